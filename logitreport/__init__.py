@@ -1,0 +1,1 @@
+"""Logistic regression from an R formula to a finished report."""

@@ -1,0 +1,1 @@
+"""A fit becomes tidy frames, one module a question."""

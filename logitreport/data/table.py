@@ -1,0 +1,97 @@
+"""Typed columns: all that later stages know of a user's data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.signedinteger[Any]]
+Selection = slice | Integers | NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Numbers, with NaN for missing. `values` may be the caller's own memory: never write to it."""
+
+    values: Floats
+    logical: bool = False
+    """The values are R's FALSE and TRUE, held as 0 and 1."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Selection) -> "Numbers":
+        return Numbers(self.values[rows], self.logical)
+
+    def missing(self) -> NDArray[np.bool_]:
+        return np.isnan(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """Text or a factor, as positions in `levels`, with -1 for missing. A level may be unused."""
+
+    codes: Integers
+    levels: tuple[str, ...]
+    declared: bool = False
+    """The source gave the levels and their order. Otherwise this is plain text, sorted by us."""
+    numbers: tuple[float, ...] | None = None
+    """The number behind each level, for value labels and for a categorical of numbers."""
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: Selection) -> "Categories":
+        return replace(self, codes=self.codes[rows])
+
+    def missing(self) -> NDArray[np.bool_]:
+        return self.codes < 0
+
+
+Column = Numbers | Categories
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of one length, under the names that were asked for."""
+
+    columns: Mapping[str, Column]
+    row_numbers: Integers
+    """What the user calls each row: its line or sheet row in a file, else its position from 1."""
+    source: str = "the data"
+    """How messages name the origin: a file's name without its folder, or "the data"."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Variable labels that the file holds."""
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def take(self, rows: Selection) -> "Table":
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return Table(columns, self.row_numbers[rows], self.source, self.labels)
+
+    def with_columns(self, columns: Mapping[str, Column]) -> "Table":
+        return replace(self, columns={**self.columns, **columns})
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read from a file or frame."""
+
+    names: tuple[str, ...]
+    everything: bool = False
+    """Read all other columns too, as predictors, in the source's order: the formula has a dot."""
+    skipped: frozenset[str] = frozenset()
+    """With `everything`: columns that must exist but are not read (`y ~ . - id`)."""
+    factors: frozenset[str] = frozenset()
+    """Columns that the user declared categorical, as in `factor(x)`: any mix of values is meant."""
+    text: frozenset[str] = frozenset()
+    """Columns of a file to keep as text even if they look like numbers, and to leave unchecked."""
+    predictors: frozenset[str] = frozenset()
+    """Columns that enter the model as they are, where an identifier would be a mistake."""
+    sheet: str | int | None = None
+    missing: Mapping[str, tuple[str | float, ...]] = field(default_factory=dict)
+    """More codes for a missing value, by column."""

@@ -1,0 +1,1 @@
+"""The blocks, number styles and sentences of a report."""

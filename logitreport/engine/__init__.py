@@ -1,0 +1,1 @@
+"""Fitting and likelihood inference, on arrays."""

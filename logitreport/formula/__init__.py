@@ -1,0 +1,1 @@
+"""R syntax becomes a replayable design."""

@@ -1,0 +1,1 @@
+"""Reports inside Sphinx and MkDocs sites."""

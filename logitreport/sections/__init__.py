@@ -1,0 +1,1 @@
+"""Results become blocks, one module a report section."""

@@ -1,0 +1,1 @@
+"""The Jinja templates of logitreport, installed as the package `logitreport_templates`."""

@@ -1,0 +1,51 @@
+"""The order of a factor's levels, and levels that look like slips for one another."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+
+from logitreport.errors import DataError
+
+# A hyphen is a minus sign only at the start of a word: not in "18-25" or "arm-2".
+_NUMBER = re.compile(r"((?:(?<!\S)-)?[0-9]+(?:\.[0-9]+)?)")
+# Not + or -, which tell "ER+" from "ER-".
+_TRAILING = ".,;:!?* "
+_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "−": "-"})
+
+
+def sort_levels(levels: Iterable[str]) -> list[str]:
+    """Levels as a person would list them, whatever the locale: "dose 2" before "Dose 10"."""
+    return sorted(levels, key=_sort_key)
+
+
+def _sort_key(level: str) -> tuple[list[str | float], str, str, str]:
+    accented = plain = unicodedata.normalize("NFKD", level).casefold()
+    if not plain.isascii():
+        plain = "".join(c for c in plain if not unicodedata.combining(c)).translate(_STROKED)
+    # Text and numbers alternate, so that like is always compared with like.
+    parts = [float(part) if i % 2 else part for i, part in enumerate(_NUMBER.split(plain))]
+    return parts, accented, level.swapcase(), level
+
+
+def check_levels(
+    levels: Iterable[str], column: str, source: str, row_of: Callable[[str], int] | None = None
+) -> None:
+    """Refuse levels that differ only in case or trailing punctuation."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        twin = seen.setdefault(level.casefold().rstrip(_TRAILING) or level, level)
+        if twin != level:
+            both = " and ".join(
+                f'"{value}" (row {row_of(value)})' if row_of else f'"{value}"'
+                for value in (twin, level)
+            )
+            raise DataError(
+                f'Column "{column}" in {source} has both {both}, which differ only in case or '
+                f"punctuation. Spell them alike or, if they really differ, write "
+                f"{as_factor(column)} in the formula."
+            )
+
+
+def as_factor(column: str) -> str:
+    """How a formula declares this column categorical."""
+    return f"factor({column})" if column.replace(".", "_").isidentifier() else f"factor(`{column}`)"

@@ -1,0 +1,90 @@
+"""The Jinja environment: a user's templates over ours, sandboxed, with errors that give a line."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from traceback import walk_tb
+
+from jinja2 import (
+    BaseLoader,
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    PackageLoader,
+    PrefixLoader,
+    StrictUndefined,
+    TemplateError,
+    TemplateNotFound,
+    TemplateSyntaxError,
+)
+from jinja2.debug import rewrite_traceback_stack
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from logitreport.errors import LogitReportError, OutputError
+
+BASE = "base"
+"""Under this prefix our own templates stay reachable when a user's file overrides them."""
+
+
+class _LocatedError(OutputError):
+    """Already names its template, so the templates around that one pass it on."""
+
+
+def environment(user_folder: Path | None = None) -> Environment:
+    """Our templates, with those in a user's folder taking their place."""
+    if user_folder is None:
+        return _built_in()
+    if not Path(user_folder).is_dir():
+        raise OutputError(
+            f'The templates folder "{user_folder}" does not exist. '
+            "Give the folder that holds html/, markdown/ or text/."
+        )
+    return _sandbox(FileSystemLoader(user_folder, encoding="utf-8-sig"))
+
+
+@cache
+def _built_in() -> Environment:
+    return _sandbox()
+
+
+def _sandbox(*overrides: BaseLoader) -> Environment:
+    ours = PackageLoader("logitreport_templates", "")
+    return ImmutableSandboxedEnvironment(
+        loader=ChoiceLoader([PrefixLoader({BASE: ours}), *overrides, ours]),
+        undefined=StrictUndefined,
+        # A template runs a few times only, so folding its constants costs more than it saves.
+        optimized=False,
+        auto_reload=False,
+    )
+
+
+@contextmanager
+def template_errors(name: str) -> Iterator[None]:
+    """Turn a failure in loading or running the template `name` into an OutputError."""
+    try:
+        yield
+    except _LocatedError:
+        raise
+    except TemplateSyntaxError as error:
+        place = f"{error.filename or name}, line {error.lineno}"
+        raise _LocatedError(f"Template {place}: {error.message}") from error
+    except Exception as error:
+        lines = [
+            f"{frame.f_code.co_filename}, line {line}"
+            for frame, line in walk_tb(rewrite_traceback_stack().__traceback__)
+            if "__jinja_exception__" in frame.f_globals
+        ]
+        if not lines and not isinstance(error, TemplateError | UnicodeDecodeError | OSError):
+            raise
+        raise _LocatedError(f"Template {lines[-1] if lines else name}: {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, TemplateNotFound):
+        return f'there is no template "{error.name}".'
+    if isinstance(error, UnicodeDecodeError):
+        return "a template is not UTF-8 text. Save it as UTF-8."
+    if isinstance(error, TemplateError | LogitReportError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"

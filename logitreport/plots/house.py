@@ -1,0 +1,140 @@
+"""The house look as matplotlib settings. Importing this module loads matplotlib."""
+
+import io
+import logging
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from logitreport.document.text import one_line
+from logitreport.plots.look import COLOURS, FONT_SIZE, GRID, INK, MUTED, SMALL_FONT_SIZE
+
+# It comes with matplotlib, so text is measured alike on every machine.
+FONT = "DejaVu Sans"
+
+_HOUSE = {
+    "font.family": [FONT],
+    "font.size": FONT_SIZE,
+    "text.color": INK,
+    "text.parse_math": False,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "axes.titlesize": FONT_SIZE,
+    "axes.titleweight": "bold",
+    # A fixed place spares matplotlib measuring both axes to find one.
+    "axes.titley": 1.0,
+    "grid.color": GRID,
+    "grid.linewidth": 0.6,
+    "lines.linewidth": 1.7,
+    "lines.markersize": 5,
+    "legend.frameon": False,
+    "legend.fontsize": SMALL_FONT_SIZE,
+    "legend.title_fontsize": SMALL_FONT_SIZE,
+    "savefig.dpi": 300,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "logitreport",
+    "pdf.fonttype": 42,
+    **{
+        f"{axis}tick.{key}": value
+        for axis in "xy"
+        for key, value in {
+            "color": MUTED,
+            "labelcolor": INK,
+            "labelsize": SMALL_FONT_SIZE,
+            "major.size": 3,
+            "major.width": 0.6,
+        }.items()
+    },
+}
+_DEFAULTS = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+
+
+@contextmanager
+def house_settings() -> Iterator[None]:
+    """Our settings in place of the user's for a while, and no noise about fonts."""
+    font_log = logging.getLogger(font_manager.__name__)
+    level = font_log.level
+    font_log.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(), matplotlib.rc_context():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            current: Any = matplotlib.rcParams
+            wanted = {**_DEFAULTS, **_HOUSE}
+            current.update({key: value for key, value in wanted.items() if current[key] != value})
+            yield
+    finally:
+        font_log.setLevel(level)
+
+
+class HouseFigure(Figure):
+    """A figure that keeps its look whoever draws it, since ticks are made only then."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        with house_settings():
+            super().draw(renderer)
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with house_settings():
+            super().savefig(*args, **kwargs)
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=130)
+        return picture.getvalue()
+
+
+def choose_fonts(figure: Figure) -> None:
+    """Give each text the installed fonts that its script needs."""
+    for text in figure.findobj(Text):
+        typed = text.get_text()
+        if not (typed.isascii() and typed.isprintable()):
+            text.set_text("\n".join(map(one_line, typed.split("\n"))))
+            families = [_family_with(each) for each in text.get_text() if not each.isascii()]
+            text.set_fontfamily(list(dict.fromkeys([FONT, *families])))
+
+
+@cache
+def character_width(character: str) -> float:
+    """In ems, and a full em for a character that the house font lacks."""
+    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties([FONT])))
+    if not font.get_char_index(ord(character)):
+        return 0.0 if unicodedata.combining(character) else 1.0
+    font.set_size(100, 72)
+    return float(font.load_char(ord(character)).linearHoriAdvance) / 65536 / 100
+
+
+@cache
+def _family_with(character: str) -> str:
+    for family, file in _installed_fonts():
+        try:
+            if font_manager.get_font(file).get_char_index(ord(character)):
+                return family
+        except (OSError, RuntimeError):
+            continue  # Removed or damaged since matplotlib listed it.
+    return FONT
+
+
+@cache
+def _installed_fonts() -> list[tuple[str, str]]:
+    """Families with a file of each: ours, then the sans-serif ones, in a fixed order."""
+    upright = sorted(
+        (font.name != FONT, "Sans" not in font.name, font.name, font.fname)
+        for font in font_manager.fontManager.ttflist
+        if font.style == "normal" and font.weight == 400 and "Last Resort" not in font.name
+    )
+    return [(family, file) for *_, family, file in upright]

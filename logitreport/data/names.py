@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 from logitreport.data.table import Request
 from logitreport.errors import DataError, listed, suggestion
 
+HEADER_ROWS = 100
+"""How far down a file its header is looked for."""
+
 
 class UnknownColumnError(DataError):
     """No column has this `name`. The source's own names are `available`."""
@@ -32,30 +35,52 @@ def fold(text: str) -> str:
     return tidy(text).casefold()
 
 
-def locate(name: str, headers: Sequence[str], source: str) -> int:
-    """The position of the one header that is `name`, or else differs in spacing or case only."""
+def locate(names: Iterable[str], headers: Sequence[str], source: str) -> dict[str, int]:
+    """The position of the header that is each name, or else differs in spacing or case only."""
+    wanted = list(names)
+    places: dict[str, int] = {}
     for spelling in (str, tidy, fold):
-        wanted = spelling(name)
-        found = [place for place, header in enumerate(headers) if spelling(header) == wanted]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise DataError(
-                f'Column "{name}" is in {source} more than once, as columns '
-                f"{listed(place + 1 for place in found)}. Rename or remove all but one."
-            )
-    raise UnknownColumnError(name, map(tidy, headers), source)
+        if not (pending := [name for name in wanted if name not in places]):
+            break
+        index: dict[str, list[int]] = {}
+        for place, header in enumerate(headers):
+            index.setdefault(spelling(header), []).append(place)
+        for name in pending:
+            if found := index.get(spelling(name)):
+                places[name] = found[0]
+                if len(found) > 1:
+                    raise DataError(
+                        f'Column "{name}" is in {source} more than once, as columns '
+                        f"{listed(place + 1 for place in found)}. Rename or remove all but one."
+                    )
+    for name in wanted:
+        if name not in places:
+            raise UnknownColumnError(name, map(tidy, headers), source)
+    return {name: places[name] for name in wanted}
 
 
 def select_columns(headers: Sequence[str], request: Request, source: str) -> dict[str, int]:
     """The position of each column to read, under the name and in the order that it will have."""
-    asked = {name: locate(name, headers, source) for name in request.names}
-    skipped = {locate(name, headers, source) for name in sorted(request.skipped)}
-    for name in request.missing:
-        locate(name, headers, source)
+    asked = locate(request.names, headers, source)
+    skipped = locate(sorted(request.skipped), headers, source)
     if not request.everything:
         return asked
-    taken = skipped | set(asked.values())
+    taken = {*asked.values(), *skipped.values()}
     others = [tidy(header) for place, header in enumerate(headers) if place not in taken]
-    columns = asked | {name: locate(name, headers, source) for name in others if name}
+    columns = asked | locate(filter(None, others), headers, source)
     return dict(sorted(columns.items(), key=lambda item: item[1]))
+
+
+def count_names(cells: Iterable[str], request: Request) -> int:
+    """How many of the requested names are among these cells."""
+    present = set(map(fold, cells))
+    return sum(fold(name) in present for name in {*request.names, *request.skipped})
+
+
+def choose_header(rows: Sequence[Sequence[str]], request: Request) -> int:
+    """The first row with the most requested names, passing over a title, which has few cells."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    widest = max(filled)
+    return max(
+        range(len(rows)), key=lambda i: (count_names(rows[i], request), 2 * filled[i] > widest)
+    )

@@ -3,37 +3,79 @@
 import os
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from logitreport.data.levels import sort_levels
-from logitreport.data.names import select_columns
-from logitreport.data.table import Categories, Column, Numbers, Request, Table
+from logitreport.data.columns import to_column
+from logitreport.data.context import Context
+from logitreport.data.files import open_file
+from logitreport.data.frames import open_frame
+from logitreport.data.names import locate, select_columns, tidy
+from logitreport.data.numerals import spell
+from logitreport.data.source import Source
+from logitreport.data.table import Request, Table
+from logitreport.data.totals import check_labelled_totals, check_sums
+from logitreport.errors import DataError, OptionError
 
 
 def read_table(data: object, request: Request) -> Table:
-    """Read the requested columns of a file or frame."""
-    source = "the data"
-    if isinstance(data, str | os.PathLike):
-        source = Path(data).name
-        data = pd.read_csv(
-            data,
-            keep_default_na=False,
-            na_values=["", "NA", "N/A", "NaN", "."],
-            float_precision="round_trip",
+    """The requested columns of a file, a pandas or Polars frame, an Arrow table or a dict."""
+    source = _open(data, request)
+    places = select_columns(source.headers, request, source.name)
+    missing = {
+        place: tuple(request.missing[name])
+        for name, place in locate(request.missing, source.headers, source.name).items()
+    }
+    declared = {places[name] for name in request.factors | request.text if name in places}
+    check_labelled_totals(source, declared)
+    if request.everything:
+        _check_unnamed(source)
+    loaded = source.load(list(places.values()), declared)
+    named = set(request.names)
+    columns = {}
+    for (name, place), series in zip(places.items(), loaded, strict=True):
+        context = Context(
+            name,
+            source,
+            factor=name in request.factors,
+            text=name in request.text,
+            predictor=name in request.predictors or name not in named,
+            missing=missing.get(place, ()),
         )
-    frame = pd.DataFrame(data)
-    places = select_columns([str(name) for name in frame.columns], request, source)
-    columns = {name: _column(frame.iloc[:, place]) for name, place in places.items()}
-    return Table(columns, np.arange(1, len(frame) + 1), source)
+        columns[name] = to_column(series, context, source.value_labels.get(place, {}))
+    check_sums(columns, source)
+    labels = {name: tidy(source.labels[at]) for name, at in places.items() if at in source.labels}
+    return Table(columns, source.row_numbers, source.name, labels)
 
 
-def _column(series: pd.Series) -> Column:
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        found = series.cat.categories
-        numbers = tuple(map(float, found)) if found.dtype.kind in "iuf" else None
-        return Categories(series.array.codes, tuple(map(str, found)), True, numbers)
-    if series.dtype.kind in "iufb":
-        return Numbers(series.to_numpy(np.float64, na_value=np.nan), series.dtype.kind == "b")
-    levels = sort_levels(series.dropna().unique())
-    return Categories(pd.Categorical(series, levels).codes, tuple(levels))
+def read_verbatim(path: str | os.PathLike[str], request: Request) -> pd.DataFrame:
+    """All of a file's columns as they were written, in the rows that `read_table` gives."""
+    source = _open(path, request)
+    places = range(len(source.headers))
+    columns = dict(enumerate(source.load(places, places)))
+    if source.untyped:
+        # A workbook holds every number as a float, but shows 7, not 7.0.
+        columns = {
+            place: cells.map(spell, na_action="ignore").fillna("")
+            for place, cells in columns.items()
+        }
+    return pd.DataFrame(columns).set_axis(list(source.headers), axis="columns")
+
+
+def _open(data: object, request: Request) -> Source:
+    if isinstance(data, str | os.PathLike):
+        return open_file(Path(os.path.expanduser(data)), request)  # noqa: PTH111 - Path's can raise
+    if request.sheet is not None:
+        raise OptionError('The data are not a workbook. Leave out the option "sheet".')
+    return open_frame(data)
+
+
+def _check_unnamed(source: Source) -> None:
+    """A dot passes over a first column with no name, which holds row names, but no other."""
+    named = [bool(tidy(header)) for header in source.headers]
+    places = [place for place in range(len(named)) if not named[place] and any(named[:place])]
+    for place, cells in zip(places, source.load(places, ()) if places else (), strict=True):
+        if cells.notna().any():
+            raise DataError(
+                f"Column {place + 1} of {source.name} has values but no name. Name it, delete "
+                "it, or list the predictors in place of the dot."
+            )

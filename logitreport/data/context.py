@@ -1,0 +1,45 @@
+"""One column's place in the request and the source."""
+
+from dataclasses import dataclass
+
+from logitreport.data.names import tidy
+from logitreport.data.numerals import parse_number, spell
+from logitreport.data.source import Source
+from logitreport.errors import DataError
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the user said about a column, and how to point at one of its cells."""
+
+    name: str
+    source: Source
+    factor: bool
+    text: bool
+    predictor: bool
+    missing: tuple[str | float, ...]
+
+    @property
+    def checked(self) -> bool:
+        """Nobody has said that the column is categorical, so odd values may be slips."""
+        return not (self.factor or self.text)
+
+    def missing_texts(self) -> set[str]:
+        return {tidy(spell(code)) for code in self.missing}
+
+    def missing_numbers(self) -> list[float]:
+        numbers = (
+            parse_number(tidy(code), "." if "." in code else self.source.decimal or ",")
+            if isinstance(code, str)
+            else float(code)
+            for code in self.missing
+        )
+        return [number for number in numbers if number is not None]
+
+    def error(self, position: int, value: object, fault: str) -> DataError:
+        shown = spell(value)
+        shown = shown if len(shown) <= 60 else f"{shown[:60]}…"
+        return DataError(
+            f'Column "{self.name}" in {self.source.name} has "{shown}" in row '
+            f"{self.source.row_number(position)}, {fault}"
+        )

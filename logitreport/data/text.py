@@ -1,0 +1,101 @@
+"""Text becomes numbers or categories. The work is done once for each distinct value."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from logitreport.data.checks import check_dates, check_identifier_text, check_text, first_row
+from logitreport.data.context import Context
+from logitreport.data.levels import check_levels, sort_levels
+from logitreport.data.names import tidy
+from logitreport.data.numerals import decimal_marks, is_number, parse_number
+from logitreport.data.table import Categories, Column, Integers, Numbers
+
+MISSING_WORDS = frozenset({"", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan"})
+EXACT_INTEGERS = 2**53
+"""From here on, float64 cannot tell neighbouring whole numbers apart."""
+_ANSWERS = frozenset({"yes", "no", "true", "false"})
+
+
+def from_text(codes: Integers, values: Sequence[str], context: Context, untyped: bool) -> Column:
+    """The column whose rows are `values[codes]`. With `untyped`, numerals are numbers."""
+    texts = [tidy(value) for value in values]
+    absent = MISSING_WORDS | context.missing_texts()
+    if coded := context.missing_numbers():
+        mark = context.source.decimal or "."
+        absent |= {text for text in texts if parse_number(text, mark) in coded}
+    names = _merge_answers(codes, [None if text in absent else text for text in texts])
+    column = recode(codes, names, list(dict.fromkeys(filter(None, names))))
+    levels = column.levels
+    if not levels:
+        return Numbers(np.full(len(codes), np.nan))
+    if untyped and not context.text:
+        if all(level.lower() in ("true", "false") for level in levels):
+            return _look_up(column, [level.lower() == "true" for level in levels], logical=True)
+        if all(map(is_number, levels)):
+            numbers = _parse(column, context)
+            if not (context.factor and any(EXACT_INTEGERS <= abs(x) < np.inf for x in numbers)):
+                return _look_up(column, numbers)
+    if context.checked:
+        check_dates(column, context)
+        check_identifier_text(column, context)
+        check_text(column, context, had_missing_words=None in names)
+        check_levels(
+            levels,
+            context.name,
+            context.source.name,
+            lambda level: context.source.row_number(first_row(column, level)),
+        )
+    return recode(column.codes, levels, sort_levels(levels))
+
+
+def recode(codes: Integers, names: Sequence[str | None], levels: Sequence[str]) -> Categories:
+    """The rows `names[codes]` as positions in `levels`. Other names become missing."""
+    if list(names) != list(levels):
+        position: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
+        moves = [*(position.get(name, -1) for name in names), -1]
+        codes = np.array(moves, np.min_scalar_type(-len(moves))).take(codes)
+    return Categories(codes, tuple(levels))
+
+
+def _merge_answers(codes: Integers, names: list[str | None]) -> list[str | None]:
+    """Spell "yes", "Yes" and "YES" in whichever way is commonest."""
+    answers = {name for name in names if name and name.lower() in _ANSWERS}
+    if len(answers) == len({answer.lower() for answer in answers}):
+        return names
+    counts: Counter[str | None] = Counter()
+    for name, count in zip(names, np.bincount(codes[codes >= 0]), strict=False):
+        counts[name] += count
+    usual = {name.lower(): name for name in sorted(answers, key=lambda name: (counts[name], name))}
+    return [name and usual.get(name.lower(), name) for name in names]
+
+
+def _look_up(column: Categories, numbers: Sequence[float], logical: bool = False) -> Numbers:
+    return Numbers(np.array([*numbers, np.nan]).take(column.codes), logical)
+
+
+def _parse(column: Categories, context: Context) -> list[float]:
+    """The levels as numbers. A mark is read as grouping thousands only if the column proves it."""
+    levels = column.levels
+    marks = decimal_marks(levels)
+    if len(marks) > 1:
+        point, comma = (next(x for x in levels if decimal_marks([x]) == {mark}) for mark in ".,")
+        raise context.error(
+            first_row(column, comma),
+            comma,
+            f'but "{point}" in row {context.source.row_number(first_row(column, point))}. '
+            "Use one decimal mark throughout.",
+        )
+    if not marks:
+        for level in levels:
+            for sign, noun in ((",", "comma"), (".", "point")):
+                if sign in level and sign != context.source.decimal:
+                    raise context.error(
+                        first_row(column, level),
+                        level,
+                        f"where the {noun} could mark either decimals or thousands. Save the "
+                        "numbers without thousands separators, or with a fourth decimal place.",
+                    )
+    mark = marks.pop() if marks else context.source.decimal or "."
+    return [number for level in levels if (number := parse_number(level, mark)) is not None]

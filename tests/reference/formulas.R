@@ -181,13 +181,14 @@ cases <- c(
     case("event-first-level", "bacteria", "y ~ trt * week", event = "n"))
 )
 
-# Three rows from the data; one above and one below the observed range of each variable for
-# which that is defined; and up to two rows with a missing value.
+# The rows of lowest, middle and highest risk; one below and one above the observed range of each
+# variable for which that is defined; and up to two rows with a missing value.
 new_rows <- function(model, rows, encode) {
   variables <- all.vars(attr(delete.response(terms(model)), "variables"))
   used <- used_rows(model, rows)[variables]
   used <- unique(used[complete.cases(used), , drop = FALSE])
-  new <- used[round(c(0.1, 0.5, 0.9, 0.3, 0.7) * (nrow(used) - 1)) + 1, , drop = FALSE]
+  used <- used[order(round(link(encode(used), coef(model)), 8)), , drop = FALSE]
+  new <- used[round(c(0, 0.5, 1, 0.3, 0.7) * (nrow(used) - 1)) + 1, , drop = FALSE]
   defined <- function(new) tryCatch(all(is.finite(link(encode(new), coef(model)))),
                                     error = function(e) FALSE)
   for (v in variables) for (side in 1:2) {
@@ -229,6 +230,7 @@ describe <- function(case) {
 
 write_reference("formulas", cases = each_case(cases, describe), about = list(
   n = "People used; n_rows counts the data's rows used, which differs for cbind().",
+  removed_variables = "R drops rows that lack x even in y ~ . - x, and n shows that.",
   deviance = "glm's; individual_deviance is that of a grouped outcome as one row a person.",
   coefficients = "In R's order and with R's names; null where aliased. of_term is R's term label.",
   predictions = "One for each of new_rows, with all learned constants frozen at the fit.",

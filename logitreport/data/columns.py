@@ -102,7 +102,7 @@ def _from_objects(series: Series, context: Context) -> Column:
         numbers = np.array([*values, np.nan], np.float64)
         if not (context.factor and len(np.unique(numbers)) < len(numbers)):
             logical = all(issubclass(kind, _BOOLEANS) for kind in kinds)
-            return Numbers(numbers.take(codes), logical)
+            return Numbers(numbers[codes], logical)
     # Text among real numbers or booleans is read as it would be in a file.
     untyped = any(issubclass(kind, _NUMBERS + _BOOLEANS) for kind in kinds)
     texts = [spell(value) for value in values]

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from logitreport.data.names import HEADER_ROWS, choose_header
-from logitreport.data.numerals import decimal_marks
+from logitreport.data.names import HEADER_ROWS, choose_header, locate
+from logitreport.data.numerals import decimal_marks, is_number
 from logitreport.data.records import Records, find_records
 from logitreport.data.source import Series, Source, outer_positions
 from logitreport.data.table import Request
@@ -39,9 +39,13 @@ def open_delimited(path: Path, request: Request) -> Source:
     decimal = _decimal_mark({cell.strip() for row in sample for cell in row}, separator)
 
     def load(places: Sequence[int], verbatim: Collection[int]) -> list[Series]:
-        if not len(body.lines) or not places:
-            return [pd.Series([], dtype=object) for _ in places]
+        if not places:
+            return []
         missing: Any = {place: list(MISSING_WORDS) for place in places if place not in verbatim}
+        # Told the user's own words too, pandas keeps such a column on its fast path.
+        for name, place in locate(request.missing, headers, path.name).items():
+            words = [code for code in request.missing[name] if isinstance(code, str)]
+            missing.get(place, []).extend(word for word in words if not is_number(word))
         frame: Any = pd.read_csv(
             io.BytesIO(body.joined()),
             sep=separator,
@@ -139,6 +143,9 @@ def _check_widths(body: Records, headers: list[str], separator: str, source: str
 def _decimal_mark(cells: Collection[str], separator: str) -> str | None:
     """The mark that the numbers show. Without a sign of it, semicolons hint at either."""
     marks = decimal_marks(cells)
+    if separator == ",":
+        # Here "1,2" is as likely a list of choices, so each column must prove its own commas.
+        return None if marks == {","} else "."
     if len(marks) == 1:
         return marks.pop()
-    return "." if separator == "," or (not marks and separator != ";") else None
+    return None if marks or separator == ";" else "."

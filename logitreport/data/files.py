@@ -32,6 +32,8 @@ def open_file(path: Path, request: Request) -> Source:
         if request.sheet is not None and opener is not open_workbook:
             raise OptionError(f'{path.name} is not a workbook. Leave out the option "sheet".')
         source = opener(path, request)
+    if not len(source.row_numbers):
+        raise DataError(f"{path.name} has no rows of data below its column names. Add them.")
     return replace(source, load=_reading(path)(source.load))
 
 

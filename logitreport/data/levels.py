@@ -8,6 +8,8 @@ from logitreport.errors import DataError
 
 # A hyphen is a minus sign only at the start of a word: not in "18-25" or "arm-2".
 _NUMBER = re.compile(r"((?:(?<!\S)-)?[0-9]+(?:\.[0-9]+)?)")
+# "<18" goes just before 18, and ">64" just after 64.
+_BOUND = re.compile(r"([<≤>≥])=? ?(?=-?[0-9])")
 # Not + or -, which tell "ER+" from "ER-".
 _TRAILING = ".,;:!?* "
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "−": "-"})
@@ -22,8 +24,13 @@ def _sort_key(level: str) -> tuple[list[str | float], str, str, str]:
     accented = plain = unicodedata.normalize("NFKD", level).casefold()
     if not plain.isascii():
         plain = "".join(c for c in plain if not unicodedata.combining(c)).translate(_STROKED)
+    bound = _BOUND.match(plain)
+    side = 0 if not bound else -1 if bound[1] in "<≤" else 1
+    plain = plain[bound.end() :] if bound else plain
     # Text and numbers alternate, so that like is always compared with like.
     parts = [float(part) if i % 2 else part for i, part in enumerate(_NUMBER.split(plain))]
+    if len(parts) > 1:
+        parts.insert(2, side)
     return parts, accented, level.swapcase(), level
 
 

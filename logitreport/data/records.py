@@ -44,37 +44,43 @@ class Records:
 
 def find_records(content: bytes, separator: str, first_line: int, source: str) -> Records:
     """The records that are not wholly empty, in UTF-8 `content` that ends with a line end."""
-    octets = np.frombuffer(content, np.uint8)
-    breaks = np.flatnonzero(octets == _NEWLINE)
-    separators = np.flatnonzero(octets == ord(separator))
+    breaks = np.flatnonzero(np.frombuffer(content, np.uint8) == _NEWLINE)
+    others = bytes(set(range(256)) - {_NEWLINE, _QUOTE, ord(separator)})
+    skeleton = np.frombuffer(content.translate(None, others), np.uint8)
     closing = np.arange(len(breaks))
     if _QUOTE in content:
-        quoted = _quoted(content, separator, first_line, source)
-        separators, closing = separators[~quoted[separators]], closing[~quoted[breaks]]
+        marks = skeleton == _QUOTE
+        toggles = marks.copy()
+        toggles[marks] = _quoting(content, separator, first_line, source)
+        quoted = np.logical_xor.accumulate(toggles)
+        closing = closing[~quoted[skeleton == _NEWLINE]]
+        skeleton = skeleton[~(quoted | marks)]
     ends = breaks[closing] + 1
     starts, lines = np.r_[0, ends[:-1]], np.r_[0, closing[:-1] + 1] + first_line
-    widths = np.diff(np.searchsorted(separators, ends), prepend=0) + 1
+    widths = np.diff(np.flatnonzero(skeleton == _NEWLINE), prepend=-1)
     blank = re.compile(rf'\n(?:[ \t"{separator}]|\xc2\xa0)*+(?=\n)'.encode())
-    empty = np.array([match.start() + 1 for match in blank.finditer(content)], np.intp)
-    return Records(content, starts, ends, lines, widths).take(~np.isin(starts, empty))
+    blanks = np.array([match.start() + 1 for match in blank.finditer(content)], np.intp)
+    # The first line of a record that spans several can look empty too.
+    empty = np.isin(starts, blanks, kind="sort") & (lines == closing + first_line)
+    return Records(content, starts, ends, lines, widths).take(~empty)
 
 
-def _quoted(content: bytes, separator: str, first_line: int, source: str) -> NDArray[np.bool_]:
-    """Which bytes lie between quotation marks."""
+def _quoting(content: bytes, separator: str, first_line: int, source: str) -> NDArray[np.bool_]:
+    """For each quotation mark, whether it opens or closes a quoted value."""
     octets = np.frombuffer(content, np.uint8)
-    marks = octets == _QUOTE
-    places = np.flatnonzero(marks)
+    places = np.flatnonzero(octets == _QUOTE)
     neighbours = np.r_[octets[places[::2] - 1], octets[places[1::2] + 1]]
-    if len(places) % 2 or not np.isin(neighbours, [_NEWLINE, _QUOTE, ord(separator)]).all():
-        # Some marks are plain text, as in 5'10": only one that starts a value opens a quotation.
-        marks[:] = False
-        value = rf'(?<![^\n{separator}]) *+("(?:[^"]++|"")*+)("?)(?=( *+[\n{separator}])?)'
-        for match in re.finditer(value.encode(), content):
-            if not match[3] and _NEWLINE in match[1]:
-                line = first_line + content.count(b"\n", 0, match.start())
-                raise DataError(
-                    f"Line {line} of {source} opens a quotation mark that is not closed. "
-                    "Close it or remove it."
-                )
-            marks[match.start(1)] = marks[match.start(2)] = True
-    return np.logical_xor.accumulate(marks, out=marks)
+    if len(places) % 2 == 0 and np.isin(neighbours, [_NEWLINE, _QUOTE, ord(separator)]).all():
+        return np.ones(len(places), bool)
+    # Some marks are plain text, as in 5'10": only one that starts a value opens a quotation.
+    value = rf'(?<![^\n{separator}]) *+("(?:[^"]++|"")*+)("?)(?=( *+[\n{separator}])?)'
+    bounds: list[int] = []
+    for match in re.finditer(value.encode(), content):
+        if not match[3] and _NEWLINE in match[1]:
+            line = first_line + content.count(b"\n", 0, match.start())
+            raise DataError(
+                f"Line {line} of {source} opens a quotation mark that is not closed. "
+                "Close it or remove it."
+            )
+        bounds += match.span(1)
+    return np.isin(places, bounds)

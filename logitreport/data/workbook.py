@@ -24,7 +24,19 @@ def open_workbook(path: Path, request: Request) -> Source:
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == worksheet]
     if request.sheet is not None:
         names = [_named_sheet(names, request.sheet, path.name)]
-    sheets = {name: _open_sheet(book.get_sheet_by_name(name), path.name, request) for name in names}
+    # Asking for the merged cells of an OpenDocument file is an error.
+    merges = path.suffix.lower() != ".ods"
+    sheets = {}
+    for name in names:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+        # An error such as #DIV/0! becomes text, to be refused as it would be in a CSV file.
+        grid = [
+            [cell.value if type(cell) is calamine.CellError else cell for cell in row]
+            for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        ]
+        sheets[name] = _open_sheet(
+            grid, sheet.merged_cell_ranges if merges else [], path.name, request
+        )
     filled = {name: sheet for name, sheet in sheets.items() if sheet}
     if not filled:
         raise DataError(f"{path.name} has nothing in {listed(names)}. Choose a sheet with data.")
@@ -53,8 +65,9 @@ def _named_sheet(names: list[str], sheet: str | int, source: str) -> str:
     return names[int(sheet) - 1]
 
 
-def _open_sheet(sheet: Any, source: str, request: Request) -> Source | None:
-    grid = sheet.to_python(skip_empty_area=False)
+def _open_sheet(
+    grid: list[list[Any]], merged: Sequence[Any], source: str, request: Request
+) -> Source | None:
     used = [
         i for i, row in enumerate(grid) if any(not isinstance(x, str) or x.strip() for x in row)
     ]
@@ -63,7 +76,7 @@ def _open_sheet(sheet: Any, source: str, request: Request) -> Source | None:
     top = [[spell(cell) for cell in grid[i]] for i in used[:HEADER_ROWS]]
     header = choose_header(top, request)
     # A cell merged down several rows holds its value in the first alone.
-    for (first, place), (last, _) in sheet.merged_cell_ranges or ():
+    for (first, place), (last, _) in merged:
         if used[header] < first < len(grid) and place < len(grid[first]):
             for row in grid[first + 1 : last + 1]:
                 row[place] = grid[first][place]

@@ -1,1 +1,39 @@
 """Logistic regression from an R formula to a finished report."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from logitreport.errors import LogitReportError
+from logitreport.findings import Finding, FindingWarning
+from logitreport.version import __version__
+
+if TYPE_CHECKING:
+    from logitreport.comparison import Comparison, compare
+    from logitreport.model import Model, fit, from_coefficients, load
+    from logitreport.report import Report
+
+__all__ = [
+    "Comparison",
+    "Finding",
+    "FindingWarning",
+    "LogitReportError",
+    "Model",
+    "Report",
+    "__version__",
+    "compare",
+    "fit",
+    "from_coefficients",
+    "load",
+]
+_HOMES = {"Comparison": "comparison", "compare": "comparison", "Report": "report"}
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that the command line can answer --help without pandas.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES.get(name, 'model')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -65,13 +65,16 @@ class Table:
     """How messages name the origin: a file's name without its folder, or "the data"."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """Variable labels that the file holds."""
+    repeats: Floats | None = None
+    """Once identical rows are collapsed into the first of them, how many each stands for."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
 
     def take(self, rows: Selection) -> "Table":
         columns = {name: column.take(rows) for name, column in self.columns.items()}
-        return Table(columns, self.row_numbers[rows], self.source, self.labels)
+        repeats = None if self.repeats is None else self.repeats[rows]
+        return Table(columns, self.row_numbers[rows], self.source, self.labels, repeats)
 
     def with_columns(self, columns: Mapping[str, Column]) -> "Table":
         return replace(self, columns={**self.columns, **columns})

@@ -1,0 +1,107 @@
+"""Runs the engine on a sample, and turns its maximum into estimates under the chosen inference."""
+
+from typing import cast
+
+import numpy as np
+
+from logitreport.analysis.diagnosis import diagnose, separation_cause
+from logitreport.analysis.estimates import Estimates
+from logitreport.analysis.fitted import Fitted
+from logitreport.analysis.inference import Inference
+from logitreport.analysis.prepare import prepare
+from logitreport.analysis.sample import Chunk, Sample
+from logitreport.analysis.sandwich import meat, symmetric_root
+from logitreport.data.table import Floats
+from logitreport.engine.fit import Fit, SeparatedError, fit_blocks, fit_shift
+from logitreport.engine.likelihood import Likelihood
+from logitreport.engine.scoring import Summit
+from logitreport.errors import FitError
+from logitreport.formula.design import Design
+from logitreport.options import FitOptions
+from logitreport.rows.source import Source, one_blas_thread
+
+
+def fit_model(formula: str, data: object, options: FitOptions) -> Fitted:
+    with one_blas_thread():
+        prepared = prepare(formula, data, options)
+        recipe, sample = prepared.recipe, prepared.sample
+        inference = infer(sample, recipe.design, options)
+        return Fitted(
+            formula,
+            options,
+            recipe.outcome,
+            recipe.design,
+            inference,
+            method_of(inference),
+            sample.totals,
+            sample,
+            diagnose(prepared, inference),
+            prepared.head.source,
+            prepared.head.labels,
+            prepared.knot_rank_error,
+        )
+
+
+def method_of(inference: Inference) -> str:
+    return "firth" if inference.fit and inference.fit.likelihood.penalised else "ml"
+
+
+def working_chunks(fit: Fit) -> Source[Chunk]:
+    """The engine passes on the blocks that it was given, with only their matrix changed."""
+    return cast(Source[Chunk], fit.likelihood.blocks)
+
+
+def infer(sample: Sample, design: Design, options: FitOptions) -> Inference:
+    robust = options.inference_used == "robust"
+    groups = [term.columns for term in design.terms if term.parts]
+    try:
+        method = "ml" if robust else options.method
+        fit = fit_blocks(sample.chunks, sample.stored_rows, design.width, method, groups)
+    except SeparatedError as error:
+        remedy = (
+            "Firth's method has no valid robust errors, so merge levels or remove the variable."
+            if robust
+            else 'Merge levels, remove the variable, or use method="auto" for Firth\'s estimate.'
+        )
+        cause = "; ".join(separation_cause(error.separation, sample, design))
+        raise FitError(
+            f"The outcome is separated by {cause}, so no maximum likelihood estimate exists. {remedy}"
+        ) from None
+    basis = fit.coordinates.basis
+    coefficients, constant = corrected(fit, sample.stored_rows)
+    root, contrast_root, df = fit.root, None, None
+    if constant is not None:
+        plain = Likelihood(fit.likelihood.blocks)
+        (point,) = plain.at(coefficients[None], informed=1)
+        at_corrected = Fit(plain, fit.coordinates, Summit(point, 0 * coefficients, 0, True))
+        root, contrast_root = at_corrected.root, basis @ fit.root
+        constant = basis @ constant
+        constant[np.abs(constant) < 1e-7 * np.abs(constant).max()] = 0
+    if robust:
+        middle = meat(working_chunks(fit), coefficients, clustered=bool(options.cluster))
+        root = root @ symmetric_root(root.T @ middle.matrix @ root)
+        df = middle.clusters - 1 if options.cluster else None
+    estimates = Estimates(
+        basis @ coefficients,
+        basis @ root,
+        fit.coordinates.null,
+        np.flatnonzero(~np.isin(np.arange(design.width), fit.coordinates.kept, kind="table")),
+        options.level,
+        df,
+        constant,
+        contrast_root,
+    )
+    return Inference(options.inference_used, estimates, fit)
+
+
+def corrected(fit: Fit, rows: int) -> tuple[Floats, Floats | None]:
+    """The final working coefficients, and the direction in which any correction moved them.
+
+    Firth's penalty pulls risks toward a half, so the intercept is then re-estimated until the
+    predicted events equal those observed.
+    """
+    constant = fit.coordinates.constant() if fit.likelihood.penalised else None
+    if constant is None:
+        return fit.maximum, None
+    shift = fit_shift(fit.likelihood.blocks, rows, fit.maximum).maximum[0]
+    return fit.maximum + shift * constant, constant

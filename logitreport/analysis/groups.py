@@ -1,0 +1,153 @@
+"""Groups the values of a categorical or stepped variable by what the model can tell apart."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from logitreport.data.table import Categories, Column, Integers, Numbers, Table
+from logitreport.formula.design import Design
+from logitreport.formula.evaluate import COMPARISONS, evaluate, label_of, positions_in, vector
+from logitreport.formula.syntax import Call, Constant, Name, Node, Scalar, names_in, walk
+
+
+class Group(NamedTuple):
+    label: str
+    value: Scalar
+    """One of its values, which stands for all."""
+
+
+def features_of(design: Design, name: str) -> list[Node]:
+    """The largest parts of the formula that depend on this variable alone."""
+
+    def parts(node: Node) -> list[Node]:
+        used = names_in(node)
+        if used == (name,):
+            return [node]
+        inside = node.arguments if isinstance(node, Call) and name in used else ()
+        return [part for argument in inside for part in parts(argument)]
+
+    predictors = [p.predictor for term in design.terms_using(name) for p in term.parts]
+    found = (part for each in (*predictors, *design.offsets) for part in parts(each.expression))
+    return list(dict.fromkeys(found))
+
+
+def _alone(name: str, column: Column) -> Table:
+    return Table({name: column}, np.arange(len(column)))
+
+
+def membership(features: Sequence[Node], name: str, column: Column, examples: Column) -> Integers:
+    """For each row, the position of the example that the model takes it for, or -1."""
+    rows, known = np.zeros(len(column), np.intp), np.zeros(len(examples), np.intp)
+    for feature in features:
+        value, example = (evaluate(feature, _alone(name, each)) for each in (column, examples))
+        if isinstance(value, Numbers) and isinstance(example, Numbers):
+            distinct = pd.Index(np.unique(example.values))
+            codes = [distinct.get_indexer(pd.Index(each.values)) for each in (value, example)]
+        else:
+            codes = [
+                positions_in(each, getattr(example, "levels", ())) for each in (value, example)
+            ]
+        size = max(len(examples), len(getattr(example, "levels", ()))) + 3
+        patterns = pd.Index(pd.unique(known * size + codes[1] + 2))
+        rows = patterns.get_indexer(pd.Index(rows * size + codes[0] + 2))
+        known = patterns.get_indexer(pd.Index(known * size + codes[1] + 2))
+    first = np.unique(known, return_index=True)[1]
+    return np.append(first, -1).take(rows)
+
+
+def thresholds(features: Sequence[Node], name: str) -> list[float] | None:
+    """Where the steps are, if every feature tests the variable itself against fixed numbers."""
+    edges: list[Scalar] = []
+    for node in (node for feature in features for node in walk(feature)):
+        if (
+            not isinstance(node, Call)
+            or Name(name) not in node.arguments
+            or node.function == "is.na"
+        ):
+            continue
+        fixed = [argument for argument in node.arguments if isinstance(argument, Constant)]
+        if node.function not in (*COMPARISONS, "cut", "%in%") or not fixed:
+            return None
+        edges += vector(fixed[0])
+    return sorted({edge for edge in edges if isinstance(edge, float) and np.isfinite(edge)})
+
+
+def around(edges: Sequence[float]) -> list[float]:
+    """A value below, at, between and above the edges, in order."""
+    outer = [edges[0] - 2, *edges, edges[-1] + 2] if edges else [0.0, 0.0]
+    return [x for a, b in zip(outer, outer[1:], strict=False) for x in (a, (a + b) / 2)][1:]
+
+
+def grouped(
+    design: Design, name: str, column: Column, values: Sequence[Scalar], stepped: bool
+) -> list[Group]:
+    """`values` are in order, and `column` is the same, typed. The reference comes first."""
+    features = features_of(design, name)
+    leaders = membership(features, name, column, column)
+    factors = [p for p in design.predictors if p.levels and p.variables == (name,)]
+    table = _alone(name, column)
+    ranks = [positions_in(evaluate(p.expression, table), p.levels or ()) for p in factors]
+    named = [evaluate(feature, table) for feature in features]
+    groups = []
+    for leader in np.unique(leaders):
+        members = np.flatnonzero(leaders == leader)
+        if any(rank[leader] < 0 for rank in ranks):
+            continue
+        middle = values[members[(len(members) - 1) // 2] if stepped else leader]
+        if len(named) == 1 and isinstance(named[0], Categories) and _has_own_labels(features[0]):
+            label = named[0].levels[named[0].codes[leader]]
+        elif stepped:
+            label = _range_label(features, name, values, members)
+        else:
+            label = " or ".join(_spelled(values[member]) for member in members)
+        groups.append((tuple(int(rank[leader]) for rank in ranks), leader, Group(label, middle)))
+    return [group for *_, group in sorted(groups, key=lambda entry: entry[:2])]
+
+
+def _spelled(value: Scalar) -> str:
+    return "missing" if value is None else label_of(value)
+
+
+def _has_own_labels(feature: Node) -> bool:
+    """False for the likes of "(40,60]", for which words read better."""
+    is_cut = isinstance(feature, Call) and feature.function == "cut"
+    return not (is_cut and str(vector(feature.arguments[2])[0])[:1] in "([")  # type: ignore[union-attr]
+
+
+def _range_label(
+    features: Sequence[Node], name: str, values: Sequence[Scalar], members: Integers
+) -> str:
+    present = [member for member in members.tolist() if values[member] is not None]
+    labels = []
+    if present and (edges := thresholds(features, name)) is not None:
+        probes = around(edges)
+        example = Numbers(np.array([values[present[0]]], float))
+        inside = membership(features, name, Numbers(np.array(probes)), example) == 0
+        labels = [_interval(edges, run[0], run[-1]) for run in _runs(np.flatnonzero(inside))]
+    elif present:
+        for run in _runs(np.array(present)):
+            ends = dict.fromkeys(f"{values[end]:.6g}" for end in (run[0], run[-1]))
+            labels.append(" to ".join(ends))
+    return " or ".join([*labels, *["missing"] * (len(present) < len(members))])
+
+
+def _runs(positions: Integers) -> list[Integers]:
+    return np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1)
+
+
+def _interval(edges: Sequence[float], first: int, last: int) -> str:
+    """Words for probes `first` to `last` of `around(edges)`, where the odd ones are the edges."""
+    if first == 0 and last == 2 * len(edges):
+        return "recorded"
+    low, high = (
+        f"{edges[min(max(i, 0), len(edges) - 1)]:.6g}" for i in ((first - 1) // 2, last // 2)
+    )
+    if first == 0:
+        return f"up to {high}" if last % 2 else f"under {high}"
+    if last == 2 * len(edges):
+        return f"{low} or more" if first % 2 else f"over {low}"
+    if first == last and first % 2:
+        return low
+    return f"{'' if first % 2 else 'over '}{low} to {'' if last % 2 else 'under '}{high}"

@@ -1,0 +1,157 @@
+"""Finds aliased columns, and centres and scales those whose digits would otherwise be lost.
+
+Cholesky's method is blind to a column's scale but not to its overlap with earlier ones. A column
+that is nearly a combination of them (a year or a time stamp is nearly the intercept) is replaced
+by its standardised residual, computed from the rows. If that is only rounding, it is aliased.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import cho_solve, solve_triangular
+
+from logitreport.engine.likelihood import Block, cholesky
+from logitreport.errors import FitError
+from logitreport.rows.matrix import Floats
+from logitreport.rows.source import Source
+
+_OVERLAPPING = 1e-6
+"""The share of a column's sum of squares, left after the earlier columns, that is too little."""
+_ALIASED = 1e-11
+"""The same as a share of its length, below which R's `glm` too calls it aliased."""
+
+
+class Moments(NamedTuple):
+    rows: float
+    events: float
+    others: float
+    cross: Floats
+    totals: Floats
+    with_offset: Floats | None
+
+
+def _moments(block: Block) -> Moments:
+    x = block.x
+    return Moments(
+        len(x),
+        block.events.sum(),
+        block.others.sum(),
+        x.cross(),
+        x.sums(np.ones(len(x))),
+        None if block.offset is None else x.sums(block.offset),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    """The working columns are X·basis, so the design's coefficients are basis·(working ones)."""
+
+    basis: Floats
+    kept: NDArray[np.intp]
+    null: Floats
+    """One column for each aliased one: a change of coefficients that moves no row's log-odds."""
+    moments: Moments
+    """Of the working columns."""
+
+    @property
+    def metric(self) -> Floats:
+        return self.moments.cross / self.moments.rows
+
+    def _nearest(self, products: Floats) -> Floats:
+        factor = cholesky(self.moments.cross)
+        assert factor is not None
+        return np.asarray(cho_solve((factor, False), products, check_finite=False))
+
+    def flat_start(self) -> Floats:
+        """The coefficients nearest to giving every row the overall risk."""
+        moments = self.moments
+        products = np.log((moments.events + 0.5) / (moments.others + 0.5)) * moments.totals
+        return self._nearest(products - (0 if moments.with_offset is None else moments.with_offset))
+
+    def constant(self) -> Floats | None:
+        """The coefficients that add 1 to every row's log-odds, if there are such."""
+        nearest = self._nearest(self.moments.totals)
+        return nearest if nearest @ self.moments.totals > self.moments.rows * (1 - 1e-9) else None
+
+    def working(self, blocks: Source[Block]) -> Source[Block]:
+        return _rebased(blocks, self.basis, self.kept)
+
+
+def _rebased(blocks: Source[Block], basis: Floats, kept: NDArray[np.intp]) -> Source[Block]:
+    changed = (np.count_nonzero(basis, axis=0) > 1) | (basis[kept, np.arange(len(kept))] != 1)
+    if len(kept) == len(basis) and not changed.any():
+        return blocks
+    mix = basis[:, changed].T
+    return blocks.map(lambda block: block.with_matrix(block.x.rebased(kept, kept[changed], mix)))
+
+
+def _overlapping(cross: Floats) -> dict[int, Floats]:
+    """Each overlapping column's residual on the sound columns before it, as a combination."""
+    squares = cross.diagonal()
+    factor = cholesky(cross)
+    if factor is not None and (factor.diagonal() ** 2 > _OVERLAPPING * squares).all():
+        return {}
+    lower = np.zeros_like(cross)
+    is_sound = np.zeros(len(cross), bool)
+    for index in range(len(cross)):
+        column = cross[index:, index] - lower[index:, :index] @ lower[index, :index]
+        is_sound[index] = column[0] > _OVERLAPPING * squares[index]
+        if is_sound[index]:
+            lower[index:, index] = column / np.sqrt(column[0])
+    weak = np.flatnonzero(~is_sound)
+    mixes = np.eye(len(cross))[:, weak]
+    if is_sound.any():
+        sound_factor = lower[np.ix_(is_sound, is_sound)].T
+        mixes[is_sound] = -solve_triangular(sound_factor, lower[np.ix_(weak, is_sound)].T)
+    return dict(zip(weak.tolist(), mixes.T, strict=True))
+
+
+def condition(blocks: Source[Block]) -> Coordinates:
+    """As in R, of two columns that say the same, the later one is aliased."""
+    moments = blocks.sum(_moments)
+    lengths = np.sqrt(moments.cross.diagonal())
+    width = len(lengths)
+    basis, kept, null = np.eye(width), np.arange(width), np.zeros((width, 0))
+    for _ in range(width + 8):
+        # Each working column has a 1 for its own design column, so its length is a residual's.
+        noise = np.maximum(_ALIASED * lengths[kept], 1e-14 * (lengths @ np.abs(basis)))
+        aliased = np.sqrt(moments.cross.diagonal()) <= noise
+        if aliased.any():
+            found = basis[:, aliased]
+            found[np.abs(found) * lengths[:, None] < 1e-8 * lengths[kept[aliased]]] = 0
+            null = np.hstack([null, found])
+            basis, kept, moments = basis[:, ~aliased], kept[~aliased], _only(moments, ~aliased)
+        if not len(kept):
+            raise FitError("Every column of the design is zero. Check the formula.")
+        residuals = _overlapping(moments.cross)
+        if not residuals:
+            return _standardised(Coordinates(basis, kept, null, moments))
+        basis[:, list(residuals)] = basis @ np.column_stack(list(residuals.values()))
+        moments = _rebased(blocks, basis, kept).sum(_moments)
+    raise FitError("The predictors are too nearly collinear to tell apart. Remove some of them.")
+
+
+def _only(moments: Moments, kept: NDArray[np.bool_]) -> Moments:
+    return moments._replace(
+        cross=moments.cross[np.ix_(kept, kept)],
+        totals=moments.totals[kept],
+        with_offset=None if moments.with_offset is None else moments.with_offset[kept],
+    )
+
+
+def _standardised(found: Coordinates) -> Coordinates:
+    """Scale to unit size the columns that were replaced, and any of an extreme size."""
+    moments = found.moments
+    sizes = np.sqrt(moments.cross.diagonal() / moments.rows)
+    rescaled = (np.count_nonzero(found.basis, axis=0) > 1) | (sizes > 1e30) | (sizes < 1e-30)
+    if not rescaled.any():
+        return found
+    scale = np.where(rescaled, 1 / sizes, 1.0)
+    scaled = moments._replace(
+        cross=moments.cross * scale * scale[:, None],
+        totals=moments.totals * scale,
+        with_offset=None if moments.with_offset is None else moments.with_offset * scale,
+    )
+    return Coordinates(found.basis * scale, found.kept, found.null, scaled)

@@ -1,0 +1,149 @@
+"""A whole fit: a start, scoring, the check for separation, and Firth's remedy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from logitreport.engine.conditioning import Coordinates, condition
+from logitreport.engine.likelihood import Block, Likelihood, cholesky, inverse_root
+from logitreport.engine.scoring import Ascent, Summit, maximise
+from logitreport.engine.separation import Separation, find_separation
+from logitreport.errors import FitError
+from logitreport.rows.matrix import Floats, Matrix
+from logitreport.rows.source import Source, one_blas_thread
+
+Method = Literal["auto", "ml", "firth"]
+
+_PATIENCE = 14
+"""Iterations after which a fit that is still moving gives cause to look for separation."""
+
+
+class SeparatedError(FitError):
+    def __init__(self, separation: Separation) -> None:
+        super().__init__("The data are separated, so no maximum likelihood estimate exists.")
+        self.separation = separation
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A converged maximum, in working coordinates."""
+
+    likelihood: Likelihood
+    coordinates: Coordinates
+    summit: Summit
+    separation: Separation | None = None
+
+    @cached_property
+    def maximum(self) -> Floats:
+        return self.summit.point.coefficients + self.summit.step
+
+    @cached_property
+    def root(self) -> Floats:
+        """S with S·S' the covariance, from which a contrast's variance loses no digits."""
+        information = self.summit.point.information
+        factor = None if information is None else cholesky(information)
+        if factor is None:
+            raise _not_converged()
+        return inverse_root(factor)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return self.root @ self.root.T
+
+
+def _not_converged() -> FitError:
+    return FitError(
+        "The fit did not converge, so there is no estimate to report. Look for extreme values "
+        "in the predictors or the offset, or use fewer terms."
+    )
+
+
+def _thinned(block: Block, stride: int) -> Block:
+    part = block.take(slice(0, None, stride))
+    offset = None if part.offset is None else part.offset.copy()
+    return Block(part.x.compact(), part.events.copy(), part.others.copy(), offset)
+
+
+def _start(blocks: Source[Block], rows: float, width: int) -> tuple[Coordinates, Floats]:
+    """Fits a thinned copy first. If it is of full rank and not separated, so are all the rows."""
+    stride = int(min(max(31, rows // 250_000), rows // (150 * width))) | 1
+    if stride >= 7 and rows >= 30_000:
+        thinned = blocks.map(lambda block: _thinned(block, stride)).keep(small=True)
+        try:
+            coordinates = condition(thinned)
+        except FitError:
+            coordinates = None
+        if coordinates is not None and len(coordinates.kept) == width:
+            likelihood = Likelihood(coordinates.working(thinned))
+            ascent = Ascent(coordinates.metric, most_iterations=10)
+            summit = maximise(likelihood, coordinates.flat_start(), ascent, tolerance=1e-3)
+            start = summit.point.coefficients + summit.step
+            return coordinates, start if summit.converged else coordinates.flat_start()
+    coordinates = condition(blocks)
+    return coordinates, coordinates.flat_start()
+
+
+def _gives_cause(summit: Summit, coordinates: Coordinates) -> bool:
+    """Whether the fit is still moving, or has all but no information in some direction."""
+    information, moments = summit.point.information, coordinates.moments
+    floor = 1e-10 * (moments.events + moments.others) * coordinates.metric
+    return not summit.converged or information is None or cholesky(information - floor) is None
+
+
+def fit_blocks(
+    blocks: Source[Block],
+    rows: float,
+    width: int,
+    method: Method = "auto",
+    groups: Sequence[range] = (),
+    near: Floats | None = None,
+) -> Fit:
+    """`groups` are each term's columns, to say which ones separate. `near` is a good guess."""
+    with one_blas_thread():
+        coordinates, start = _start(blocks, rows, width)
+        if near is not None and len(coordinates.kept) == width:
+            start = np.linalg.solve(coordinates.basis, near)
+        working = coordinates.working(blocks).keep()
+        ascent, separation = Ascent(coordinates.metric), None
+        if method != "firth":
+            likelihood = Likelihood(working)
+            summit = maximise(likelihood, start, replace(ascent, most_iterations=_PATIENCE))
+            if _gives_cause(summit, coordinates):
+                columns = [np.flatnonzero(np.isin(coordinates.kept, group)) for group in groups]
+                separation = find_separation(working, rows, columns, ascent.metric)
+            if separation is None:
+                return _finished(likelihood, coordinates, summit, ascent)
+            if method == "ml":
+                raise SeparatedError(separation)
+            start = coordinates.flat_start()
+        likelihood = Likelihood(working, penalised=True)
+        summit = maximise(likelihood, start, replace(ascent, refresh_every=8))
+        return replace(_finished(likelihood, coordinates, summit, ascent), separation=separation)
+
+
+def _finished(
+    likelihood: Likelihood, coordinates: Coordinates, summit: Summit, ascent: Ascent
+) -> Fit:
+    if not summit.converged:
+        more = maximise(likelihood, summit.point.coefficients, ascent)
+        summit = more._replace(iterations=summit.iterations + more.iterations)
+    if not summit.converged:
+        raise _not_converged()
+    if summit.point.information is None:
+        (point,) = likelihood.at((summit.point.coefficients + summit.step)[None], informed=1)
+        summit = summit._replace(point=point, step=0 * summit.step)
+    return Fit(likelihood, coordinates, summit)
+
+
+def fit_shift(blocks: Source[Block], rows: float, coefficients: Floats | None = None) -> Fit:
+    """The best intercept, on top of the offset and of `coefficients` held fixed."""
+
+    def constant_only(block: Block) -> Block:
+        offset = block.offset if coefficients is None else block.log_odds(coefficients)
+        return Block(Matrix(np.ones((1, len(block.x)))), block.events, block.others, offset)
+
+    near = None if coefficients is None else np.zeros(1)
+    return fit_blocks(blocks.map(constant_only).keep(small=True), rows, 1, "ml", near=near)

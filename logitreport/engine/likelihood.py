@@ -1,0 +1,148 @@
+"""The log-likelihood, its score and its information, for many coefficient vectors in one pass."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import lapack
+
+from logitreport.rows.matrix import Floats, Matrix, tiles
+from logitreport.rows.source import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    x: Matrix
+    events: Floats
+    others: Floats
+    """With `events`, the weight of each outcome in each row."""
+    offset: Floats | None
+
+    def log_odds(self, coefficients: Floats) -> Floats:
+        linear = self.x.combine(coefficients)
+        if self.offset is not None:
+            linear += self.offset
+        return linear
+
+    def take(self, rows: slice | NDArray[np.intp]) -> "Block":
+        offset = None if self.offset is None else self.offset[rows]
+        return Block(self.x.take(rows), self.events[rows], self.others[rows], offset)
+
+    def with_matrix(self, x: Matrix) -> Self:
+        return replace(self, x=x)
+
+
+class Point(NamedTuple):
+    coefficients: Floats
+    value: float
+    score: Floats
+    information: Floats | None
+    reach: float
+    """The size of the most extreme log-odds."""
+
+
+@dataclass(frozen=True)
+class _Reach:
+    """A sum over blocks that keeps each candidate's largest."""
+
+    sizes: Floats
+
+    def __add__(self, other: "_Reach") -> "_Reach":
+        return _Reach(np.maximum(self.sizes, other.sizes))
+
+
+def risk(log_odds: Floats) -> Floats:
+    """The inverse logit; several times quicker than SciPy's, as NumPy's `exp` is vectorised."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-log_odds))
+
+
+def _plain_sums(
+    block: Block, candidates: Floats, informed: int
+) -> tuple[Floats, Floats, Floats | None, _Reach]:
+    """Written in the smaller of p and 1 − p, so that no digits are lost near 0 or 1."""
+    log_odds = block.log_odds(candidates)
+    totals = block.events + block.others
+    value, reach = np.zeros(len(candidates)), np.zeros(len(candidates))
+    weights = np.empty((informed, len(totals)))
+    for rows in tiles(len(totals), 2 * len(candidates)):
+        linear, total = log_odds[:, rows], totals[rows]
+        small = np.abs(linear)
+        np.maximum(reach, small.max(axis=1, initial=0), out=reach)
+        np.exp(np.negative(small, out=small), out=small)
+        scratch = np.log1p(small)
+        value -= scratch @ total
+        np.add(small, 1, out=scratch)
+        small /= scratch
+        small *= total
+        np.divide(small[:informed], scratch[:informed], out=weights[:, rows])
+        surprises = np.multiply(np.signbit(linear), total, out=scratch)
+        surprises -= block.others[rows]
+        value += np.vecdot(surprises, linear)
+        # The residuals take the place of the log-odds, which are no longer needed.
+        np.add(np.copysign(small, linear, out=small), surprises, out=linear)
+    information = block.x.crosses(weights) if informed else None
+    return value, block.x.sums(log_odds), information, _Reach(reach)
+
+
+def _firth_sums(
+    block: Block, candidates: Floats, covariances: Floats, informed: int
+) -> tuple[Floats, Floats | None]:
+    """What half an event and half a non-event for each unit of leverage add."""
+    log_odds = block.log_odds(candidates)
+    chance = risk(log_odds)
+    variance = chance * risk(-log_odds)
+    leverage = block.x.quadratics(covariances).clip(0) * variance * (block.events + block.others)
+    extra = block.x.crosses(leverage[:informed] * variance[:informed]) if informed else None
+    return block.x.sums(leverage * (0.5 - chance)), extra
+
+
+def cholesky(matrix: Floats) -> Floats | None:
+    """The upper factor, or None if the matrix is not positive definite."""
+    factor, failed = lapack.dpotrf(matrix)
+    return None if failed or not np.isfinite(factor[-1, -1]) else factor
+
+
+def inverse_root(factor: Floats) -> Floats:
+    """S such that S·S' is the inverse of the matrix with this Cholesky factor."""
+    root: Floats = lapack.dtrtri(factor)[0]
+    return root
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    blocks: Source[Block]
+    penalised: bool = False
+    """Add Firth's penalty, half the log-determinant of the information."""
+
+    def at(self, candidates: Floats, informed: int = 0) -> list[Point]:
+        """One point for each row of `candidates`, the first `informed` with their information."""
+        count = len(candidates)
+        value, score, information, reach = self.blocks.sum(
+            partial(
+                _plain_sums, candidates=candidates, informed=count if self.penalised else informed
+            )
+        )
+        if self.penalised:
+            assert information is not None
+            covariances = np.zeros_like(information)
+            for index, matrix in enumerate(information):
+                if (factor := cholesky(matrix)) is None:
+                    value[index] = -np.inf
+                else:
+                    value[index] += np.log(factor.diagonal()).sum()
+                    root = inverse_root(factor)
+                    covariances[index] = root @ root.T
+            more_score, more_information = self.blocks.sum(
+                partial(
+                    _firth_sums, candidates=candidates, covariances=covariances, informed=informed
+                )
+            )
+            score += more_score
+            information = (
+                None if more_information is None else information[:informed] + more_information
+            )
+        matrices = [*(() if information is None else information), *[None] * (count - informed)]
+        return list(map(Point, candidates, value.tolist(), score, matrices, reach.sizes.tolist()))

@@ -1,0 +1,130 @@
+"""Likelihood-ratio statistics and profile-likelihood bounds, as searches that share passes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from logitreport.engine.fit import Fit
+from logitreport.engine.likelihood import Point
+from logitreport.engine.scoring import Ascent, Request, Search, Summit, climb, run
+from logitreport.rows.matrix import Floats
+
+_PRECISION = 1e-9
+"""The error allowed in a restricted maximum of the log-likelihood."""
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Combinations of coefficients are given in the fit's working coordinates."""
+
+    fit: Fit
+
+    @cached_property
+    def _top(self) -> float:
+        return self.fit.summit.point.value
+
+    def solve(self, searches: list[Search[float]]) -> list[float]:
+        """A search that fails gives NaN, never a number that it is unsure of."""
+        return run(self.fit.likelihood, searches, len(self.fit.maximum))
+
+    def _restricted(self, held: Floats, starts: list[Floats], expected: float) -> Search[Summit]:
+        """The maximum with `held` as it is at the starts; later starts are fallbacks."""
+        fit = self.fit
+        ascent = Ascent(fit.coordinates.metric, refresh_every=7, held=held)
+        point = yield Request(starts[0], False)
+        for start in starts[1:]:
+            if not self._top - point.value < 3 * expected + 5:
+                point = max(point, (yield Request(start, True)), key=lambda found: found.value)
+        last_gain = expected
+
+        def is_negligible(point: Point, step: Floats) -> bool:
+            # The step's predicted gain is credited, so only that prediction's error remains.
+            nonlocal last_gain
+            gain = abs(float(point.score @ step)) / 2
+            error = gain * min(np.sqrt(gain / last_gain), 1.0) if last_gain else gain
+            last_gain = gain
+            return bool(error < _PRECISION * min(max(self._top - point.value, 1e-3), 1e3))
+
+        solve = ascent.holding(lambda score: fit.covariance @ score)
+        return (yield from climb(point, ascent, is_negligible, solve))
+
+    def _loss(self, summit: Summit) -> float:
+        if not summit.converged:
+            return np.nan
+        return self._top - summit.point.value - float(summit.point.score @ summit.step) / 2
+
+    def _safe_start(self, held: Floats, values: Floats) -> Floats:
+        """Nearest to one risk for all, where the information cannot have vanished."""
+        flat = self.fit.coordinates.flat_start()
+        across = np.linalg.solve(self.fit.coordinates.metric, held.T)
+        return flat + across @ np.linalg.solve(held @ across, values - held @ flat)
+
+    def statistic(self, combinations: Floats, values: Floats) -> Search[float]:
+        """Twice the log-likelihood that is lost when the combinations must equal `values`."""
+        fit = self.fit
+        unit, triangle = np.linalg.qr((combinations @ fit.root).T)
+        held, values = (np.linalg.solve(triangle.T, side) for side in (combinations, values))
+        distance = values - held @ fit.maximum
+        wald = float(distance @ distance)
+        if wald < 1e-8 and not fit.likelihood.penalised:
+            # The two statistics agree here to more digits than a difference of sums has.
+            return wald
+        start = fit.maximum + fit.root @ (unit @ distance)
+        starts = [start, self._safe_start(held, values)] if wald > 1 or fit.separation else [start]
+        loss = self._loss((yield from self._restricted(held, starts, wald / 2)))
+        return loss if np.isnan(loss) else max(2 * loss, 0.0)
+
+    def bound(self, combination: Floats, deviate: float) -> Search[float]:
+        """Where the signed root of the statistic reaches `deviate`, which is ±1.96 for 95%."""
+        fit = self.fit
+        error = float(np.linalg.norm(combination @ fit.root)) * np.sign(deviate)
+        unit, goal = combination / error, deviate**2 / 2
+        along = fit.covariance @ unit
+        position, last_size = fit.maximum + abs(deviate) * along, abs(deviate)
+        # Venzon and Moolgavkar's step, reusing the information at the maximum while that works.
+        for _ in range(8):
+            point = yield Request(position, False)
+            uphill = fit.covariance @ point.score
+            room = 2 * (point.value - self._top + goal) + point.score @ uphill
+            if not room > 0:
+                break
+            step = uphill + np.sqrt(room) * along
+            size = float(np.sqrt(abs(step @ fit.summit.point.information @ step)))
+            if size > last_size / 3:
+                break
+            position = position + step
+            if size**3 / last_size < 10 * _PRECISION:
+                return float(combination @ position)
+            last_size = size
+        return (yield from self._bracketed(unit, position, goal)) * error
+
+    def _bracketed(self, unit: Floats, position: Floats, goal: float) -> Search[float]:
+        """Newton's method on the profile itself, kept inside a bracket."""
+        fit, held = self.fit, unit[None]
+        centre, along = float(unit @ fit.maximum), fit.covariance @ unit
+        distance = float(unit @ position) - centre
+        inside, outside, path = 0.0, np.inf, along
+        for _ in range(80):
+            safe = self._safe_start(held, np.array([centre + distance]))
+            position = position + path * (centre + distance - unit @ position)
+            summit = yield from self._restricted(held, [position, safe], goal)
+            excess = self._loss(summit) - goal
+            if np.isnan(excess):
+                if summit.point.value > self._top - goal or distance - inside < 1e-6:
+                    break
+                distance, position = (inside + distance) / 2, fit.maximum
+                continue
+            position = summit.point.coefficients + summit.step
+            path = (position - fit.maximum) / distance
+            slope = -float(summit.point.score @ path)
+            inside, outside = (distance, outside) if excess < 0 else (inside, distance)
+            change = -excess / slope if slope > 0 else np.inf
+            if abs(change) < 1e-6 * distance:
+                return centre + distance + change
+            if outside - inside < 1e-8 * distance:
+                return centre + distance
+            ceiling = min(outside, 3 * distance)
+            proposed = distance + change
+            distance = proposed if inside < proposed < ceiling else (inside + ceiling) / 2
+        return np.nan

@@ -1,0 +1,178 @@
+"""Fisher scoring, written once.
+
+A search is a generator: it yields the coefficients that it wants evaluated and is sent the point.
+`run` advances many searches together, so that they share each pass over the rows.
+"""
+
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from scipy.linalg import lapack
+
+from logitreport.engine.likelihood import Likelihood, Point, cholesky
+from logitreport.rows.matrix import Floats
+from logitreport.rows.source import one_blas_thread
+
+T = TypeVar("T")
+
+
+class Request(NamedTuple):
+    coefficients: Floats
+    informed: bool
+
+
+Search = Generator[Request, Point, T]
+Solver = Callable[[Floats], Floats]
+
+
+class Summit(NamedTuple):
+    point: Point
+    step: Floats
+    """The next scoring step, which is negligible if the search converged."""
+    iterations: int
+    converged: bool
+
+
+def run(likelihood: Likelihood, searches: Iterable[Search[T]], width: int) -> list[T]:
+    """Each search's result, in order."""
+    # A search may hold a few square matrices, so wide designs go in smaller batches.
+    batch = int(np.clip(2**24 // width**2, 8, 192))
+    waiting = enumerate(searches)
+    results: dict[int, T] = {}
+    active: list[tuple[int, Search[T], Request]] = []
+
+    def advance(index: int, search: Search[T], point: Point | None) -> None:
+        try:
+            active.append((index, search, next(search) if point is None else search.send(point)))
+        except StopIteration as finished:
+            results[index] = finished.value
+
+    with one_blas_thread():
+        while True:
+            while len(active) < batch and (fresh := list(islice(waiting, batch - len(active)))):
+                for index, search in fresh:
+                    advance(index, search, None)
+            if not active:
+                return [results[index] for index in sorted(results)]
+            asked, active = sorted(active, key=lambda entry: not entry[2].informed), []
+            requests = [request for _, _, request in asked]
+            points = likelihood.at(
+                np.array([request.coefficients for request in requests]),
+                sum(request.informed for request in requests),
+            )
+            for (index, search, _), point in zip(asked, points, strict=True):
+                advance(index, search, point)
+
+
+@dataclass(frozen=True, eq=False)
+class Ascent:
+    """How to climb."""
+
+    metric: Floats
+    """The mean of x·x' over rows. A step's size in it is the typical change in log-odds."""
+    refresh_every: int = 1
+    """Steps between new informations. The steps between them are corrected by L-BFGS."""
+    held: Floats | None = None
+    """Combinations of coefficients that stay as they start, scaled to unit variance."""
+    most_iterations: int = 300
+
+    def size(self, step: Floats) -> float:
+        return float(np.sqrt(max(step @ self.metric @ step, 0.0)))
+
+    def solver(self, information: Floats) -> tuple[Solver, bool]:
+        """Turns a score into a step, and says whether the information could be used as it is."""
+        if self.held is not None:
+            # This changes no allowed step, and supplies the curvature that a far point lacks.
+            information = information + self.held.T @ self.held
+        factor, ridge = cholesky(information), 0.0
+        while factor is None:
+            ridge = ridge * 1e3 or max(1e-12 * information.trace() / self.metric.trace(), 1e-30)
+            factor = cholesky(information + ridge * self.metric)
+        return self.holding(lambda score: lapack.dpotrs(factor, score)[0]), not ridge
+
+    def holding(self, solve: Solver) -> Solver:
+        if self.held is None:
+            return solve
+        held, across = self.held, solve(self.held.T)
+        lever = np.linalg.solve(held @ across, across.T).T
+
+        def solve_within(score: Floats) -> Floats:
+            step = solve(score)
+            return step - lever @ (held @ step)
+
+        return solve_within
+
+
+def _corrected(solve: Solver, score: Floats, history: list[tuple[Floats, Floats, float]]) -> Floats:
+    """The L-BFGS step: what past steps showed of the curvature, on top of a stale information."""
+    shares = []
+    for moved, turned, curvature in reversed(history):
+        shares.append(moved @ score / curvature)
+        score = score - shares[-1] * turned
+    step = solve(score)
+    for (moved, turned, curvature), share in zip(history, reversed(shares), strict=True):
+        step = step + (share - turned @ step / curvature) * moved
+    return step
+
+
+def climb(
+    point: Point,
+    ascent: Ascent,
+    is_negligible: Callable[[Point, Floats], bool],
+    solve: Solver | None = None,
+) -> Search[Summit]:
+    """From a point with its information, or from any point with a `solve` to begin with."""
+    history: list[tuple[Floats, Floats, float]] = []
+    sound, stale_steps = True, 0
+    for iteration in range(1, ascent.most_iterations + 1):
+        if not np.isfinite(point.value):
+            return Summit(point, 0 * point.score, iteration, False)
+        if point.information is not None:
+            solve, sound = ascent.solver(point.information)
+            history, stale_steps = [], 0
+        assert solve is not None
+        step = _corrected(solve, point.score, history)
+        if sound and is_negligible(point, step):
+            return Summit(point, step, iteration, True)
+        stale_steps += 1
+        informed = stale_steps >= ascent.refresh_every
+        # Where the information is nearly zero a full step would land where it is zero for good.
+        farthest = 2 * point.reach + 10
+        trial_step = step / max(ascent.size(step) / (2 * farthest), 1.0)
+        for _ in range(60):
+            trial = yield Request(point.coefficients + trial_step, informed)
+            if trial.reach > farthest:
+                trial_step = trial_step * min(farthest / trial.reach, 1) / 2
+            elif not trial.value >= point.value - 1e-12 * (1 + abs(point.value)):
+                trial_step, informed = trial_step / 2, True
+            else:
+                break
+        else:
+            break
+        turned = point.score - trial.score
+        if (curvature := float(trial_step @ turned)) > 1e-300:
+            history.append((trial_step, turned, curvature))
+        point = trial
+    return Summit(point, step, iteration, False)
+
+
+def maximise(
+    likelihood: Likelihood, start: Floats, ascent: Ascent, tolerance: float = 1e-9
+) -> Summit:
+    """Converged means that the step is negligible: separated data passes a test on the score."""
+    last_size = np.inf
+
+    def is_negligible(point: Point, step: Floats) -> bool:
+        nonlocal last_size
+        size = ascent.size(step) / max(ascent.size(point.coefficients), 1.0)
+        # With a nearly singular information, rounding keeps a small step from shrinking further.
+        at_noise, last_size = last_size <= size < 1e-7, size
+        return size < tolerance or at_noise
+
+    def search() -> Search[Summit]:
+        return (yield from climb((yield Request(start, True)), ascent, is_negligible))
+
+    return run(likelihood, [search()], len(start))[0]

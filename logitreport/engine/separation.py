@@ -1,0 +1,147 @@
+"""Decides by linear programming whether the maximum likelihood estimate exists.
+
+It does not exist if some direction d gives no event x·d < 0 and no non-event x·d > 0, and is not
+zero for all. The program holds only a working set of rows. Each answer is checked against all
+rows, and those that contradict it most join the set.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from logitreport.engine.likelihood import Block
+from logitreport.errors import FitError
+from logitreport.rows.matrix import Floats, Matrix
+from logitreport.rows.source import Source
+
+_TOLERANCE = 1e-9
+_FIRST_CELLS = 40_000
+
+
+class Separation(NamedTuple):
+    complete: bool
+    individuals: float
+    """The weight of the rows whose outcome is predicted with certainty."""
+    groups: tuple[int, ...]
+    """The groups of columns that are needed to predict them."""
+
+
+class _Check(NamedTuple):
+    contradictions: list[Floats]
+    separated: float
+    remaining: float
+    objective: Floats
+    """The signed sum of the rows that no direction found so far has separated."""
+
+
+def _signed_rows(block: Block, rows: NDArray[np.intp]) -> list[Floats]:
+    x = block.x.take(rows).to_array()
+    return [x[block.events[rows] > 0], -x[block.others[rows] > 0]]
+
+
+def _absolute(x: Matrix) -> Matrix:
+    return Matrix(np.abs(x.dense), None if x.sparse is None else abs(x.sparse), x.places)
+
+
+@dataclass
+class _Program:
+    blocks: Source[Block]
+    scale: Floats
+    """Each column's typical size: a median, so that one wild value cannot hide the others."""
+    rows: list[Floats] = field(default_factory=list)
+
+    def check(self, directions: Floats) -> _Check:
+        """Tries the last of `directions` on all rows."""
+        scale = self.scale
+
+        def check_block(block: Block) -> _Check:
+            sizes = _absolute(block.x).combine(1 / scale) + 1e-300
+            margins = block.x.combine(directions / scale) / sizes
+            wrong = np.maximum(-margins[-1] * (block.events > 0), margins[-1] * (block.others > 0))
+            worst = np.flatnonzero(wrong > _TOLERANCE)
+            if len(worst) > 2 * len(scale):
+                # Equal rows would fill the quota with one constraint.
+                distinct = worst[np.unique(wrong[worst], return_index=True)[1]]
+                worst = distinct[-2 * len(scale) :]
+            certain = (np.abs(margins) > 100 * _TOLERANCE).any(axis=0)
+            signs = (block.events > 0) * 1.0 - (block.others > 0)
+            totals = block.events + block.others
+            return _Check(
+                _signed_rows(block, worst) if len(worst) else [],
+                totals @ certain,
+                totals @ ~certain,
+                block.x.sums(signs * ~certain / np.maximum(sizes, 1e-9)) / scale,
+            )
+
+        return self.blocks.sum(check_block)
+
+    def solve(self, objective: Floats, allowed: NDArray[np.bool_]) -> Floats:
+        """The direction in the unit L1 ball that does most for `objective`; such tend to be sparse."""
+        from scipy.optimize import linprog
+        from scipy.sparse import csr_array, hstack, vstack
+
+        rows = np.vstack(self.rows) / self.scale
+        rows = csr_array((rows / (np.abs(rows).sum(axis=1, keepdims=True) + 1e-300))[:, allowed])
+        costs = objective[allowed] / (np.abs(objective[allowed]).max() + 1e-300)
+        result = linprog(
+            np.concatenate([-costs, costs]),
+            A_ub=vstack([hstack([-rows, rows]) * 1e3, csr_array(np.ones((1, 2 * len(costs))))]),
+            b_ub=np.append(np.zeros(rows.shape[0]), 1),
+            method="highs-ds",
+        )
+        if result.x is None:
+            raise FitError("Separation could not be decided. Rescale or remove extreme values.")
+        direction = np.zeros(len(allowed))
+        direction[allowed] = np.subtract(*np.split(result.x, 2))
+        return direction
+
+    def separate(self, allowed: NDArray[np.bool_]) -> tuple[_Check, Floats]:
+        """All the rows that the allowed columns can separate, and the directions that do it."""
+        directions = np.zeros((1, len(allowed)))
+        best, tried = self.check(directions), None
+        while best.remaining and allowed.any():
+            direction = self.solve(best.objective, allowed)
+            if best.objective @ direction <= _TOLERANCE or np.array_equal(direction, tried):
+                break
+            tried = direction
+            checked = self.check(np.vstack([directions, direction]))
+            if checked.contradictions:
+                self.rows += checked.contradictions
+            elif checked.separated > best.separated:
+                best, directions = checked, np.vstack([directions, direction])
+        return best, directions
+
+
+def find_separation(
+    blocks: Source[Block], row_count: float, groups: Sequence[NDArray[np.intp]], metric: Floats
+) -> Separation | None:
+    """`groups` are the columns of each term but the intercept."""
+    width = len(metric)
+    stride = int(max(row_count * width // _FIRST_CELLS, 1))
+    rows = blocks.sum(lambda block: _signed_rows(block, np.arange(0, len(block.x), stride)))
+    sample = np.abs(np.vstack(rows))
+    spreads = np.sqrt(metric.diagonal())
+    scale = [
+        np.median(column[column > 1e-9 * spread]) if (column > 1e-9 * spread).any() else 1.0
+        for column, spread in zip(sample.T, spreads, strict=True)
+    ]
+    program = _Program(blocks, np.array(scale), rows)
+    allowed = np.ones(width, bool)
+    found, directions = program.separate(allowed)
+    if not found.separated:
+        return None
+    # Set aside each group, the least used first, that the same rows can be separated without.
+    usage = np.abs(directions).max(axis=0)
+    needed = []
+    for group in sorted(range(len(groups)), key=lambda index: usage[groups[index]].sum()):
+        without = allowed.copy()
+        without[groups[group]] = False
+        unused = usage[groups[group]].sum() < _TOLERANCE and allowed.sum() > without.sum()
+        if unused or program.separate(without)[0].separated >= found.separated * (1 - 1e-12):
+            allowed = without
+        else:
+            needed.append(group)
+    return Separation(not found.remaining, found.separated, tuple(sorted(needed)))

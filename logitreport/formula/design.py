@@ -1,0 +1,178 @@
+"""A frozen design: plain data from which any row's columns can be built again."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from logitreport.errors import FormulaError
+from logitreport.formula.bases import Basis
+from logitreport.formula.functions import apply, freeze, plain_name
+from logitreport.formula.learn import Learner
+from logitreport.formula.splines import SPLINES
+from logitreport.formula.syntax import Call, Node, names_in
+from logitreport.formula.terms import MAX_COLUMNS, Expansion
+
+INTERCEPT = "Intercept"
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """One expression of the formula, such as `age`, `log(dose)` or `ns(age, 3)`."""
+
+    text: str
+    expression: Node
+    basis: Basis | None = None
+    levels: tuple[str, ...] | None = None
+    """For a factor, with the reference first."""
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        return names_in(self.expression)
+
+    def fields(self, all_levels: bool) -> Sequence[str | None]:
+        """What tells its columns apart: levels, or a basis's numbers."""
+        if self.levels is not None:
+            return self.levels[0 if all_levels else 1 :]
+        if self.basis is not None and self.basis.width > 1:
+            return [str(index + 1) for index in range(self.basis.width)]
+        return [None]
+
+
+class Part(NamedTuple):
+    predictor: Predictor
+    all_levels: bool
+    """A factor has a column for every level here, the reference included."""
+
+    @property
+    def fields(self) -> Sequence[str | None]:
+        return self.predictor.fields(self.all_levels)
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """A product of predictors. The intercept is the product of none."""
+
+    parts: tuple[Part, ...]
+    columns: range
+
+    @property
+    def name(self) -> str:
+        return ":".join(part.predictor.text for part in self.parts) or INTERCEPT
+
+    @cached_property
+    def predictors(self) -> frozenset[Predictor]:
+        return frozenset(part.predictor for part in self.parts)
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        return names_in(*(part.predictor.expression for part in self.parts))
+
+    def cells(self) -> list[tuple[tuple[Predictor, str | None], ...]]:
+        """What each column multiplies. As in R, the first predictor varies fastest."""
+        choices = [[(part.predictor, field) for field in part.fields] for part in self.parts]
+        return [cell[::-1] for cell in itertools.product(*choices[::-1])]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    predictors: tuple[Predictor, ...]
+    products: tuple[tuple[int, ...], ...]
+    """The terms but for the intercept, as positions in `predictors`."""
+    intercept: bool
+    offsets: tuple[Predictor, ...] = ()
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        """R's coding: a factor loses its reference if an earlier term holds the rest."""
+        terms = [Term((), range(1))] if self.intercept else []
+        stands_in_for_intercept = not self.intercept
+        holders: dict[int, set[int]] = {}
+        for position, product in enumerate(self.products):
+            parts = []
+            for index in product:
+                predictor, all_levels = self.predictors[index], False
+                if predictor.levels is not None:
+                    rest = [holders.get(other, set()) for other in product if other != index]
+                    covered = not rest or bool(set.intersection(*rest))
+                    all_levels = stands_in_for_intercept or not covered
+                    stands_in_for_intercept = False
+                parts.append(Part(predictor, all_levels))
+            for index in product:
+                holders.setdefault(index, set()).add(position)
+            start = terms[-1].columns.stop if terms else 0
+            stop = start + math.prod(len(part.fields) for part in parts)
+            terms.append(Term(tuple(parts), range(start, stop)))
+            if stop > MAX_COLUMNS:
+                raise FormulaError(
+                    f"With {terms[-1].name}, the design passes the limit of {MAX_COLUMNS:,} "
+                    "columns. Merge levels or drop interactions."
+                )
+        return tuple(terms)
+
+    @property
+    def width(self) -> int:
+        return self.terms[-1].columns.stop if self.terms else 0
+
+    @cached_property
+    def column_names(self) -> tuple[str, ...]:
+        return tuple(
+            ":".join(p.text if field is None else f"{p.text}[{field}]" for p, field in cell)
+            or INTERCEPT
+            for term in self.terms
+            for cell in term.cells()
+        )
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        """The data's own columns, in the formula's order."""
+        return names_in(*(each.expression for each in (*self.predictors, *self.offsets)))
+
+    def terms_using(self, variable: str) -> list[Term]:
+        return self._terms_by_variable.get(variable, [])
+
+    @cached_property
+    def _terms_by_variable(self) -> dict[str, list[Term]]:
+        found: dict[str, list[Term]] = {}
+        for term in self.terms:
+            for variable in term.variables:
+                found.setdefault(variable, []).append(term)
+        return found
+
+    def alone(self, variable: str) -> "Design":
+        """The main effects of one variable, with an intercept, the same knots and the offsets."""
+        own = tuple(each for each in self.predictors if each.variables == (variable,))
+        products = [
+            tuple(own.index(part.predictor) for part in term.parts)
+            for term in self.terms_using(variable)
+            if term.variables == (variable,)
+        ]
+        return Design(own, tuple(products or ((i,) for i in range(len(own)))), True, self.offsets)
+
+
+def freeze_design(expansion: Expansion, learner: Learner) -> Design:
+    """All but the factors' levels, which depend on the rows that are kept."""
+    if not expansion.terms and not expansion.intercept:
+        raise FormulaError('The formula has nothing to estimate. Add a predictor, or write "~ 1".')
+
+    def predictor(node: Node, offset: bool = False) -> Predictor:
+        text = f"`{INTERCEPT}`" if node.text == INTERCEPT else node.text
+        if isinstance(node, Call) and offset:
+            frozen = Predictor(text, apply(lambda use, x: use.operation("+", x), node, learner))
+        elif isinstance(node, Call) and (spline := SPLINES.get(plain_name(node.function))):
+            x, basis = apply(spline, node, learner)
+            frozen = Predictor(text, Call("+", (x,), text=text), basis)
+        else:
+            frozen = Predictor(text, freeze(node, learner))
+        if not frozen.variables:
+            raise FormulaError(f"{text} is the same for every row. Remove it from the formula.")
+        return frozen
+
+    return Design(
+        tuple(map(predictor, expansion.predictors)),
+        expansion.terms,
+        expansion.intercept,
+        tuple(predictor(node, offset=True) for node in expansion.offsets),
+    )

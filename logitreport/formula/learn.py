@@ -1,0 +1,166 @@
+"""What a formula learns from the rows: levels, moments and quantiles, each as a sum."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from logitreport.data.levels import sort_levels
+from logitreport.data.table import Categories, Column, Floats, Numbers, Table
+from logitreport.errors import DataError, FormulaError
+from logitreport.formula.evaluate import as_categories, evaluate, gaps, refuse_invalid
+from logitreport.formula.syntax import Call, Name, Node, Scalar
+from logitreport.rows.source import Largest, Source
+from logitreport.rows.tally import Tally
+
+MAX_LEVELS = 2_500
+
+
+class Levels(NamedTuple):
+    """The levels that occur in a column, as a sum over blocks."""
+
+    counts: dict[str, float]
+    numbers: dict[str, Largest]
+    declared: bool
+    text: bool
+    logical: bool
+
+    @staticmethod
+    def of(column: Column, name: str, weights: Floats | None = None) -> "Levels":
+        return Levels.by_group(column, name, {"": weights})[""]
+
+    @staticmethod
+    def by_group(
+        column: Column, name: str, groups: Mapping[str, Floats | None]
+    ) -> dict[str, "Levels"]:
+        """The levels under each of several sets of weights."""
+        found = as_categories(column)
+        bins = np.add(found.codes, 1, dtype=np.intp)
+        result = {}
+        for group, weights in groups.items():
+            counts = np.bincount(bins, weights, len(found.levels) + 1)[1:]
+            used = np.flatnonzero(counts).tolist()
+            refuse_many_levels(name, len(used))
+            shown = range(len(counts)) if found.declared and len(counts) <= MAX_LEVELS else used
+            totals: dict[str, float] = {}
+            for index, count in zip(shown, counts[shown].tolist(), strict=True):
+                # Numbers that agree to 15 digits share a label, and so a level.
+                totals[found.levels[index]] = totals.get(found.levels[index], 0) + count
+            result[group] = Levels(
+                totals,
+                {found.levels[i]: Largest(found.numbers[i]) for i in shown if found.numbers},
+                found.declared,
+                isinstance(column, Categories) and bool(used),
+                isinstance(column, Numbers) and column.logical and bool(used),
+            )
+        return result
+
+    def labels(self, *, unused: bool = False) -> tuple[str, ...]:
+        """In the order declared, or else sorted."""
+        labels = [label for label, count in self.counts.items() if count or unused]
+        if self.declared:
+            return tuple(labels)
+        return tuple(
+            sort_levels(labels) if self.text else sorted(labels, key=self.numbers.__getitem__)
+        )
+
+    def values(self, *, unused: bool = False) -> tuple[Scalar, ...]:
+        """The levels as a user would give them."""
+        labels = self.labels(unused=unused)
+        if self.text:
+            return labels
+        return tuple((bool if self.logical else float)(self.numbers[label]) for label in labels)
+
+
+def refuse_many_levels(name: str, count: int) -> None:
+    if count > MAX_LEVELS:
+        raise DataError(
+            f"{name} has more than {MAX_LEVELS:,} distinct values, the limit for a factor. "
+            "Merge rare levels, use it as a number, or pass it as cluster."
+        )
+
+
+@dataclass(frozen=True)
+class Learner:
+    """Sees every row, also those that other variables' gaps will drop, as R does."""
+
+    rows: Source[Table]
+    frequency: str | None = None
+    known_levels: dict[str, Levels] = field(default_factory=dict)
+    """Stands in for the rows of a model that has none."""
+    has_rows: bool = True
+    rank_errors: list[float] = field(default_factory=list)
+    """For each approximate quantile that was used, the bound on its rank, as a share."""
+
+    def _weights(self, table: Table) -> Floats:
+        weights = np.ones(len(table)) if table.repeats is None else table.repeats
+        frequency = table.columns[self.frequency] if self.frequency else None
+        if isinstance(frequency, Numbers):
+            return weights * np.nan_to_num(frequency.values, posinf=0).clip(0)
+        return weights
+
+    def _numbers(self, node: Node, call: Call) -> Source[tuple[Floats, Floats]]:
+        if not self.has_rows:
+            raise FormulaError(
+                f"{call.text} is learned from data, and this model has none. Write the published "
+                "values instead, as in I((age - 52) / 11) or rcs(age, c(35, 50, 70))."
+            )
+        weights_of = self._weights
+
+        def present(table: Table) -> tuple[Floats, Floats]:
+            column = evaluate(Call("+", (node,), text=call.text), table)
+            assert isinstance(column, Numbers)
+            if len(column) != len(table):
+                raise FormulaError(f"{call.text} needs a column as its first argument.")
+            weights = weights_of(table)
+            used = weights > 0
+            if found := gaps(node, column, table):
+                refuse_invalid(node.text or call.text, found[1] & used, table)
+                used &= ~found[0]
+            return (column.values, weights) if used.all() else (column.values[used], weights[used])
+
+        return self.rows.map(present)
+
+    def total(self, node: Node, call: Call, function: Callable[[Floats], Floats]) -> Floats:
+        return self._numbers(node, call).sum(lambda pair: function(pair[0]) @ pair[1])
+
+    def mean(self, node: Node, call: Call) -> float:
+        count, total = self.total(node, call, lambda x: np.stack([np.ones(len(x)), x]))
+        if not count:
+            raise _no_values(call)
+        return float(total / count)
+
+    def spread(self, node: Node, call: Call, centre: float) -> float:
+        count, squares = self.total(
+            node, call, lambda x: np.stack([np.ones(len(x)), (x - centre) ** 2])
+        )
+        return float(np.sqrt(squares / max(count - 1, 1)))
+
+    def tally(self, node: Node, call: Call, *, ranks: bool = True) -> Tally:
+        """Without `ranks`, the caller uses only the extremes, which are always exact."""
+        tally = self._numbers(node, call).sum(lambda pair: Tally.of(*pair))
+        if not len(tally.values):
+            raise _no_values(call)
+        if ranks and tally.slack:
+            self.rank_errors.append(tally.slack / tally.total)
+        return tally
+
+    def levels(self, node: Node, name: str) -> Levels:
+        if isinstance(node, Name) and node.name in self.known_levels:
+            return self.known_levels[node.name]
+        if isinstance(node, Name) and not self.has_rows:
+            raise FormulaError(
+                f'{name} needs its levels. Pass levels={{"{node.name}": [...]}}, reference first.'
+            )
+        return self.rows.sum(lambda table: Levels.of(evaluate(node, table), name))
+
+    def is_text(self, node: Node) -> bool:
+        def text_blocks(table: Table) -> bool:
+            return isinstance(evaluate(node, table.take(slice(0))), Categories)
+
+        return bool(self.rows.sum(text_blocks))
+
+
+def _no_values(call: Call) -> DataError:
+    return DataError(f"{call.text} has no values to work on: all are missing. Check the column.")

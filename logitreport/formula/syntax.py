@@ -1,0 +1,211 @@
+"""Reads R's expression syntax into a tree. Nothing here, or later, runs the text as code."""
+
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from lark import Lark, Token, UnexpectedInput
+
+from logitreport.errors import FormulaError
+
+MAX_LENGTH = 50_000
+MAX_NESTING = 60
+
+Scalar = float | bool | str | None
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: Scalar | tuple[Scalar, ...]
+    """None is NA, and a tuple is a vector."""
+    text: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Name:
+    name: str
+    text: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function or an operator. A chain `a - b + c` is one "+" of a, "minus" b, and c."""
+
+    function: str
+    arguments: tuple["Node", ...]
+    keywords: tuple[tuple[str, "Node"], ...] = ()
+    text: str = field(default="", compare=False)
+
+
+Node = Constant | Name | Call
+
+# "!" binds loosely but may open any operand; the parser's preference for shifting gives R's rule.
+_GRAMMAR = r"""
+start: either "~" either
+?either: both (OR both)*
+?both: comparison (AND comparison)*
+?comparison: sum (COMPARE sum)?
+?sum: product (SIGN product)*
+?product: special (TIMES special)*
+?special: range (SPECIAL range)*
+?range: unary (COLON unary)*
+?unary: power | SIGN unary -> prefix | NOT comparison -> prefix
+?power: atom (POWER unary)?
+?atom: NUMBER | STRING | NAME | QUOTED
+    | "(" either ")" -> group
+    | NAME "(" (argument ("," argument)*)? ")" -> call
+    | "[" (either ("," either)*)? "]" -> vector
+?argument: either | NAME "=" either -> keyword
+OR: /\|\|?/
+AND: /&&?/
+COMPARE.2: /[<>=!]=|[<>]/
+SIGN: /[-+−]/
+POWER.2: /\^|\*\*/
+TIMES: /[*\/]/
+SPECIAL: /%[^%\s]{0,9}%/
+COLON: ":"
+NOT: "!"
+NUMBER.2: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?L?/
+STRING: /"([^"\\]|\\.)*"|'([^'\\]|\\.)*'/
+QUOTED: /`[^`]+`/
+NAME: /([A-Za-z]+::)?([^\W\d]|\.)[\w.\u0300-\u036f\u0900-\u0e4e]*/
+%ignore /\s+/
+%ignore /#[^\n]*/
+"""
+_WORDS: dict[str, Scalar] = {
+    **dict.fromkeys(("TRUE", "True"), True),
+    **dict.fromkeys(("FALSE", "False"), False),
+    "NA": None,
+    "Inf": float("inf"),
+}
+_SPELLINGS = {"**": "^", "&&": "&", "||": "|", "−": "-"}
+_HINTS = {
+    "=": 'To compare two values, write "==".',
+    "$": "Name the column alone, without the data frame.",
+    **dict.fromkeys("“”‘’", "Use straight quotes."),
+    **dict.fromkeys("\"'`", "This quote is never closed."),
+}
+
+
+@functools.cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", keep_all_tokens=True)
+
+
+def parse(formula: str) -> tuple[Node, Node]:
+    """The two sides of a formula."""
+    if not isinstance(formula, str):
+        raise FormulaError('The formula comes first, as text such as "event ~ treated + age".')
+    if len(formula) > MAX_LENGTH:
+        raise FormulaError(
+            f"The formula has {len(formula):,} characters and the limit is {MAX_LENGTH:,}. "
+            'Write "y ~ ." to use every column.'
+        )
+    try:
+        left, _, right = _parser().parse(formula).children
+    except UnexpectedInput as error:
+        raise _syntax_error(formula, error) from None
+    return _build(left, formula, 0), _build(right, formula, 0)
+
+
+def _syntax_error(formula: str, error: UnexpectedInput) -> FormulaError:
+    if "~" not in formula or formula.lstrip().startswith("~"):
+        return FormulaError('The formula needs an outcome, "~" and predictors: "event ~ age".')
+    ended = getattr(getattr(error, "token", None), "type", "") == "$END"
+    place = len(formula.rstrip()) if ended else error.pos_in_stream or 0
+    if ended:
+        unclosed = formula.count("(") > formula.count(")")
+        hint = 'A ")" is missing.' if unclosed else "It ends too soon: add the last term."
+    else:
+        hint = _HINTS.get(
+            formula[place],
+            "Check the operators and brackets here. Put `backticks` around a column name "
+            "that has spaces or signs in it.",
+        )
+    start = max(place - 50, 0)
+    excerpt = re.sub(r"\s", " ", formula[start : place + 25])
+    pointer = " " * (place - start) + "^"
+    return FormulaError(
+        f"The formula cannot be read at character {place + 1}:\n  {excerpt}\n  {pointer}\n{hint}"
+    )
+
+
+def _span(first: Any, last: Any, formula: str) -> str:
+    while not isinstance(first, Token):
+        first = first.children[0]
+    while not isinstance(last, Token):
+        last = last.children[-1]
+    return re.sub(r"\s*\n\s*", " ", formula[first.start_pos : last.end_pos])
+
+
+def _build(tree: Any, formula: str, depth: int) -> Node:
+    if isinstance(tree, Token):
+        return _leaf(tree)
+    kind, parts = tree.data, tree.children
+    depth += 1 if kind in ("sum", "call", "vector", "group") else len(parts) // 2
+    if depth > MAX_NESTING:
+        raise FormulaError(
+            f"The formula nests more than {MAX_NESTING} deep. Compute that part as a column."
+        )
+    text = _span(tree, tree, formula)
+
+    def build(part: Any) -> Node:
+        return _build(part, formula, depth)
+
+    if kind == "group":
+        return Call("(", (build(parts[1]),), text=text)
+    if kind == "prefix":
+        operator = {"!": "!", "+": "+"}.get(parts[0], "minus")
+        return Call(operator, (build(parts[1]),), text=text)
+    if kind == "vector":
+        return Call("c", tuple(map(build, parts[1:-1:2])), text=text)
+    if kind == "call":
+        given = [(getattr(part, "data", "") == "keyword", part) for part in parts[2:-1:2]]
+        return Call(
+            str(parts[0]),
+            tuple(build(part) for named, part in given if not named),
+            tuple((str(p.children[0]), build(p.children[2])) for named, p in given if named),
+            text,
+        )
+    node, rest = build(parts[0]), list(zip(parts[1::2], parts[2::2], strict=True))
+    if kind == "sum":
+        signed = (
+            build(part)
+            if sign == "+"
+            else Call("minus", (build(part),), text=_span(sign, part, formula))
+            for sign, part in rest
+        )
+        return Call("+", (node, *signed), text=text)
+    for operator, part in rest:
+        function = _SPELLINGS.get(operator, str(operator))
+        node = Call(function, (node, build(part)), text=_span(tree, part, formula))
+    return node
+
+
+def _leaf(token: Token) -> Node:
+    text = str(token)
+    if token.type == "NUMBER":
+        return Constant(float(text.removesuffix("L")), text)
+    if token.type == "STRING":
+        return Constant(re.sub(r"\\(.)", r"\1", text[1:-1]), text)
+    return Constant(_WORDS[text], text) if text in _WORDS else Name(text.strip("`"), text)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    if isinstance(node, Call):
+        for child in (*node.arguments, *(value for _, value in node.keywords)):
+            yield from walk(child)
+
+
+def names_in(*nodes: Node) -> tuple[str, ...]:
+    """The columns that expressions use, in order of appearance."""
+    found = (part.name for node in nodes for part in walk(node) if isinstance(part, Name))
+    return tuple(dict.fromkeys(found))
+
+
+def column_node(name: str) -> Name:
+    """A column as one would type it."""
+    return Name(name, name if re.fullmatch(r"[^\W\d][\w.]*", name) else f"`{name}`")

@@ -1,0 +1,238 @@
+"""The public face of a model."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from logitreport.analysis import (
+    calibration,
+    coefficients,
+    effects,
+    odds_ratios,
+    performance,
+    predictions,
+    statistics,
+    validation,
+)
+from logitreport.analysis.fitted import Fitted
+from logitreport.analysis.fitting import fit_model
+from logitreport.analysis.profiles import extrapolation, read_profiles, typical
+from logitreport.analysis.published import published_model
+from logitreport.analysis.ranking import Ranking, own_ranking
+from logitreport.errors import DataError
+from logitreport.findings import Finding, FindingWarning
+from logitreport.options import (
+    BootstrapOptions,
+    ComparisonOptions,
+    FitOptions,
+    PublishedOptions,
+    ThresholdOptions,
+    validated,
+)
+
+
+def warn_of(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        warnings.warn(finding.message, FindingWarning, stacklevel=3)
+
+
+class Model:
+    """A logistic regression. Make one with `fit`, `from_coefficients` or `load`.
+
+    Results are pandas frames with one vocabulary: `estimate`, `std_error`, `statistic`,
+    `p_value`, `conf_low` and `conf_high`, whichever apply. For a ratio, `std_error` and
+    `statistic` are those of its logarithm. What cannot be estimated is NaN.
+    """
+
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted = fitted
+
+    @property
+    def formula(self) -> str:
+        """The formula as it was typed."""
+        return self._fitted.formula
+
+    @property
+    def n(self) -> int | None:
+        """The individuals used: rows, unless counts or frequency weights say more."""
+        totals = self._fitted.totals
+        return None if totals is None else round(totals.individuals)
+
+    @property
+    def n_events(self) -> int | None:
+        """The individuals who had the event. Like `n`, None for a published equation."""
+        totals = self._fitted.totals
+        return None if totals is None else round(totals.events)
+
+    @property
+    def log_likelihood(self) -> float | None:
+        """Of the individuals, without any penalty. None with sampling weights or no data."""
+        return self._statistic("log_likelihood")
+
+    @property
+    def aic(self) -> float | None:
+        """Akaike's criterion. None where there is no log-likelihood."""
+        return self._statistic("aic")
+
+    def _statistic(self, name: str) -> float | None:
+        if self._fitted.totals is None or self._fitted.options.sampling_weights:
+            return None
+        return float(getattr(statistics.likelihoods(self._fitted), name))
+
+    @property
+    def method(self) -> str:
+        """The method that was used: "ml", "firth" or "published"."""
+        return self._fitted.method
+
+    @property
+    def inference(self) -> str:
+        """Behind intervals and p-values: "likelihood", "wald", "robust" or "none"."""
+        return self._fitted.inference.method
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What a reader must be told, each with `code`, `severity` and `message`."""
+        return self._fitted.findings
+
+    def coefficients(self, *, intervals: bool = True) -> pd.DataFrame:
+        """Coefficients on the log-odds scale, indexed by term in R's order.
+
+        `statistic` is the likelihood-ratio chi-squared, or z or t under Wald or robust inference.
+        `intervals=False` gives only `estimate` and `std_error`, and needs no pass over the rows.
+        """
+        return coefficients.coefficients(self._fitted, intervals=intervals)
+
+    def covariance(self) -> pd.DataFrame:
+        """The covariance of the coefficients that predictions use."""
+        return coefficients.covariance(self._fitted)
+
+    def odds_ratios(
+        self,
+        per: Mapping[str, float] | None = None,
+        at: Mapping[str, Sequence[float]] | None = None,
+    ) -> pd.DataFrame:
+        """Odds ratios by variable, with `variable`, `comparison`, `given` and `interaction_p_value`.
+
+        A factor's levels are set against its reference, a linear variable is given per a readable
+        unit or the one in `per`, and a curved one compares its quartiles. `at={"age": [40, 60]}`
+        sets each later value against the first, and picks the values for subgroups too.
+        """
+        options = validated(ComparisonOptions, {"per": per, "at": at})
+        return odds_ratios.ratio_table(self._fitted, odds_ratios.comparisons(self._fitted, options))
+
+    def typical(self) -> dict[str, Any]:
+        """The profile with each variable at its median or mode, to base other profiles on."""
+        return typical(self._fitted)
+
+    def predict(self, profiles: object) -> pd.DataFrame:
+        """`log_odds`, `odds` and `probability`, each with `_low` and `_high`, and `outcome_variance`.
+
+        Takes a frame, a path, one dict, a list of dicts or a dict of named dicts, in the data's
+        own variables. Every profile keeps its row; an incomplete one has no numbers.
+        """
+        table, index = read_profiles(self._fitted, profiles)
+        predictions.refuse_undefined(self._fitted, table)
+        result = predictions.predictions(self._fitted, table).set_axis(index)
+        warn_of(extrapolation(self._fitted, table))
+        return result
+
+    def contrast(self, a: object, b: object) -> pd.DataFrame:
+        """Profile `a` against `b`: `odds_ratio`, `risk_difference` and `risk_ratio`."""
+        tables = [read_profiles(self._fitted, each).table for each in (a, b)]
+        for table in tables:
+            if len(table) != 1:
+                raise DataError('A contrast takes one profile on each side, such as {"age": 60}.')
+            predictions.refuse_undefined(self._fitted, table)
+            warn_of(extrapolation(self._fitted, table))
+        return predictions.contrast(self._fitted, *tables)
+
+    def marginal_effects(self, at: Mapping[str, Sequence[float]] | None = None) -> pd.DataFrame:
+        """Absolute effects averaged over the sample, by `variable`, `comparison` and `measure`.
+
+        A factor has its standardised `risk` at each level, and `risk_difference` and `risk_ratio`
+        against the reference. A continuous variable has its `slope` per 1 and, if it is in `at`,
+        risks and contrasts at those values.
+        """
+        options = validated(ComparisonOptions, {"at": at})
+        odds_ratios.check_choices(self._fitted, options)
+        return effects.marginal_effects(self._fitted, options.at)
+
+    def term_tests(self) -> pd.DataFrame:
+        """Type II tests as in `car::Anova`, indexed by term: a chi-squared `statistic` and `df`."""
+        return coefficients.term_tests(self._fitted)
+
+    def variable_tests(self) -> pd.DataFrame:
+        """For each variable, the joint test of every term that uses it."""
+        return coefficients.variable_tests(self._fitted)
+
+    def performance(self, data: object = None) -> pd.DataFrame:
+        """AUC, Brier score, R² and calibration, indexed by measure.
+
+        Without `data` these are apparent figures, which flatter the model; with new rows, as a
+        frame or a path, they are an external validation.
+        """
+        if data is None:
+            return performance.apparent(self._fitted).copy()
+        return performance.table(self._fitted, self._ranking(data), fitted_here=False)
+
+    def thresholds(self, thresholds: Sequence[float], data: object = None) -> pd.DataFrame:
+        """Sensitivity, specificity, predictive values and net benefit at these risks."""
+        self._fitted.require_risks("Risk thresholds")
+        options = validated(ThresholdOptions, {"thresholds": thresholds})
+        return calibration.at_thresholds(self._ranking(data), options.thresholds)
+
+    def _ranking(self, data: object) -> Ranking:
+        if data is None:
+            return own_ranking(self._fitted)
+        return performance.external(self._fitted, data).ranking
+
+    def validate(self, resamples: int = 200, seed: int = 1) -> pd.DataFrame:
+        """Performance corrected by the bootstrap: `apparent`, `optimism` and `corrected`.
+
+        Clusters are resampled whole. `resamples` and `failed` count what each figure rests on.
+        """
+        options = validated(BootstrapOptions, {"resamples": resamples, "seed": seed})
+        return validation.validate(self._fitted, options)
+
+
+def fit(formula: str, data: object, **options: Any) -> Model:
+    """Fit a logistic regression. `data` is a path, or a pandas, Polars, Arrow or Dask frame.
+
+    Options:
+        event: The value of the outcome that counts as the event.
+        reference: Reference levels, as `{"arm": "placebo"}`.
+        level: The confidence level, 0.95.
+        method: "auto" (maximum likelihood, or Firth's where that has no estimate), "ml", "firth".
+        inference: "likelihood", "wald" or "robust".
+        cluster, frequency_weights, sampling_weights: Column names.
+        case_control, prevalence: The sample's event rate is not the population's; the
+            population's, if known.
+        sheet: The sheet of a workbook.
+        missing: More codes for missing values, as `{"bmi": [999]}`.
+        scheduler: The address of a Dask scheduler.
+
+    Findings are also raised as `FindingWarning`.
+    """
+    fitted = fit_model(formula, data, validated(FitOptions, options))
+    warn_of(fitted.findings)
+    return Model(fitted)
+
+
+def from_coefficients(
+    formula: str, coefficients: Mapping[str, float], covariance: object = None, **options: Any
+) -> Model:
+    """A model from a published equation. Terms may have our names or R's.
+
+    Without a `covariance` (a labelled frame, or a matrix in the order of `coefficients`) there
+    are no intervals.
+
+    Options:
+        levels: Each factor's levels, reference first, as `{"race": ["white", "black"]}`.
+        ranges: The span of each continuous variable, as `{"age": [20, 90]}`.
+        event: The value of the outcome that counts as the event.
+        level: The confidence level, 0.95.
+    """
+    checked = validated(PublishedOptions, options)
+    return Model(published_model(formula, coefficients, covariance, checked))

@@ -1,0 +1,174 @@
+"""A block of the design matrix and its products. Only this file knows dense from sparse."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Floats = NDArray[np.float64]
+
+TILE_CELLS = 60_000
+"""Cells worked on at a time, so that a tile and its weighted copy stay in the core's cache."""
+
+
+def tiles(rows: int, cells_per_row: int) -> Iterator[slice]:
+    size = max(TILE_CELLS // max(cells_per_row, 1), 500)
+    return (slice(start, start + size) for start in range(0, max(rows, 1), size))
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Stored one design column to an array row, which is the order that the products read."""
+
+    dense: Floats
+    sparse: Any = None
+    """With many-level factors, a SciPy CSR array of full width that holds only their columns."""
+    places: Any = None
+    """With `sparse`, the positions of the dense columns."""
+
+    def __len__(self) -> int:
+        return int(self.dense.shape[1])
+
+    @property
+    def width(self) -> int:
+        return int(len(self.dense) if self.sparse is None else self.sparse.shape[1])
+
+    def take(self, rows: Any) -> "Matrix":
+        dense = self.dense[:, rows] if isinstance(rows, slice) else self.dense.take(rows, axis=1)
+        sparse = None if self.sparse is None else self.sparse[rows]
+        return Matrix(dense, sparse, self.places)
+
+    def compact(self) -> "Matrix":
+        return Matrix(np.ascontiguousarray(self.dense), self.sparse, self.places)
+
+    def to_array(self) -> Floats:
+        """The ordinary rows-by-columns array."""
+        if self.sparse is None:
+            return self.dense.T
+        array: Floats = self.sparse.toarray()
+        array[:, self.places] = self.dense.T
+        return array
+
+    def combine(self, coefficients: Floats) -> Floats:
+        """X·b, for one vector b or for each row of a stack of them."""
+        if self.sparse is None:
+            return coefficients @ self.dense
+        total: Floats = coefficients[..., self.places] @ self.dense
+        total += (self.sparse @ coefficients.T).T
+        return total
+
+    def sums(self, weights: Floats) -> Floats:
+        """X'w, for one vector w or for each row of a stack of them."""
+        if self.sparse is None:
+            return weights @ self.dense.T
+        total: Floats = weights @ self.sparse
+        total[..., self.places] = weights @ self.dense.T
+        return total
+
+    def sums_by(self, groups: NDArray[np.intp], count: int, weights: Floats) -> Floats:
+        """X'w within each of `count` groups of rows."""
+        members = csr_array((weights, (groups, np.arange(len(self)))), (count, len(self)))
+        dense: Floats = members @ self.dense.T
+        if self.sparse is None:
+            return dense
+        total: Floats = (members @ self.sparse).toarray()
+        total[:, self.places] = dense
+        return total
+
+    def cross(self, weights: Floats | None = None) -> Floats:
+        """X'WX for weights that are not negative."""
+        total = np.zeros((len(self.dense),) * 2)
+        roots = None if weights is None else np.sqrt(weights)
+        for rows in tiles(len(self), len(self.dense)):
+            tile = self.dense[:, rows] if roots is None else self.dense[:, rows] * roots[rows]
+            total += tile @ tile.T
+        if self.sparse is None:
+            return total
+        weighted = self.sparse.copy()
+        if weights is not None:
+            weighted.data *= np.repeat(weights, np.diff(weighted.indptr))
+        full: Floats = (self.sparse.T @ weighted).toarray()
+        mixed = weighted.T @ self.dense.T
+        full[:, self.places] += mixed
+        full[self.places] += mixed.T
+        full[np.ix_(self.places, self.places)] = total
+        return full
+
+    def quadratic(self, form: Floats) -> Floats:
+        """x'Vx for each row x."""
+        inner = form if self.sparse is None else form[np.ix_(self.places, self.places)]
+        total = np.empty(len(self))
+        for rows in tiles(len(self), len(self.dense)):
+            tile = self.dense[:, rows]
+            total[rows] = np.einsum("ij,ij->j", inner @ tile, tile)
+        if self.sparse is not None:
+            total += 2 * np.einsum("ij,ji->i", self.sparse @ form[:, self.places], self.dense)
+            # The design stores the same count of sparse cells in every row.
+            where = self.sparse.indices.reshape(len(self), -1)
+            cells = self.sparse.data.reshape(len(self), -1)
+            total += np.einsum(
+                "ij,ijk,ik->i", cells, form[where[:, :, None], where[:, None]], cells
+            )
+        return total
+
+    def crosses(self, weights: Floats) -> Floats:
+        """`cross` for each row of `weights`."""
+        if not self._pairs_pay(len(weights)):
+            return np.stack([self.cross(row) for row in weights])
+        packed = sum(weights[:, rows] @ pairs.T for rows, pairs in self._pairs())
+        total = np.empty((len(weights), self.width, self.width))
+        first, second = np.triu_indices(self.width)
+        total[:, first, second] = total[:, second, first] = packed
+        return total
+
+    def quadratics(self, forms: Floats) -> Floats:
+        """`quadratic` for each of a stack of forms."""
+        if not self._pairs_pay(len(forms)):
+            return np.stack([self.quadratic(form) for form in forms])
+        first, second = np.triu_indices(self.width)
+        packed = forms[:, first, second] * np.where(first == second, 1, 2)
+        return np.hstack([packed @ pairs for _, pairs in self._pairs()])
+
+    def _pairs_pay(self, batch: int) -> bool:
+        return self.sparse is None and batch > 3 and self.width <= 4 * batch and self.width <= 80
+
+    def _pairs(self) -> Iterator[tuple[slice, Floats]]:
+        """Products of column pairs, which turn a batch of quadratic forms into one BLAS call."""
+        count = self.width * (self.width + 1) // 2
+        for rows in tiles(len(self), count):
+            tile = self.dense[:, rows]
+            pairs, start = np.empty((count, tile.shape[1])), 0
+            for index, column in enumerate(tile):
+                np.multiply(tile[index:], column, out=pairs[start : start + len(tile) - index])
+                start += len(tile) - index
+            yield rows, pairs
+
+    def rebased(self, kept: NDArray[np.intp], changed: NDArray[np.intp], mix: Floats) -> "Matrix":
+        """The `changed` columns replaced by X·mix, a row of `mix` each, then only the `kept`."""
+        replacements = self.combine(mix)
+        if self.sparse is None:
+            dense = self.dense[kept]
+            dense[np.searchsorted(kept, changed)] = replacements
+            return Matrix(dense)
+        stays = np.isin(self.places, kept) & ~np.isin(self.places, changed)
+        position = np.zeros(self.width, self.sparse.indices.dtype)
+        position[kept] = np.arange(len(kept))
+        unchanged = np.isin(self.sparse.indices, np.setdiff1d(kept, changed))
+        sparse = csr_array(
+            (self.sparse.data * unchanged, position[self.sparse.indices], self.sparse.indptr),
+            shape=(len(self), len(kept)),
+        )
+        places = position[np.concatenate([self.places[stays], changed])]
+        return Matrix(np.vstack([self.dense[stays], replacements]), sparse, places)
+
+    def widened(self, columns: Floats) -> "Matrix":
+        """With more dense columns at the end, given one to an array row."""
+        dense = np.vstack([self.dense, columns])
+        if self.sparse is None:
+            return Matrix(dense)
+        shape = (len(self), self.width + len(columns))
+        sparse = csr_array((self.sparse.data, self.sparse.indices, self.sparse.indptr), shape)
+        return Matrix(dense, sparse, np.append(self.places, np.arange(self.width, shape[1])))

@@ -1,0 +1,122 @@
+"""The one way to reach rows: ask a source of blocks for a sum."""
+
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+U = TypeVar("U")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Source(Protocol[T_co]):
+    @property
+    def in_memory(self) -> bool:
+        """Whether a pass is cheap and may bring back as much as it likes."""
+
+    def sum(self, function: Callable[[T_co], U]) -> U:
+        """Add up `function` over the blocks, always in the same order. See `add`."""
+
+    def map(self, function: Callable[[T_co], U]) -> "Source[U]":
+        """Blocks that are derived anew on each pass."""
+
+    def split(self, function: Callable[[T_co], Iterable[U]]) -> "Source[U]":
+        """Any number of blocks from each one."""
+
+    def keep(self, *, small: bool = False) -> "Source[T_co]":
+        """The same blocks, derived once and held, if they are `small` or there is room."""
+
+
+class Largest(float):
+    """A number whose sum over blocks is its maximum."""
+
+    def __add__(self, other: float) -> "Largest":
+        return Largest(max(self, other))
+
+
+def add(left: Any, right: Any) -> Any:
+    """Tuples add by position and dicts by key, None is nothing, and the rest use `+`."""
+    if left is None or right is None:
+        return right if left is None else left
+    if isinstance(left, tuple):
+        sums = map(add, left, right)
+        return left._make(sums) if hasattr(left, "_make") else tuple(sums)
+    if isinstance(left, dict):
+        return {**left, **{key: add(left.get(key), value) for key, value in right.items()}}
+    return left + right
+
+
+class _BlasLimit:
+    """Holds BLAS to one thread while anyone needs it so; the limit is process-wide."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit = ExitStack()
+
+    @functools.cached_property
+    def _controller(self) -> Any:
+        return ThreadpoolController().select(user_api="blas")
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(self._controller.limit(limits=1))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.close()
+
+
+# Our threads already fill the cores, and a threaded BLAS would round differently on each machine.
+one_blas_thread = _BlasLimit()
+_THREAD_NAME = "logitreport"
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Keyed by process, since a pool's threads do not survive a fork."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return ThreadPoolExecutor(cores, _THREAD_NAME)
+
+
+def in_parallel(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
+    """`map` on all cores. A call from inside the pool runs in place, or it would deadlock."""
+    nested = threading.current_thread().name.startswith(_THREAD_NAME)
+    run = map if nested or len(items) < 2 else _pool(os.getpid()).map
+    with one_blas_thread():
+        yield from run(function, items)
+
+
+@dataclass(frozen=True)
+class Threads(Generic[T]):
+    """Blocks in this process's memory."""
+
+    items: Sequence[Any]
+    derive: Callable[[Any], T] = lambda item: item
+    in_memory = True
+
+    def sum(self, function: Callable[[T], U]) -> U:
+        total: U = functools.reduce(add, in_parallel(self.map(function).derive, self.items))
+        return total
+
+    def map(self, function: Callable[[T], U]) -> "Threads[U]":
+        return Threads(self.items, lambda item: function(self.derive(item)))
+
+    def split(self, function: Callable[[T], Iterable[U]]) -> "Threads[U]":
+        return Threads([part for item in self.items for part in function(self.derive(item))])
+
+    def keep(self, *, small: bool = False) -> "Threads[T]":
+        return Threads(list(in_parallel(self.derive, self.items)))

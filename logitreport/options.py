@@ -171,6 +171,7 @@ class ReportOptions(ComparisonOptions, ThresholdOptions):
     exposure: str | None = _option(_text)
     randomised: bool = _option(_flag, False)
     follow_up: str | None = _option(_text)
+    event_name: str | None = _option(_text)
     population: str | None = _option(_text)
     labels: Mapping[str, str] = _option(_by_column(_text), {})
     level_labels: Mapping[str, Mapping[str, str]] = _option(_by_column(_by_column(_text)), {})

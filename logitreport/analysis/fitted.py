@@ -29,6 +29,8 @@ class Fitted:
     sample: Sample | None = None
     findings: tuple[Finding, ...] = ()
     source: str = ""
+    inputs: tuple[str, ...] = ()
+    """The files that it came from, which no output may overwrite. Never shown or saved."""
     labels: Mapping[str, str] = field(default_factory=dict)
     knot_rank_error: float = 0.0
     """Above zero if the formula used approximate quantiles: the bound on their rank, as a share."""

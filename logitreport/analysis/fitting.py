@@ -1,5 +1,6 @@
 """Runs the engine on a sample, and turns its maximum into estimates under the chosen inference."""
 
+import os
 from typing import cast
 
 import numpy as np
@@ -37,9 +38,15 @@ def fit_model(formula: str, data: object, options: FitOptions) -> Fitted:
             sample,
             diagnose(prepared, inference),
             prepared.head.source,
+            paths_among(data),
             prepared.head.labels,
             prepared.knot_rank_error,
         )
+
+
+def paths_among(*given: object) -> tuple[str, ...]:
+    paths = (each for each in given if isinstance(each, str | os.PathLike))
+    return tuple(os.path.realpath(os.path.expanduser(path)) for path in paths)  # noqa: PTH111
 
 
 def method_of(inference: Inference) -> str:

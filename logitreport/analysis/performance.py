@@ -72,7 +72,9 @@ def _nagelkerke(ranking: Ranking, log_odds: Floats) -> float:
     return float(np.expm1(2 * (null - own) / total) / np.expm1(2 * null / total))
 
 
-def measures(ranking: Ranking, *, risks: bool, fitted_here: bool) -> dict[str, tuple[float, float]]:
+def measures(
+    ranking: Ranking, *, risks: bool, recalibrate: bool = False
+) -> dict[str, tuple[float, float]]:
     """Estimates and standard errors. Without `risks`, only what a case-control sample can give."""
     found = {"auc": auc(ranking)}
     if not risks:
@@ -82,9 +84,9 @@ def measures(ranking: Ranking, *, risks: bool, fitted_here: bool) -> dict[str, t
     ones = np.ones_like(log_odds)
     line = regression(ranking, np.stack([ones, log_odds]), 0.0, np.array([0.0, 1.0]))
     level = regression(ranking, ones[None], log_odds, np.zeros(1))
-    r2 = _nagelkerke(ranking, log_odds) if fitted_here else np.nan
-    if line is not None and not fitted_here:
-        # As rms does: new rows are given their own intercept and slope first.
+    r2 = np.nan if recalibrate else _nagelkerke(ranking, log_odds)
+    if line is not None and recalibrate:
+        # As rms's bootstrap does: the test rows are given their own intercept and slope first.
         intercept, slope = line.coordinates.basis @ line.maximum
         r2 = _nagelkerke(ranking, intercept + slope * log_odds)
     return found | {
@@ -98,7 +100,7 @@ def measures(ranking: Ranking, *, risks: bool, fitted_here: bool) -> dict[str, t
 
 
 def table(fitted: Fitted, ranking: Ranking, *, fitted_here: bool) -> pd.DataFrame:
-    found = measures(ranking, risks=fitted.has_risks, fitted_here=fitted_here)
+    found = measures(ranking, risks=fitted.has_risks)
     estimate, error = np.array(list(found.values())).T
     if fitted_here:
         # On the rows that it was fitted to, a model is calibrated by construction.

@@ -106,8 +106,8 @@ def validate(fitted: Fitted, options: BootstrapOptions) -> pd.DataFrame:
             events=drawn_events[drawn],
             others=drawn_others[drawn],
         )
-        on_train = measures(train, risks=fitted.has_risks, fitted_here=True)
-        on_test = measures(test, risks=fitted.has_risks, fitted_here=False)
+        on_train = measures(train, risks=fitted.has_risks)
+        on_test = measures(test, risks=fitted.has_risks, recalibrate=True)
         return np.array([on_train[name][0] - on_test[name][0] for name in before.index])
 
     seeds = np.random.SeedSequence(options.seed).spawn(options.resamples)

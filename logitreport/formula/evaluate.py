@@ -47,7 +47,7 @@ ARITHMETIC: dict[str, Callable[..., Any]] = {
     "fmax": _fold(np.fmax),
     "round": _round,
     "ceiling": np.ceil,
-    **{name: getattr(np, name) for name in "log log2 log10 log1p exp sqrt abs floor".split()},
+    **{name: getattr(np, name) for name in ["log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "floor"]},
 }
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,

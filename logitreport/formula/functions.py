@@ -275,7 +275,7 @@ _OPERATORS: dict[str, Callable[..., Node]] = {
 }
 FACTOR_FUNCTIONS = ("factor", "as.factor", "ordered", "C")
 FUNCTIONS: dict[str, Callable[..., Node]] = {
-    **{n: _unary(n) for n in "log2 log10 log1p exp sqrt abs floor ceiling is.na".split()},
+    **{n: _unary(n) for n in ["log2", "log10", "log1p", "exp", "sqrt", "abs", "floor", "ceiling", "is.na"]},
     **dict.fromkeys(FACTOR_FUNCTIONS, _factor),
     "I": lambda use, x: x,
     "c": _combine,

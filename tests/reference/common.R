@@ -78,6 +78,7 @@ individuals <- function(case) {
   rows <- rows_of(case)
   formula <- formula_of(case)
   if (is_grouped(case)) {
+    formula <- formula(terms(formula, data = rows))  # or a dot would take in the counts
     counts <- eval(formula[[2]], rows)
     rows <- rows[rep(rep(seq_len(nrow(rows)), 2), counts), , drop = FALSE]
     rows$.event <- rep(1:0, colSums(counts))

@@ -8,7 +8,7 @@ import numpy as np
 from logitreport.data.table import Column, Floats, Numbers, Table
 from logitreport.errors import DataError, FormulaError, OptionError, listed
 from logitreport.formula.evaluate import as_categories, by_level, evaluate, label_of
-from logitreport.formula.functions import freeze
+from logitreport.formula.freeze import freeze
 from logitreport.formula.learn import Learner, Levels
 from logitreport.formula.syntax import Call, Node, Scalar, names_in
 

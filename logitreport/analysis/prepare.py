@@ -18,7 +18,8 @@ from logitreport.data.table import Categories, Numbers, Request, Table
 from logitreport.errors import DataError, FormulaError, OptionError, listed, suggestion
 from logitreport.formula.design import Predictor, freeze_design
 from logitreport.formula.evaluate import by_level, label_of
-from logitreport.formula.functions import FACTOR_FUNCTIONS, plain_name
+from logitreport.formula.freeze import plain_name
+from logitreport.formula.functions import FACTOR_FUNCTIONS
 from logitreport.formula.learn import Learner, Levels, refuse_many_levels
 from logitreport.formula.syntax import Call, Name, Node, Scalar, names_in, parse, walk
 from logitreport.formula.terms import DOT, expand

@@ -13,8 +13,8 @@ from logitreport.data.read import read_table
 from logitreport.data.table import Categories, Column, Numbers, Request, Table
 from logitreport.errors import DataError, listed, suggestion
 from logitreport.findings import Finding
-from logitreport.formula.evaluate import by_level, label_of, positions_in, unseen_level
 from logitreport.formula.syntax import Scalar
+from logitreport.formula.values import by_level, label_of, positions_in, unseen_level
 
 Profile = Mapping[str, Scalar]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from logitreport.formula.bases import Basis
 from logitreport.formula.design import Part, Predictor, Term
-from logitreport.formula.evaluate import COMPARISONS
+from logitreport.formula.operations import COMPARISONS
 from logitreport.formula.syntax import Call, Constant, Name, Node, names_in
 
 Shape = Literal["fixed", "stepped", "affine", "curved"]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from logitreport.errors import FormulaError
 from logitreport.formula.bases import Basis
-from logitreport.formula.functions import apply, freeze, plain_name
+from logitreport.formula.freeze import apply, freeze, plain_name
 from logitreport.formula.learn import Learner
 from logitreport.formula.splines import SPLINES
 from logitreport.formula.syntax import Call, Node, names_in

@@ -15,7 +15,8 @@ from scipy.sparse import csr_array
 from logitreport.data.table import Floats, Integers, Numbers, Table
 from logitreport.errors import DataError
 from logitreport.formula.design import Design, Part, Predictor, Term
-from logitreport.formula.evaluate import evaluate, positions_in, unseen_level
+from logitreport.formula.evaluate import evaluate
+from logitreport.formula.values import positions_in, unseen_level
 from logitreport.rows.matrix import Matrix
 
 SPARSE_FROM = 40

@@ -6,9 +6,9 @@ import numpy as np
 
 from logitreport.formula import bases
 from logitreport.formula.bases import Basis
-from logitreport.formula.evaluate import vector
-from logitreport.formula.functions import FALSE, Use
 from logitreport.formula.syntax import Constant, Node
+from logitreport.formula.use import FALSE, Use
+from logitreport.formula.values import vector
 from logitreport.rows.tally import Tally
 
 MAX_DEGREE = 12

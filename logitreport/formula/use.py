@@ -1,0 +1,63 @@
+"""One call of a function in a formula, while it is being frozen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitreport.data.table import Categories, Floats, Table
+from logitreport.errors import FormulaError
+from logitreport.formula.evaluate import evaluate
+from logitreport.formula.learn import Learner
+from logitreport.formula.syntax import Call, Constant, Node, Scalar
+from logitreport.formula.values import vector
+
+TRUE, FALSE = Constant(True), Constant(False)
+_NO_ROWS = Table({}, np.arange(0))
+
+
+@dataclass(frozen=True)
+class Use:
+    """One call of a function: reads its settings, and words its errors."""
+
+    call: Call
+    learner: Learner
+
+    def error(self, problem: str) -> FormulaError:
+        return FormulaError(f"In {self.call.text}, {problem}")
+
+    def operation(self, function: str, *arguments: Node | Scalar | tuple[Scalar, ...]) -> Node:
+        """A row-by-row operation, worked out at once if no column takes part."""
+        nodes = tuple(a if isinstance(a, Node) else Constant(a) for a in arguments)
+        call = Call(function, nodes, text=self.call.text)
+        sizes = {len(vector(node)) for node in nodes if isinstance(node, Constant)} - {1}
+        fixed = all(isinstance(node, Constant) for node in nodes)
+        if function not in ("%in%", "recode", "cut") and len(sizes) > fixed:
+            raise self.error("a list of values stands where one is needed. Did you mean %in%?")
+        if not fixed:
+            return call
+        result = evaluate(call, _NO_ROWS)
+        if isinstance(result, Categories):
+            return constant([None if code < 0 else result.levels[code] for code in result.codes])
+        kind = bool if result.logical else float
+        return constant([None if np.isnan(value) else kind(value) for value in result.values])
+
+    def numbers(self, node: Node, name: str, *, finite: bool = True) -> Floats:
+        values = vector(node)
+        if not all(isinstance(v, float) and (abs(v) < 1e100 or not finite) for v in values):
+            raise self.error(f"{name} must be numbers.")
+        return np.array(values, float)
+
+    def whole(self, node: Node, name: str, low: int, high: int) -> int:
+        values = self.numbers(node, name)
+        if len(values) != 1 or not values[0].is_integer() or not low <= values[0] <= high:
+            raise self.error(f"{name} must be a whole number from {low} to {high:,}.")
+        return int(values[0])
+
+    def flag(self, node: Node, name: str) -> bool:
+        if vector(node) not in ((True,), (False,)):
+            raise self.error(f"{name} must be TRUE or FALSE.")
+        return bool(vector(node)[0])
+
+
+def constant(values: list[Scalar]) -> Constant:
+    return Constant(values[0] if len(values) == 1 else tuple(values))

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import io
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from logitreport.document.numbers import Style
@@ -16,6 +18,7 @@ from logitreport.plots.look import WIDTH
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 # All narrower than the font that text was measured in, so whatever fitted still fits.
@@ -44,8 +47,14 @@ def place(
     axes = figure.add_axes((left / across, bottom / up, width / across, height / up))
     for axis, most in ((axes.xaxis, 6 if width > 2.5 else 4), (axes.yaxis, 5)):
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
-        axis.set_major_formatter(lambda value, _: style.significant(value, 10))
+        axis.set_major_formatter(partial(_tick_label, style, axis))
     return axes
+
+
+def _tick_label(style: Style, axis: Axis, value: float, _position: int) -> str:
+    low, high = axis.get_view_interval()
+    is_rounding_error = axis.get_scale() == "linear" and abs(value) < 1e-10 * abs(high - low)
+    return style.significant(0 if is_rounding_error else value, 10)
 
 
 @contextmanager
@@ -102,7 +111,7 @@ def to_svg(figure: Figure, id_prefix: str) -> str:
     ids: dict[str, str] = {}
 
     def renamed(match: re.Match[str]) -> str:
-        return match[1] + ids.setdefault(match[2], f"{id_prefix}-{len(ids)}")
+        return match[1] + ids.setdefault(match[2], f"\0-{len(ids)}")
 
     def tidied(match: re.Match[str]) -> str:
         tag = re.sub(r'^<g id="[^"]*"', "<g", match[1])
@@ -114,6 +123,8 @@ def to_svg(figure: Figure, id_prefix: str) -> str:
 
     # Only tags are rewritten. A label cannot pass for one, since its < and > are escaped.
     svg = re.sub(r"(<[^>]*>)(?:\n *)*", tidied, svg)
+    # The checksum keeps apart two reports' figures of one name, as in a notebook.
+    svg = svg.replace("\0", f"{id_prefix}-{zlib.crc32(svg.encode()):x}")
     return svg.replace("<svg ", f'<svg style="{_ROOT_STYLE}" ', 1)
 
 

@@ -1,0 +1,63 @@
+"""A document as one self-contained HTML file, or as a fragment of someone else's page."""
+
+import re
+from pathlib import Path
+
+from markupsafe import Markup
+
+from logitreport.document.blocks import Document, Figure, Table
+from logitreport.document.templates import template_errors
+from logitreport.document.text import one_line
+from logitreport.plots.canvas import to_svg
+from logitreport.render import layout
+from logitreport.render.page import Context, Page
+
+_PRINTED_LINE = 92
+"""How many characters of a table fit across a printed page."""
+
+
+def to_html(
+    document: Document, templates: Path | None = None, context: Context | None = None
+) -> str:
+    """A whole page. `context` holds further names for a user's templates."""
+    return _fill("page", document, templates, context)
+
+
+def to_html_fragment(
+    document: Document, templates: Path | None = None, context: Context | None = None
+) -> str:
+    """One element for a notebook or a site. It takes its host's colours and restyles nothing."""
+    return _fill("fragment", document, templates, context)
+
+
+def _fill(name: str, document: Document, templates: Path | None, context: Context | None) -> str:
+    def source(file: str) -> Markup:
+        """A style sheet or script as it stands, which spares compiling it as a template."""
+        assert page.environment.loader
+        with template_errors(file):
+            return Markup(page.environment.loader.get_source(page.environment, file)[0].strip())
+
+    values = {"source": source, "picture": _picture, "grid": _grid, "terms": layout.signed_terms}
+    page = Page(document, templates, "html/{}.html", _escape, {**values, **(context or {})})
+    return f"{page.fill(name).strip()}\n"
+
+
+def _escape(value: object) -> Markup:
+    return value if isinstance(value, Markup) else Markup.escape(one_line(str(value)))
+
+
+def _picture(figure: Figure) -> dict[str, object]:
+    drawn = figure.draw()
+    svg = re.sub("^<svg ", '<svg aria-hidden="true" ', to_svg(drawn, figure.name))
+    return {"svg": Markup(svg), "points": round(72 * drawn.get_figwidth())}
+
+
+def _grid(table: Table) -> dict[str, object]:
+    widths = layout.column_widths(table)
+    return {
+        "groups": layout.group_headings(table),
+        "rows": layout.body_cells(table),
+        # Stops a narrow screen from squeezing a column of prose to a word a line.
+        "least_widths": [max(least, min(most, 12 + most // 6, 26)) for least, most in widths],
+        "is_wide": sum(least + 2 for least, _ in widths) > _PRINTED_LINE,
+    }

@@ -1,0 +1,130 @@
+"""Decisions about layout that every format shares."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+from unicodedata import combining, east_asian_width
+
+from logitreport.document.blocks import Document, Equation, Figure, Row, Table
+from logitreport.document.numbers import MINUS
+from logitreport.document.text import Wording, one_line
+
+LOG_ODDS = f"log(p / (1 {MINUS} p))"
+_UP_TO_POINT = re.compile(r"[<>≤≥+−-]?(?:\d+(?:[,\u202f]\d{3})*|(?=[.·]\d))")
+_LONGEST_FIGURE = 34
+
+
+class Numbering:
+    """Labels tables and figures in the order in which they are placed."""
+
+    def __init__(self, document: Document, wording: Wording) -> None:
+        self._wanted = is_article(document)
+        self._wording = wording
+        self._numbers: dict[str, dict[str, int]] = {"table": {}, "figure": {}}
+
+    def label(self, block: Table | Figure) -> str:
+        if not self._wanted:
+            return ""
+        kind = "table" if isinstance(block, Table) else "figure"
+        numbers = self._numbers[kind]
+        return self._wording.say(
+            f"layout.{kind}", number=numbers.setdefault(block.name, len(numbers) + 1)
+        )
+
+
+def is_article(document: Document) -> bool:
+    """Whether it gets a contents list and numbering: an excerpt or a one-page summary does not."""
+    return bool(document.title) and document.audience != "clinician"
+
+
+def signed_terms(equation: Equation) -> list[tuple[str, str]]:
+    """Each summand as (sign, product). The first has its sign, if any, joined to it."""
+    terms = []
+    for summand in equation.summands:
+        product = " × ".join(filter(None, (summand.coefficient, *summand.factors)))
+        terms.append((MINUS if summand.negative else "+", one_line(product)))
+    sign, product = terms[0] if terms else ("+", "0")
+    return [("=", sign.strip("+") + product), *terms[1:]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    span: int = 1
+    is_figure: bool = False
+    """A number, which must not be broken across lines."""
+    pad: str = ""
+    """Characters whose width, left blank before the text, lines up the decimal points."""
+
+
+def group_headings(table: Table) -> list[Cell]:
+    """The row of headings above the columns' own. Empty where no column is in a group."""
+    runs = groupby(header.group for header in table.headers)
+    cells = [Cell(group, span=len(list(run))) for group, run in runs]
+    return cells if any(cell.text for cell in cells) else []
+
+
+def body_cells(table: Table) -> list[tuple[Row, list[Cell]]]:
+    """Each row with its cells laid out. A group's name runs on over the empty cells after it."""
+    widest: list[Counter[str]] = [Counter() for _ in table.headers]
+    for row in table.rows:
+        for column, text in zip(widest, row.cells, strict=True):
+            column |= _before_point(text)
+
+    def laid_out(row: Row) -> list[Cell]:
+        cells = [
+            Cell(
+                text,
+                is_figure=len(text) <= _LONGEST_FIGURE,
+                pad="".join(sorted((column - _before_point(text)).elements())),
+            )
+            if header.align == "number" and text
+            else Cell(text)
+            for header, column, text in zip(table.headers, widest, row.cells, strict=True)
+        ]
+        if row.role != "group":
+            return cells
+        span = next((index for index, text in enumerate(row.cells) if index and text), len(cells))
+        return [Cell(row.cells[0], span=span), *cells[span:]]
+
+    return [(row, laid_out(row)) for row in table.rows]
+
+
+def _before_point(text: str) -> Counter[str]:
+    """The characters before the decimal point. Words start where the units digit does."""
+    match = _UP_TO_POINT.match(text)
+    return Counter(re.sub(r"\d", "0", match[0]) if match else "0")
+
+
+def flat_headings(table: Table) -> list[str]:
+    """Headings for a format that has one row of them."""
+    return [": ".join(filter(None, (header.group, header.text))) for header in table.headers]
+
+
+def display_width(text: str) -> int:
+    """In columns of fixed-width type."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (east_asian_width(each) in "WF") for each in text if not combining(each))
+
+
+def column_widths(table: Table) -> list[tuple[int, int]]:
+    """For each column, in characters: the least it needs, and what spares its cells wrapping."""
+    least = [_longest_word(header.text) for header in table.headers]
+    most = least.copy()
+    for row, cells in body_cells(table):
+        index = 0
+        for cell in cells:
+            if cell.span == 1:
+                indent = len(cell.pad) + 2 * (row.role == "member" and index == 0)
+                whole = display_width(cell.text)
+                unbroken = whole if cell.is_figure else _longest_word(cell.text)
+                least[index] = max(least[index], indent + unbroken)
+                most[index] = max(most[index], indent + whole)
+            index += cell.span
+    return list(zip(least, most, strict=True))
+
+
+def _longest_word(text: str) -> int:
+    return min(max(map(display_width, text.split(" "))), 18)

@@ -1,0 +1,103 @@
+"""A document as GitHub-flavoured Markdown that also reads well unrendered."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from markupsafe import Markup
+
+from logitreport.document.blocks import Document, Equation, Figure, Row, Table
+from logitreport.render import layout
+from logitreport.render.markdown_text import bracketed, inline, opening
+from logitreport.render.page import Context, Page
+
+_WIDEST_PADDING = 60
+
+
+@dataclass(frozen=True)
+class Markdown:
+    text: str
+    figures: dict[str, Figure]
+    """Those that the text links to, by file name. None has been drawn yet."""
+
+
+def to_markdown(
+    document: Document, templates: Path | None = None, context: Context | None = None
+) -> str:
+    """Text that needs no other file: a figure's description stands in for its picture."""
+    return render_markdown(document, templates, context).text
+
+
+def render_markdown(
+    document: Document,
+    templates: Path | None = None,
+    context: Context | None = None,
+    *,
+    figure_prefix: str | None = None,
+    heading_offset: int = 0,
+) -> Markdown:
+    """Link each figure as `figure_prefix` + its file name, and lower headings by the offset."""
+    figures: dict[str, Figure] = {}
+
+    def link(figure: Figure) -> Markup:
+        if figure_prefix is None:
+            return Markup()
+        figures[f"{figure.name}.svg"] = figure
+        return Markup(quote(f"{figure_prefix}{figure.name}.svg"))
+
+    values = {
+        "hashes": lambda level: Markup("#" * min(max(level + heading_offset, 1), 6)),
+        "link": link,
+        "opening": opening,
+        "bracketed": bracketed,
+        "anchor": _anchor,
+        "pipe_table": _pipe_table,
+        "code_block": _code_block,
+    }
+    page = Page(document, templates, "markdown/{}.md", inline, {**values, **(context or {})})
+    return Markdown(f"{page.fill('page').strip()}\n", figures)
+
+
+def _anchor(title: str) -> Markup:
+    """The name that GitHub gives a heading."""
+    return Markup(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-"))
+
+
+def _pipe_table(table: Table) -> Markup:
+    lines = [[str(inline(text)) for text in layout.flat_headings(table)], *map(_cells, table.rows)]
+    widths = [
+        min(max(4, *map(layout.display_width, column)), _WIDEST_PADDING)
+        for column in zip(*lines, strict=True)
+    ]
+    to_right = [header.align == "number" for header in table.headers]
+    rule = [
+        "-" * (width - 1) + ":" if right else ":" + "-" * (width - 1)
+        for width, right in zip(widths, to_right, strict=True)
+    ]
+
+    def padded(text: str, width: int, right: bool) -> str:
+        blank = " " * (width - layout.display_width(text))
+        return blank + text if right else text + blank
+
+    return Markup(
+        "\n".join(
+            f"| {' | '.join(map(padded, line, widths, to_right))} |"
+            for line in (lines[0], rule, *lines[1:])
+        )
+    )
+
+
+def _cells(row: Row) -> list[str]:
+    name, *rest = (str(inline(text)) for text in row.cells)
+    form = {"body": "{}", "group": "**{}**", "member": "&emsp;{}"}[row.role]
+    return [name and form.format(name), *rest]
+
+
+def _code_block(equation: Equation) -> Markup:
+    terms = [" ".join(term) for term in layout.signed_terms(equation)]
+    text = " ".join([layout.LOG_ODDS, *terms])
+    if len(text) > 80:
+        text = f"{layout.LOG_ODDS} " + f"\n{' ' * len(layout.LOG_ODDS)} ".join(terms)
+    # No line starts with a user's text, so none can close the fence.
+    return Markup(f"```text\n{text}\n```")

@@ -1,0 +1,72 @@
+"""Fill in a page template, which places a document's parts through one template a block type."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from pathlib import Path
+
+from jinja2 import Environment
+from markupsafe import Markup
+
+from logitreport.document.blocks import Block, Document, Figure, Section, Table
+from logitreport.document.numbers import STYLES
+from logitreport.document.select import Kind, find
+from logitreport.document.templates import BASE, environment, template_errors
+from logitreport.document.text import Wording
+from logitreport.render.layout import Numbering, is_article
+
+Context = Mapping[str, object]
+
+
+@lru_cache(maxsize=4)
+def layout_wording(templates: Environment) -> Wording:
+    """For the words in `text/layout.jinja`, which need no number style."""
+    return Wording(templates, STYLES["default"])
+
+
+@lru_cache(maxsize=4)
+def _escaping(templates: Environment, escape: Callable[[object], Markup]) -> Environment:
+    """Every value printed goes through `escape`, so that no template can forget to."""
+    return templates.overlay(autoescape=True, finalize=escape, trim_blocks=True, lstrip_blocks=True)
+
+
+class Page:
+    """One rendering of a document through the templates that match `pattern`."""
+
+    def __init__(
+        self,
+        document: Document,
+        templates: Path | None,
+        pattern: str,
+        escape: Callable[[object], Markup],
+        values: Context,
+    ) -> None:
+        shared = environment(templates)
+        wording = layout_wording(shared)
+        self.environment = _escaping(shared, escape)
+        self._document = document
+        self._pattern = pattern
+        self._numbering = Numbering(document, wording)
+        titled = [section for section in document.sections if section.title]
+        self._values = {
+            "document": document,
+            "contents": titled if is_article(document) and len(titled) > 2 else [],
+            "say": wording.say,
+            "render": self._part,
+            **{kind: partial(self._named, kind) for kind in ("section", "table", "figure")},
+            **values,
+        }
+
+    def fill(self, name: str, /, **values: object) -> Markup:
+        file = self._pattern.format(name)
+        if name == "page" and not self._document.title:
+            # A user's page may place parts that an excerpt lacks.
+            file = f"{BASE}/{file}"
+        with template_errors(file):
+            return Markup(self.environment.get_template(file).render(self._values, **values))
+
+    def _named(self, kind: Kind, name: str) -> Markup:
+        return self._part(find(self._document, name, kind))
+
+    def _part(self, part: Section | Block) -> Markup:
+        label = self._numbering.label(part) if isinstance(part, Table | Figure) else ""
+        return self.fill(type(part).__name__.lower(), part=part, label=label).strip("\n")

@@ -1,0 +1,115 @@
+"""A document as a Word file. Importing this module needs the "word" extra."""
+
+import io
+import re
+import zipfile
+from pathlib import Path
+from typing import Any, assert_never
+
+import docx
+from docx.shared import Inches, Mm
+
+from logitreport.document import blocks
+from logitreport.document.templates import environment
+from logitreport.document.text import Wording, one_line
+from logitreport.plots.canvas import to_png
+from logitreport.render.layout import LOG_ODDS, Numbering, signed_terms
+from logitreport.render.page import layout_wording
+from logitreport.render.word_styles import TEXT_HEIGHT, TEXT_WIDTH, element, set_up
+from logitreport.render.word_table import add_table
+
+_PARAGRAPH_STYLES = {"body": "Normal", "answer": "Answer", "note": "Note"}
+
+
+def to_docx(document: blocks.Document, templates: Path | None = None) -> bytes:
+    """Editable text and tables in named styles, with figures at print resolution."""
+    wording = layout_wording(environment(templates))
+    numbering = Numbering(document, wording)
+    word = docx.Document()
+    set_up(word, one_line(document.title), wording.say("layout.language"))
+    for text, style in ((document.title, "Title"), (document.subtitle, "Subtitle")):
+        if text:
+            _paragraph(word, text, style)
+    for section in document.sections:
+        if section.title:
+            _paragraph(word, section.title, "Heading 1")
+        for block in section.blocks:
+            _add(word, block, numbering, wording)
+    saved = io.BytesIO()
+    word.save(saved)
+    return _undated(saved)
+
+
+def _add(word: Any, block: blocks.Block, numbering: Numbering, wording: Wording) -> None:
+    match block:
+        case blocks.Paragraph():
+            _paragraph(word, block.text, _PARAGRAPH_STYLES[block.role], block.lead)
+        case blocks.Heading():
+            _paragraph(word, block.text, "Heading 2")
+        case blocks.Bullets():
+            for item in block.items:
+                _paragraph(word, item.text, "List Bullet", item.lead)
+        case blocks.Callout():
+            severity = wording.say("layout.severity", level=block.severity)
+            callout = _paragraph(word, "", "Callout", f"{severity}: {block.title}")
+            callout.add_run("\n" + one_line(block.text))
+        case blocks.Facts():
+            for label, value in block.items:
+                _paragraph(word, value, "List Bullet", f"{label}:")
+        case blocks.Equation():
+            # No-break spaces keep each term on one line.
+            terms = (" ".join(term).replace(" ", "\xa0") for term in signed_terms(block))
+            _paragraph(word, " ".join([LOG_ODDS, *terms]), "Equation")
+        case blocks.Table():
+            _caption(word, block, numbering).paragraph_format.keep_with_next = True
+            add_table(word, block)
+            # Even with no notes, a paragraph must part the table from what follows.
+            for note in block.notes or ("",):
+                _paragraph(word, note, "Note")
+        case blocks.Figure():
+            _picture(word, block)
+            _caption(word, block, numbering)
+        case _:
+            assert_never(block)
+
+
+def _paragraph(word: Any, text: str, style: str, lead: str = "") -> Any:
+    paragraph = word.add_paragraph(style=style)
+    if lead:
+        paragraph.add_run(one_line(lead) + " ").bold = True
+    paragraph.add_run(one_line(text))
+    return paragraph
+
+
+def _caption(word: Any, block: blocks.Table | blocks.Figure, numbering: Numbering) -> Any:
+    """The number is a field, so Word renumbers it when it is pasted into a manuscript."""
+    paragraph = word.add_paragraph(style="Caption")
+    if label := numbering.label(block):
+        for piece in re.split(r"(\d+)", label + " ", maxsplit=1):
+            run = paragraph.add_run(piece)
+            run.bold = True
+            if piece.isdigit():
+                sequence = f"SEQ {type(block).__name__} \\* ARABIC"
+                element(paragraph._p, "fldSimple", instr=sequence).append(run._r)
+    paragraph.add_run(one_line(block.caption))
+    return paragraph
+
+
+def _picture(word: Any, figure: blocks.Figure) -> None:
+    drawn = figure.draw()
+    width, height = (Inches(side) for side in drawn.get_size_inches())
+    scale = min(0.92, TEXT_WIDTH / width, (TEXT_HEIGHT - Mm(25)) / height)
+    run = word.add_paragraph(style="Figure").add_run()
+    shape = run.add_picture(io.BytesIO(to_png(drawn)), width=round(width * scale))
+    shape._inline.docPr.set("descr", one_line(figure.alt))
+
+
+def _undated(saved: io.BytesIO) -> bytes:
+    """The archive again, without the time of writing, so that its bytes repeat."""
+    undated = io.BytesIO()
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(undated, "w") as target:
+        for name in source.namelist():
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 0
+            target.writestr(entry, source.read(name), zipfile.ZIP_DEFLATED)
+    return undated.getvalue()

@@ -1,0 +1,90 @@
+"""The page and the named styles of a Word file."""
+
+from typing import Any
+
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Mm, Pt, RGBColor
+
+_PAGE_WIDTH, _PAGE_HEIGHT, _MARGIN = Mm(210), Mm(297), Mm(22)
+TEXT_WIDTH = _PAGE_WIDTH - 2 * _MARGIN
+TEXT_HEIGHT = _PAGE_HEIGHT - 2 * _MARGIN
+TABLE_FONT_SIZE = 9.0
+
+_SERIF, _SANS = "Cambria", "Arial"
+_INK, _MUTED, _ACCENT = "1C2127", "525C66", "14507A"
+# Font, size, bold, colour, and the space before and after, in points.
+_STYLES = {
+    "Normal": (_SERIF, 11, False, _INK, 0, 7),
+    "Title": (_SERIF, 21, True, _INK, 0, 6),
+    "Subtitle": (_SANS, 10.5, False, _MUTED, 0, 14),
+    "Heading 1": (_SANS, 13, True, _ACCENT, 18, 6),
+    "Heading 2": (_SANS, 10.5, True, _INK, 12, 4),
+    "Answer": (_SERIF, 12.5, False, _INK, 0, 8),
+    "Note": (_SANS, 8.5, False, _MUTED, 4, 8),
+    "Callout": (_SANS, 9.5, False, _INK, 8, 10),
+    "Equation": (_SERIF, 11, False, _INK, 4, 10),
+    "Caption": (_SANS, 9.5, False, _INK, 8, 6),
+    "Figure": (_SANS, 9.5, False, _INK, 10, 0),
+    "Table Text": (_SANS, TABLE_FONT_SIZE, False, _INK, 2, 2),
+    "Footer": (_SANS, 8.5, False, _MUTED, 0, 0),
+}
+
+
+def element(parent: Any, tag: str, **attributes: object) -> Any:
+    """Append a WordprocessingML element for which python-docx has no method."""
+    child = OxmlElement(f"w:{tag}", {qn(f"w:{key}"): str(each) for key, each in attributes.items()})
+    parent.append(child)
+    return child
+
+
+def set_up(word: Any, title: str, language: str) -> None:
+    """Replace what python-docx's blank file says about page, styles and authorship."""
+    for name, (font, size, bold, colour, before, after) in _STYLES.items():
+        if name not in word.styles:
+            added = word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+            added.base_style = word.styles["Normal"]
+        style = word.styles[name]
+        for formatting in style.element.xpath("w:rPr | w:pPr/w:pBdr"):
+            formatting.getparent().remove(formatting)
+        if name == "Callout":
+            properties = style.element.get_or_add_pPr()
+            element(element(properties, "pBdr"), "left", val="single", sz=18, space=8, color=_MUTED)
+        style.font.name, style.font.size, style.font.bold = font, Pt(size), bold
+        style.font.color.rgb = RGBColor.from_string(colour)
+        spacing = style.paragraph_format
+        spacing.space_before, spacing.space_after = Pt(before), Pt(after)
+        spacing.line_spacing = 1.0 if font == _SANS else 1.1
+    word.styles["Figure"].paragraph_format.keep_with_next = True
+    word.styles["Figure"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    for name in ("Callout", "Caption"):
+        word.styles[name].paragraph_format.keep_together = True
+    for name, indent, hanging in (("Callout", 10, 0), ("Equation", 48, -32)):
+        word.styles[name].paragraph_format.left_indent = Pt(indent)
+        word.styles[name].paragraph_format.first_line_indent = Pt(hanging)
+    for spelling in word.styles.element.xpath("w:docDefaults//w:lang"):
+        spelling.set(qn("w:val"), language)
+    _set_page(word.sections[0])
+    _set_properties(word, title)
+
+
+def _set_page(page: Any) -> None:
+    page.page_width, page.page_height = _PAGE_WIDTH, _PAGE_HEIGHT
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = _MARGIN
+    footer = page.footer.paragraphs[0]
+    footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    element(footer._p, "fldSimple", instr="PAGE").append(footer.add_run("1")._r)
+
+
+def _set_properties(word: Any, title: str) -> None:
+    word.core_properties._element.clear()
+    word.core_properties.title = title[:255]  # The most that python-docx takes.
+    links = word.part.package.rels
+    for key in [key for key, link in links.items() if link.reltype == RELATIONSHIP_TYPE.THUMBNAIL]:
+        del links[key]
+    # Without this, Word opens the file in compatibility mode.
+    for mode in word.settings.element.xpath("//w:compatSetting[@w:name='compatibilityMode']"):
+        mode.set(qn("w:val"), "15")

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 import matplotlib
-from matplotlib import font_manager
+from matplotlib import font_manager, rcsetup
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -21,12 +21,12 @@ from logitreport.plots.look import COLOURS, FONT_SIZE, GRID, INK, MUTED, SMALL_F
 # It comes with matplotlib, so text is measured alike on every machine.
 FONT = "DejaVu Sans"
 
-_HOUSE = {
+_HOUSE: dict[Any, Any] = {
     "font.family": [FONT],
     "font.size": FONT_SIZE,
     "text.color": INK,
     "text.parse_math": False,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
     "axes.edgecolor": MUTED,
     "axes.labelcolor": INK,
     "axes.linewidth": 0.6,
@@ -111,7 +111,7 @@ def choose_fonts(figure: Figure) -> None:
 @cache
 def character_width(character: str) -> float:
     """In ems, and a full em for a character that the house font lacks."""
-    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties([FONT])))
+    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[FONT])))
     if not font.get_char_index(ord(character)):
         return 0.0 if unicodedata.combining(character) else 1.0
     font.set_size(100, 72)

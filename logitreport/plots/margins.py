@@ -74,6 +74,6 @@ def _label_room(label: str) -> float:
 
 
 def _legend_height(figure: Figure) -> float:
-    renderer = RendererAgg(1, 1, figure.dpi)
+    renderer = RendererAgg(1, 1, figure.dpi)  # type: ignore[no-untyped-call]
     pixels = sum(key.get_window_extent(renderer).height for key in figure.legends)
     return float(pixels / figure.dpi)

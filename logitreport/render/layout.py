@@ -109,9 +109,10 @@ def display_width(text: str) -> int:
     return sum(1 + (east_asian_width(each) in "WF") for each in text if not combining(each))
 
 
-def column_widths(table: Table) -> list[tuple[int, int]]:
+def column_widths(table: Table, break_intervals: bool = False) -> list[tuple[int, int]]:
     """For each column, in characters: the least it needs, and what spares its cells wrapping."""
-    least = [_longest_word(header.text) for header in table.headers]
+    # Headings are bold, which takes about one character more.
+    least = [_longest_word(header.text) + 1 for header in table.headers]
     most = least.copy()
     for row, cells in body_cells(table):
         index = 0
@@ -119,7 +120,8 @@ def column_widths(table: Table) -> list[tuple[int, int]]:
             if cell.span == 1:
                 indent = len(cell.pad) + 2 * (row.role == "member" and index == 0)
                 whole = display_width(cell.text)
-                unbroken = whole if cell.is_figure else _longest_word(cell.text)
+                is_kept = cell.is_figure and not break_intervals
+                unbroken = whole if is_kept else _longest_word(cell.text)
                 least[index] = max(least[index], indent + unbroken)
                 most[index] = max(most[index], indent + whole)
             index += cell.span

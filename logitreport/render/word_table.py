@@ -10,6 +10,7 @@ from logitreport.render.layout import Cell, body_cells, column_widths, group_hea
 from logitreport.render.word_styles import TABLE_FONT_SIZE, TEXT_WIDTH, element
 
 _DIGIT_EMS = 0.556
+_SMALLEST_FONT = 7.0
 _CELL_MARGINS = Pt(11)
 _ROWS_KEPT_TOGETHER = 15
 
@@ -58,8 +59,12 @@ def _fit(table: Table) -> tuple[float, list[float]]:
     """The type size and column widths that fill the page without breaking a number."""
     needs = column_widths(table)
     room = max(TEXT_WIDTH - _CELL_MARGINS * len(needs), TEXT_WIDTH / 4)
+    if sum(least for least, _ in needs) * Pt(_DIGIT_EMS * _SMALLEST_FONT) > room:
+        needs = column_widths(table, break_intervals=True)
     least_in_all = max(sum(least for least, _ in needs), 1)
-    size = min(max(int(room / least_in_all / Pt(_DIGIT_EMS) * 2) / 2, 6.5), TABLE_FONT_SIZE)
+    size = min(
+        max(int(room / least_in_all / Pt(_DIGIT_EMS) * 2) / 2, _SMALLEST_FONT), TABLE_FONT_SIZE
+    )
     character = min(Pt(size * _DIGIT_EMS), room / least_in_all)
     spare = room - least_in_all * character
     wishes = [most - least + 2 for least, most in needs]

@@ -21,6 +21,7 @@ from tests.browser import opened, serious_accessibility_faults, sideways_overflo
 from tests.render.samples import HOSTILE, article, crowded, holding
 
 PLACES = 25
+PRINTED_WIDTH = 657  # A4 less its margins, in pixels.
 
 
 def shown(html):
@@ -60,6 +61,8 @@ def test_the_page_in_a_browser():
     ) as page:
         assert serious_accessibility_faults(page) == []
         assert sideways_overflow(page) == 0
+        page.emulate_media(media="print")
+        assert sideways_overflow(page, PRINTED_WIDTH) == 0
         page.set_content("<p id=host>Host</p>")
         look = "(({font, margin, color}) => [font, margin, color])(getComputedStyle(host))"
         before = page.evaluate(look)
@@ -112,7 +115,8 @@ def test_formulas_stay_text_in_csv():
 def test_a_users_page_places_parts_by_name(tmp_path):
     page = tmp_path / "html/page.html"
     page.parent.mkdir()
-    source = '{% extends "base/html/page.html" %}\n{% block body %}{{ n }}{{ table("coefficients") }}{% endblock %}'
+    source = '{% extends "base/html/page.html" %}\n'
+    source += '{% block body %}{{ n }}{{ table("coefficients") }}{% endblock %}'
     page.write_text(source)
     assert "<b>Table 1. Coefficients" in shown(to_html(article(), tmp_path, {"n": "<b>"})).replace(
         "> ", ">"

@@ -59,12 +59,11 @@ def _fit(table: Table) -> tuple[float, list[float]]:
     """The type size and column widths that fill the page without breaking a number."""
     needs = column_widths(table)
     room = max(TEXT_WIDTH - _CELL_MARGINS * len(needs), TEXT_WIDTH / 4)
-    if sum(least for least, _ in needs) * Pt(_DIGIT_EMS * _SMALLEST_FONT) > room:
+    fitting = room / sum(least for least, _ in needs) / Pt(_DIGIT_EMS)
+    size = min(max(int(2 * fitting) / 2, _SMALLEST_FONT), TABLE_FONT_SIZE)
+    if fitting < _SMALLEST_FONT:
         needs = column_widths(table, break_intervals=True)
-    least_in_all = max(sum(least for least, _ in needs), 1)
-    size = min(
-        max(int(room / least_in_all / Pt(_DIGIT_EMS) * 2) / 2, _SMALLEST_FONT), TABLE_FONT_SIZE
-    )
+    least_in_all = sum(least for least, _ in needs)
     character = min(Pt(size * _DIGIT_EMS), room / least_in_all)
     spare = room - least_in_all * character
     wishes = [most - least + 2 for least, most in needs]

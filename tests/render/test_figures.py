@@ -8,6 +8,7 @@ import matplotlib
 import pytest
 
 from logitreport.plots.canvas import to_png, to_svg
+from logitreport.plots.house import house_settings
 from tests.render.samples import HOSTILE, curve
 
 
@@ -34,7 +35,8 @@ def test_long_and_foreign_labels_fit_quietly(caplog):
     figure = curve(" ".join(HOSTILE) + " हिन्दी", HOSTILE)
     assert to_png(figure).startswith(b"\x89PNG")
     assert not caplog.records
-    drawn = figure.get_tightbbox()
+    with house_settings():
+        drawn = figure.get_tightbbox()
     assert figure.bbox_inches.contains(*drawn.min)
     assert figure.bbox_inches.contains(*drawn.max)
 

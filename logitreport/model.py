@@ -1,8 +1,10 @@
 """The public face of a model."""
 
+import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -13,24 +15,38 @@ from logitreport.analysis import (
     odds_ratios,
     performance,
     predictions,
+    saved,
     statistics,
     validation,
 )
 from logitreport.analysis.fitted import Fitted
-from logitreport.analysis.fitting import fit_model
+from logitreport.analysis.fitting import fit_model, paths_among
 from logitreport.analysis.profiles import extrapolation, read_profiles, typical
 from logitreport.analysis.published import published_model
 from logitreport.analysis.ranking import Ranking, own_ranking
-from logitreport.errors import DataError
+from logitreport.document import blocks
+from logitreport.errors import DataError, NotAvailableError, OutputError
 from logitreport.findings import Finding, FindingWarning
 from logitreport.options import (
     BootstrapOptions,
     ComparisonOptions,
     FitOptions,
     PublishedOptions,
+    ReportOptions,
     ThresholdOptions,
     validated,
 )
+from logitreport.render.files import write_files
+from logitreport.render.terminal import to_text
+from logitreport.report import Report, template_folder, wording_for
+from logitreport.sections.catalogue import build_document, summary_document
+from logitreport.sections.context import Context, make_context
+from logitreport.sections.curves import curve_figure
+from logitreport.sections.odds_ratios import forest_figures, ratio_figure
+from logitreport.sections.performance import calibration_figure, decision_figure, roc_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def warn_of(findings: Iterable[Finding]) -> None:
@@ -196,6 +212,98 @@ class Model:
         options = validated(BootstrapOptions, {"resamples": resamples, "seed": seed})
         return validation.validate(self._fitted, options)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, with its default tables and no rows. Read it with `load`."""
+        if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() != ".json":
+            raise OutputError("A model is saved as .json. For a report, use model.report().save.")
+        write_files(
+            {Path(path).expanduser(): saved.to_json(self._fitted).encode()}, self._fitted.inputs
+        )
+
+    def report(self, **options: Any) -> Report:
+        """A report to save or display.
+
+        Options:
+            audience: "analyst", or "clinician" for a one-page summary.
+            title: In place of the one made from the outcome.
+            profiles: As for `predict`. A variable that one leaves out is shown at its typical value.
+            exposure, randomised: The variable of interest, and whether it was assigned at random.
+            follow_up, population, event_name: Words for the period ("30 days"), those studied
+                ("adults having ERCP") and the event ("death").
+            labels, level_labels, units: Words for variables, their levels and their units.
+            per, at: As for `odds_ratios`.
+            thresholds: Risks at which to classify.
+            resamples, seed: Correct performance for optimism by the bootstrap.
+            validation: New rows, as a frame or a path, for an external validation.
+            checklist: "strobe" or "tripod", for an appendix.
+            calculator: Whether the HTML has a risk calculator; by default only for clinicians.
+            style: "default", "jama", "nejm" or "lancet".
+            sections: The sections to have, in order.
+            templates: A folder of templates that override ours.
+        """
+        context = self._context(options)
+        warn_of(context.profile_findings)
+        return self._report(context)
+
+    def _context(self, options: Mapping[str, Any]) -> Context:
+        checked = validated(ReportOptions, options)
+        return make_context(self._fitted, checked, wording_for(checked))
+
+    def _report(self, context: Context) -> Report:
+        options = context.options
+        inputs = self._fitted.inputs + paths_among(options.validation, options.profiles)
+        return Report(build_document(context), template_folder(options), context.findings, inputs)
+
+    def plot_curve(self, variable: str, by: str | None = None, **options: Any) -> "Figure":
+        """Predicted risk along a continuous variable. Every plot takes the options of `report`."""
+        context = self._context({"profiles": [], **options})
+        return _drawn(curve_figure(context, variable, by, choose=False))
+
+    def plot_forest(self, **options: Any) -> "Figure":
+        """The odds ratios on a log axis."""
+        context = self._context(options)
+        if not context.compared:
+            raise NotAvailableError("The model has no odds ratio to plot. Add a predictor.")
+        return _drawn(forest_figures(context, paged=False)[0])
+
+    def plot_odds_ratio(self, variable: str, **options: Any) -> "Figure":
+        """The odds ratio along a continuous variable, against its median or the first of `at`."""
+        return _drawn(ratio_figure(self._context(options), variable))
+
+    def plot_roc(self, data: object = None, **options: Any) -> "Figure":
+        """The ROC curve, of the fitted rows or of new ones."""
+        return _drawn(roc_figure(self._context(options), self._ranking(data), data is not None))
+
+    def plot_calibration(self, data: object = None, **options: Any) -> "Figure":
+        """Observed against predicted risk, of the fitted rows or of new ones."""
+        return _drawn(
+            calibration_figure(self._context(options), self._ranking(data), data is not None)
+        )
+
+    def plot_decision(self, data: object = None, **options: Any) -> "Figure":
+        """Net benefit by risk threshold, of the fitted rows or of new ones."""
+        return _drawn(
+            decision_figure(self._context(options), self._ranking(data), data is not None)
+        )
+
+    def _summary(self) -> Report:
+        context = self._context({})
+        return Report(summary_document(context))
+
+    def __str__(self) -> str:
+        return to_text(self._summary().document)
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.formula}>"
+
+    def _repr_html_(self) -> str:
+        return self._summary()._repr_html_()
+
+
+def _drawn(block: blocks.Figure) -> "Figure":
+    figure: Figure = block.draw()
+    return figure
+
 
 def fit(formula: str, data: object, **options: Any) -> Model:
     """Fit a logistic regression. `data` is a path, or a pandas, Polars, Arrow or Dask frame.
@@ -236,3 +344,10 @@ def from_coefficients(
     """
     checked = validated(PublishedOptions, options)
     return Model(published_model(formula, coefficients, covariance, checked))
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read a model that `Model.save` wrote. It predicts, reports and validates, but has no rows."""
+    if not isinstance(path, str | os.PathLike):
+        raise DataError('load takes the path of a saved model, such as "model.json".')
+    return Model(saved.read_model(Path(path).expanduser()))

@@ -1,0 +1,162 @@
+"""Curves with confidence bands: predicted risk, and the odds ratio against a reference."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from logitreport.data.table import Floats
+from logitreport.document.numbers import Style
+from logitreport.plots.axes import as_percent, ratio_limits, ratio_ticks
+from logitreport.plots.canvas import legend, panels
+from logitreport.plots.look import BAND_OPACITY, COLOURS, DASHES, INK, MUTED, SMALL_FONT_SIZE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_STRIP = 0.13
+"""The share of the risk axis that the data's distribution takes, below zero."""
+
+
+class Band(NamedTuple):
+    label: str
+    x: Floats
+    estimate: Floats
+    low: Floats
+    high: Floats
+
+
+class Mark(NamedTuple):
+    letter: str
+    x: float
+    risk: float
+    band: int | None
+    on_curve: bool
+
+
+def _draw_bands(figure: Figure, axes: Axes, bands: Sequence[Band], key_title: str = "") -> None:
+    entries = []
+    for index, band in enumerate(bands):
+        colour, opacity = COLOURS[index], BAND_OPACITY * min(1, 2.5 / len(bands))
+        if np.isfinite(band.low).any():
+            axes.fill_between(band.x, band.low, band.high, color=colour, alpha=opacity, linewidth=0)
+        (line,) = axes.plot(
+            band.x, band.estimate, color=colour, linestyle=DASHES[index % len(DASHES)]
+        )
+        entries.append((line, band.label))
+    if bands and bands[0].label:
+        legend(figure, entries, key_title)
+
+
+def risk_plot(
+    style: Style,
+    bands: Sequence[Band],
+    marks: Sequence[Mark],
+    histogram: pd.DataFrame | None,
+    observed: pd.DataFrame | None,
+    *,
+    x_label: str,
+    y_label: str,
+    key_title: str,
+) -> Figure:
+    heights = [values for band in bands for values in (band.estimate, band.high)]
+    heights += [
+        np.array([mark.risk for mark in marks]),
+        np.array(() if observed is None else observed["share"], float),
+    ]
+    top = min(1.1 * float(np.nanmax(np.append(np.concatenate(heights), 1e-12))), 1.03)
+    with panels(style) as (figure, (axes,)):
+        _draw_bands(figure, axes, bands, key_title)
+        if histogram is not None:
+            floor = -_STRIP * top
+            edges = np.append(histogram["low"], histogram["high"].iloc[-1])
+            bars = floor * (1 - 0.85 * histogram["share"] / histogram["share"].max())
+            axes.fill_between(
+                edges,
+                floor,
+                np.append(bars, floor),
+                step="post",
+                color=MUTED,
+                alpha=0.4,
+                linewidth=0,
+            )
+        if observed is not None:
+            for index, own in observed.groupby("group"):
+                axes.plot(
+                    own["value"],
+                    own["share"],
+                    "x",
+                    color=COLOURS[int(str(index))],
+                    markersize=5.5,
+                    markeredgewidth=1.3,
+                )
+        _draw_marks(axes, marks, top, float(np.ptp(bands[0].x)))
+        as_percent(axes.yaxis, style, 0, min(top, 1))
+        axes.set_ylim(0 if histogram is None else -_STRIP * top, top)
+        axes.spines["left"].set_bounds(0, min(top, 1))
+        axes.margins(x=0.02)
+        axes.set(xlabel=x_label, ylabel=y_label)
+    return figure
+
+
+def _draw_marks(axes: Axes, marks: Sequence[Mark], top: float, span: float) -> None:
+    labels: list[tuple[Mark, str]] = []
+    for mark in marks:
+        colour = INK if mark.band is None else COLOURS[mark.band]
+        fill, edge = (colour, "white") if mark.on_curve else ("white", colour)
+        axes.plot(
+            mark.x,
+            mark.risk,
+            "o",
+            markersize=7 if mark.on_curve else 6,
+            markerfacecolor=fill,
+            markeredgecolor=edge,
+            markeredgewidth=1.1,
+            zorder=4,
+            clip_on=False,
+        )
+        # Marks too close to label apart share one label.
+        for index, (other, text) in enumerate(labels):
+            if abs(other.x - mark.x) < 0.05 * span and abs(other.risk - mark.risk) < 0.09 * top:
+                upper = mark.risk > other.risk
+                labels[index] = (
+                    (mark, f"{mark.letter}, {text}") if upper else (other, f"{text}, {mark.letter}")
+                )
+                break
+        else:
+            labels.append((mark, mark.letter))
+    for mark, text in labels:
+        below = mark.risk > 0.93 * top
+        axes.text(
+            mark.x,
+            mark.risk + (-0.04 if below else 0.03) * top,
+            text,
+            ha="center",
+            va="top" if below else "bottom",
+            fontsize=SMALL_FONT_SIZE,
+            fontweight="bold",
+            zorder=5,
+        )
+
+
+def ratio_plot(
+    style: Style, bands: Sequence[Band], reference: float, x_label: str, y_label: str
+) -> Figure:
+    low, high = ratio_limits(
+        np.concatenate([[1.0], *(band.estimate for band in bands)]),
+        np.concatenate([[1.0], *(limit for band in bands for limit in (band.low, band.high))]),
+    )
+    with np.errstate(divide="ignore"):
+        logs = [Band(band.label, band.x, *(np.log(each) for each in band[2:])) for band in bands]
+    with panels(style) as (figure, (axes,)):
+        axes.axhline(0, color=MUTED, linewidth=0.8)
+        _draw_bands(figure, axes, logs)
+        axes.plot(reference, 0, "o", color=INK, markersize=4.5)
+        ratio_ticks(axes.yaxis, style, low, high, 6)
+        axes.margins(x=0.02)
+        axes.set(xlabel=x_label, ylabel=y_label, ylim=(low, high))
+    return figure

@@ -1,0 +1,78 @@
+"""A document as plain text for a terminal. Figures are left out."""
+
+import textwrap
+from collections.abc import Iterator
+
+from logitreport.document.blocks import (
+    Block,
+    Bullets,
+    Callout,
+    Document,
+    Equation,
+    Facts,
+    Heading,
+    Paragraph,
+    Table,
+)
+from logitreport.document.text import one_line
+from logitreport.render import layout
+
+_WIDTH = 88
+
+
+def to_text(document: Document) -> str:
+    parts = ["\n".join(map(one_line, filter(None, (document.title, document.subtitle))))]
+    for section in document.sections:
+        texts = [text for block in section.blocks for text in _texts(block)]
+        if texts and (title := one_line(section.title)):
+            parts.append(f"{title}\n{'─' * layout.display_width(title)}")
+        parts += texts
+    return "\n\n".join(filter(None, parts))
+
+
+def _wrapped(text: str, first: str = "", rest: str = "") -> str:
+    return textwrap.fill(
+        one_line(text), _WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
+    )
+
+
+def _texts(block: Block) -> Iterator[str]:
+    match block:
+        case Paragraph():
+            yield _wrapped(f"{block.lead} {block.text}")
+        case Heading():
+            yield one_line(block.text)
+        case Bullets():
+            yield "\n".join(
+                _wrapped(f"{item.lead} {item.text}", "- ", "  ") for item in block.items
+            )
+        case Callout():
+            yield _wrapped(f"{block.title}. {block.text}", "! ", "! ")
+        case Facts():
+            yield _wrapped("; ".join(f"{label}: {value}" for label, value in block.items))
+        case Equation():
+            terms = (" ".join(term) for term in layout.signed_terms(block))
+            yield _wrapped(" ".join([layout.LOG_ODDS, *terms]), "", "    ")
+        case Table():
+            yield "\n".join([_wrapped(block.caption), *_grid(block), *map(_wrapped, block.notes)])
+
+
+def _grid(table: Table) -> list[str]:
+    lines = [[*map(one_line, layout.flat_headings(table))]]
+    for row in table.rows:
+        first, *rest = map(one_line, row.cells)
+        lines.append(["  " * (row.role == "member") + first, *rest])
+    widths = [max(map(layout.display_width, column)) for column in zip(*lines, strict=True)]
+
+    def padded(cells: list[str]) -> str:
+        blanks = (
+            " " * (width - layout.display_width(cell))
+            for cell, width in zip(cells, widths, strict=True)
+        )
+        triples = zip(cells, blanks, table.headers, strict=True)
+        return "  ".join(
+            cell + blank if head.align == "text" else blank + cell for cell, blank, head in triples
+        ).rstrip()
+
+    rule = "─" * (sum(widths) + 2 * len(widths) - 2)
+    return [rule, padded(lines[0]), rule, *map(padded, lines[1:]), rule]

@@ -1,0 +1,139 @@
+"""Who was studied: the flow of rows, what was missing, and the baseline table."""
+
+import pandas as pd
+
+from logitreport.analysis.census import Flow
+from logitreport.analysis.descriptives import Baseline, Described, baseline
+from logitreport.analysis.variables import Spread
+from logitreport.document.blocks import Block, Header, Paragraph, Row, Section, Table
+from logitreport.sections.context import Context
+
+
+def participants(context: Context) -> Section | None:
+    fitted = context.fitted
+    if (totals := fitted.totals) is None:
+        return None
+    flow = totals.flow
+    sentence = context.say(
+        "participants.flow",
+        rows=flow.rows,
+        incomplete=flow.incomplete,
+        weightless=flow.weightless,
+        used=flow.used,
+        individuals=totals.individuals,
+        events=context.style.count_percent(totals.events, totals.individuals),
+    )
+    blocks: list[Block] = [Paragraph(sentence)]
+    results: dict[str, object] = {"flow": flow._asdict()}
+    if any(flow.missing.values()):
+        blocks.append(_missing(context, flow))
+    if (
+        fitted.sample is not None
+        and (found := baseline(fitted, context.options.exposure)).variables
+    ):
+        blocks.append(_baseline(context, found))
+        results["baseline"] = _baseline_frame(context, found)
+    return Section("participants", context.say("participants.title"), tuple(blocks), results)
+
+
+def _missing(context: Context, flow: Flow) -> Table:
+    say, style = context.say, context.style
+    names = dict.fromkeys((*context.fitted.outcome.variables, *context.variables, *flow.missing))
+    rows = [
+        Row(
+            (
+                context.names.variable(name),
+                style.count_percent(flow.missing.get(name, 0), flow.rows),
+            )
+        )
+        for name in names
+    ]
+    rows.append(
+        Row((say("participants.any_missing"), style.count_percent(flow.incomplete, flow.rows)))
+    )
+    headers = (
+        Header(say("participants.variable"), "text"),
+        Header(say("participants.rows_missing")),
+    )
+    return Table(
+        "missing-values", say("participants.missing_caption", rows=flow.rows), headers, tuple(rows)
+    )
+
+
+def _column_names(context: Context, found: Baseline) -> list[str]:
+    if found.by is not None:
+        return [context.names.group(found.by, group) for group in found.columns]
+    return [context.say("participants.outcome_column", had_event=had) for had in (False, True)]
+
+
+def _baseline(context: Context, found: Baseline) -> Table:
+    say, names = context.say, context.names
+    group = names.variable(found.by) if found.by else names.event
+    titles = [say("participants.everyone"), *_column_names(context, found)]
+    headers = [
+        Header(say("participants.column", title=title, size=size), group=group if index else "")
+        for index, (title, size) in enumerate(zip(titles, found.sizes, strict=True))
+    ]
+    rows = [row for each in found.variables for row in _rows(context, each, found)]
+    note = say(
+        "participants.baseline_note",
+        several=len(titles) > 3,
+        weighted=bool(context.fitted.options.sampling_weights),
+        rank_error=max(
+            (s.rank_error for each in found.variables for s in each.spreads if s), default=0
+        ),
+    )
+    first, last = (
+        Header(say("participants.variable"), "text"),
+        Header(say("participants.difference")),
+    )
+    return Table(
+        "baseline",
+        say("participants.baseline_caption", by=group),
+        (first, *headers, last),
+        tuple(rows),
+        (note,),
+    )
+
+
+def _rows(context: Context, each: Described, found: Baseline) -> list[Row]:
+    names, style, name = context.names, context.style, each.variable
+    difference = style.number(each.standardised_difference, 2)
+    if each.counts is None:
+        cells = [_quartiles(context, spread) for spread in each.spreads]
+        return [Row((names.with_unit(name), *cells, difference))]
+    rows = [Row((names.variable(name), *[""] * len(found.sizes), difference), "group")]
+    for group, counts in zip(context.variables[name].groups, each.counts.T, strict=True):
+        cells = list(map(style.count_percent, counts, found.sizes))
+        if names.presence(name, group):
+            return [Row((names.variable(name), *cells, difference))]
+        rows.append(Row((names.group(name, group), *cells, ""), "member"))
+    return rows
+
+
+def _quartiles(context: Context, spread: Spread | None) -> str:
+    if spread is None:
+        return context.style.number(None)
+    digits = 12 if abs(spread.median) > 1000 * (spread.maximum - spread.minimum) else 3
+    low, median, high = (context.style.significant(x, digits) for x in spread[1:4])
+    return f"{median} ({context.style.span(low, high)})"
+
+
+def _baseline_frame(context: Context, found: Baseline) -> pd.DataFrame:
+    columns = ["all", *([group.label for group in found.columns] or ["non-events", "events"])]
+    records: list[dict[str, object]] = []
+    for each in found.variables:
+        for index, column in enumerate(columns):
+            shared = {"variable": each.variable, "column": column, "n": found.sizes[index]}
+            shared["standardised_difference"] = each.standardised_difference
+            if each.counts is not None:
+                levels = zip(
+                    context.variables[each.variable].groups, each.counts[index], strict=True
+                )
+                records += [
+                    shared | {"level": group.label, "count": count} for group, count in levels
+                ]
+            elif spread := each.spreads[index]:
+                wanted = ("lower_quartile", "median", "upper_quartile", "mean", "sd")
+                records.append(shared | {name: getattr(spread, name) for name in wanted})
+    return pd.DataFrame(records)

@@ -32,6 +32,10 @@ _MESSAGES = {
         "There are only {clusters:,} clusters. Cluster-robust intervals, though based on the t "
         "distribution, can be too narrow with fewer than {minimum}."
     ),
+    "single_cluster": (
+        "Some estimates of {terms} rest on a single cluster, so their cluster-robust errors cannot "
+        "be measured, and they have no interval or test. Merge levels, or remove the term."
+    ),
     "extrapolation": (
         "Outside the observed data: {values}. The model has not been tested there, so treat "
         "those predictions with caution."

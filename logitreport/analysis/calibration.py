@@ -88,7 +88,8 @@ def calibration_curve(ranking: Ranking, level: float, risks: Floats | None = Non
     if fit is None:
         return pd.DataFrame(columns=["risk", "estimate", "conf_low", "conf_high"], dtype=float)
     if risks is None:
-        risks = np.linspace(*risk_quantiles(ranking, [0.005, 0.995]).clip(1e-9, 1 - 1e-9), 60)
+        low, high = risk_quantiles(ranking, [0.005, 0.995]).clip(1e-9, 1 - 1e-9).tolist()
+        risks = np.linspace(low, high, 60)
     working = columns(special.logit(risks)).T @ fit.coordinates.basis
     estimate = working @ fit.maximum
     critical = special.ndtri((1 + level) / 2) if ranking.independent else np.nan

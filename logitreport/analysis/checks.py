@@ -8,15 +8,14 @@ from scipy import special
 
 from logitreport.analysis.calibration import risk_groups
 from logitreport.analysis.fitted import Fitted
-from logitreport.analysis.fitting import working_chunks
+from logitreport.analysis.fitting import working_chunks, working_coefficients
 from logitreport.analysis.inference import JointTest
 from logitreport.analysis.ranking import own_ranking
 from logitreport.analysis.sample import Chunk
 from logitreport.analysis.sandwich import meat
 from logitreport.analysis.statistics import likelihoods
 from logitreport.analysis.variables import tallies, variables
-from logitreport.data.table import Floats, Numbers
-from logitreport.engine.fit import Fit
+from logitreport.data.table import Numbers
 from logitreport.engine.likelihood import Likelihood, risk
 from logitreport.formula.bases import Basis, restricted_cubic, restricted_cubic_knots
 
@@ -25,20 +24,9 @@ TARGET_SHRINKAGE = 0.9
 MARGIN = 0.05
 
 
-def _engine(fitted: Fitted) -> tuple[Fit, Floats]:
-    """The fit, and the reported coefficients in its working coordinates."""
-    fitted.rows("Checking the model")
-    fit = fitted.inference.fit
-    assert fit is not None
-    if fitted.estimates.constant is None:
-        return fit, fit.maximum
-    kept = fit.coordinates.kept
-    return fit, np.linalg.solve(fit.coordinates.basis[kept], fitted.estimates.coefficients[kept])
-
-
 def linearity(fitted: Fitted) -> pd.DataFrame:
     """Score tests of adding a spline's curved columns, for each continuous variable without one."""
-    fit, beta = _engine(fitted)
+    fit, beta = working_coefficients(fitted, "Checking the model")
     flexible = {name for p in fitted.design.predictors if p.basis for name in p.variables}
     splines: dict[str, Basis] = {}
     for name, variable in variables(fitted).items():
@@ -76,14 +64,17 @@ def linearity(fitted: Fitted) -> pd.DataFrame:
         rows = directions[:, sizes > 1e-9 * own.trace()].T @ rows
         score = rows @ point.score
         statistic = float(score @ np.linalg.pinv(rows @ spread @ rows.T, hermitian=True) @ score)
+        if len(rows) > (fitted.estimates.df or np.inf):
+            statistic = np.nan
         tests.append(fitted.inference.test(statistic, len(rows)))
     return pd.DataFrame(tests, index, list(JointTest._fields))
 
 
 def hosmer_lemeshow(fitted: Fitted) -> JointTest:
-    groups = risk_groups(own_ranking(fitted), 10, population=False)
+    ranking = own_ranking(fitted)
+    groups = risk_groups(ranking, 10, population=False)
     df, expected = len(groups) - 2, groups["expected"].to_numpy()
-    if df < 1:
+    if df < 1 or not ranking.independent:
         return JointTest(np.nan, 0, np.nan)
     variance = np.maximum(expected * (1 - expected / groups["n"].to_numpy()), 1e-300)
     statistic = float(((groups["observed"].to_numpy() - expected) ** 2 / variance).sum())
@@ -108,43 +99,35 @@ def binned_residuals(fitted: Fitted) -> pd.DataFrame:
 def variance_inflation(fitted: Fitted) -> pd.DataFrame:
     """Fox and Monette's generalised VIF by term. `adjusted` is comparable with an ordinary VIF."""
     design, estimates = fitted.design, fitted.estimates
-    fit, _ = _engine(fitted)
+    fit, _ = working_coefficients(fitted, "Checking the model")
     terms = [term for term in design.terms if term.parts]
     used = np.setdiff1d(np.arange(design.intercept, design.width), estimates.aliased)
     rows = []
     if len(terms) > 1 and design.intercept:
         root = (fit.coordinates.basis @ fit.root)[used]
-        triangle = np.linalg.qr((root / np.linalg.norm(root, axis=1, keepdims=True)).T, mode="r")
+        triangle = np.linalg.qr((root / np.linalg.norm(root, axis=1, keepdims=True)).T).R
         inverse = np.linalg.inv(triangle)
         for term in terms:
             if (own := np.isin(used, term.columns)).any():
                 sides = (triangle[:, own], inverse[own].T)
-                logarithm = sum(
-                    2 * np.log(np.abs(np.linalg.qr(s, mode="r").diagonal())).sum() for s in sides
-                )
-                rows.append(
-                    (
-                        term.name,
-                        np.exp(min(logarithm, 700)),
-                        own.sum(),
-                        np.exp(logarithm / own.sum()),
-                    )
-                )
+                logarithm = 2 * sum(np.log(np.linalg.svdvals(side)).sum() for side in sides)
+                whole, df = np.exp(min(logarithm, 700)), own.sum()
+                rows.append((term.name, whole, df, np.exp(logarithm / df)))
     return pd.DataFrame(rows, columns=["term", "gvif", "df", "adjusted"]).set_index("term")
 
 
 def influence(fitted: Fitted, count: int = 5) -> pd.DataFrame:
     """The rows that hold the individuals with the largest Cook's distance."""
-    fit, beta = _engine(fitted)
+    fit, beta = working_coefficients(fitted, "Checking the model")
     covariance = fit.covariance
 
     def largest(chunk: Chunk) -> list[tuple[float, int]]:
         log_odds = chunk.log_odds(beta).clip(-300, 300)
-        leverage = (chunk.x.quadratic(covariance) * risk(log_odds) * risk(-log_odds)).clip(
-            0, 1 - 1e-12
-        )
+        sampling = (chunk.events + chunk.others) / chunk.individuals
+        variance = sampling * risk(log_odds) * risk(-log_odds)
+        leverage = (chunk.x.quadratic(covariance) * variance).clip(0, 1 - 1e-12)
         odds = np.exp(log_odds)
-        pearson = np.maximum((chunk.events > 0) / odds, (chunk.others > 0) * odds)
+        pearson = sampling * np.maximum((chunk.events > 0) / odds, (chunk.others > 0) * odds)
         distance = pearson * leverage / (1 - leverage) ** 2 / len(beta)
         top = (
             np.flatnonzero(distance >= np.partition(distance, -count)[-count])

@@ -72,6 +72,10 @@ def diagnose(prepared: Prepared, inference: Inference) -> tuple[Finding, ...]:
         serious = clusters < SERIOUSLY_FEW_CLUSTERS
         few = {"clusters": clusters, "minimum": FEW_CLUSTERS}
         findings.append(Finding("few_clusters", "serious" if serious else "warning", few))
+    if estimates.unseen is not None:
+        unmeasured = np.flatnonzero(np.isnan(estimates.errors(np.eye(design.width))))
+        if names := [term.name for term in design.terms if np.isin(unmeasured, term.columns).any()]:
+            findings.append(Finding("single_cluster", "warning", {"terms": names}))
     return tuple(findings)
 
 
@@ -84,7 +88,8 @@ def separation_cause(separation: Separation, sample: Sample, design: Design) -> 
     """The levels or cells that have only one outcome, or else the terms."""
     terms = _separating_terms(separation, design)
     cells = sample.chunks.sum(lambda chunk: tuple(_cells(term, chunk) for term in terms))
-    causes, together = [], []
+    causes: list[str] = []
+    explained, others_needed = [], []
     for term, found in zip(terms, cells, strict=True):
         certain = [
             f"{name} ({'none' if others else 'all'} of {events + others:,.0f} had the event)"
@@ -97,8 +102,15 @@ def separation_cause(separation: Separation, sample: Sample, design: Design) -> 
             and len(found) <= 4 * max(len(term.columns), 1) * len(term.parts)
         ):
             causes += certain
+            explained.append(term)
         else:
-            together.append(term.name)
+            others_needed.append(term)
+    # A cell of an interaction is reached through its main effects, which are not causes for that.
+    together = [
+        term.name
+        for term in others_needed
+        if not any(term.predictors < other.predictors for other in (*explained, *others_needed))
+    ]
     return [*causes, " together with ".join(together)] if together else causes
 
 

@@ -45,8 +45,8 @@ def _risks(
                     {variable.name: settings.take(np.full(len(rest), start))}
                 )
                 x = encode(terms, table)
-                offsets = [offset_of(design, each) for each in (table, chunk.table)]
-                shift = 0 if offsets[0] is None else offsets[0] - offsets[1]
+                new, old = offset_of(design, table), offset_of(design, chunk.table)
+                shift = 0 if new is None or old is None else new - old
                 chance = risk(rest + x.combine(beta[used]) + shift)[None]
             else:
                 chance = risk(rest + (alone[part] @ beta[used])[:, None])
@@ -135,7 +135,9 @@ def _table(
                     add_rows(name, measure, labels, table_)
             if name in sloped:
                 slope, gradients = found[name, "slope"]
-                slope = np.where(estimates.estimable(gradients), slope, np.nan)
+                # A variable that acts only in jumps has no slope, which is not a slope of zero.
+                usable = estimates.estimable(gradients) & gradients.any()
+                slope = np.where(usable, slope, np.nan)
                 add_rows(
                     name, "slope", ["per 1"], estimates.wald(slope, estimates.errors(gradients))
                 )

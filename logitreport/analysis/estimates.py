@@ -26,6 +26,8 @@ class Estimates:
     """After Firth's fit, the direction in which the intercept was then re-estimated."""
     contrast_root: Floats | None = None
     """With `constant`: Firth's own covariance, which holds for what that did not move."""
+    unseen: Floats | None = None
+    """Like `root`, for what rests on a single cluster, which robust errors cannot measure."""
 
     @cached_property
     def critical(self) -> float:
@@ -46,7 +48,10 @@ class Estimates:
     def errors(self, combinations: Floats) -> Floats:
         if self.root is None:
             return np.full(len(combinations), np.nan)
-        return np.asarray(np.linalg.norm(combinations @ self.root, axis=1))
+        errors: Floats = np.linalg.norm(combinations @ self.root, axis=1)
+        if self.unseen is not None:
+            errors[np.linalg.norm(combinations @ self.unseen, axis=1) > errors / 2] = np.nan
+        return errors
 
     def contrast_errors(self, combinations: Floats) -> Floats:
         errors = self.errors(combinations)
@@ -72,7 +77,7 @@ class Estimates:
     def wald_statistic(self, combinations: Floats) -> float:
         """NaN if the covariance is too poor in rank, as with fewer clusters than restrictions."""
         root = self.root if self.contrast_root is None else self.contrast_root
-        if root is None:
+        if root is None or np.isnan(self.errors(combinations)).any():
             return np.nan
         spread = combinations @ root
         sizes = np.linalg.norm(spread, axis=1) + 1e-300

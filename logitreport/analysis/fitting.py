@@ -11,7 +11,7 @@ from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.inference import Inference
 from logitreport.analysis.prepare import prepare
 from logitreport.analysis.sample import Chunk, Sample
-from logitreport.analysis.sandwich import meat, symmetric_root
+from logitreport.analysis.sandwich import meat, symmetric_root, within_one_cluster
 from logitreport.data.table import Floats
 from logitreport.engine.fit import Fit, SeparatedError, fit_blocks, fit_shift
 from logitreport.engine.likelihood import Likelihood
@@ -58,6 +58,19 @@ def working_chunks(fit: Fit) -> Source[Chunk]:
     return cast(Source[Chunk], fit.likelihood.blocks)
 
 
+def working_coefficients(fitted: Fitted, what: str) -> tuple[Fit, Floats]:
+    """The fit, and the reported coefficients in its working coordinates."""
+    fitted.rows(what)
+    fit, estimates = fitted.inference.fit, fitted.estimates
+    assert fit is not None
+    constant = fit.coordinates.constant()
+    if estimates.constant is None or constant is None:
+        return fit, fit.maximum
+    moved = estimates.coefficients - fit.coordinates.basis @ fit.maximum
+    leading = np.argmax(np.abs(estimates.constant))
+    return fit, fit.maximum + moved[leading] / estimates.constant[leading] * constant
+
+
 def infer(sample: Sample, design: Design, options: FitOptions) -> Inference:
     robust = options.inference_used == "robust"
     groups = [term.columns for term in design.terms if term.parts]
@@ -72,22 +85,25 @@ def infer(sample: Sample, design: Design, options: FitOptions) -> Inference:
         )
         cause = "; ".join(separation_cause(error.separation, sample, design))
         raise FitError(
-            f"The outcome is separated by {cause}, so no maximum likelihood estimate exists. {remedy}"
+            f"The outcome is separated by {cause}, so no maximum likelihood estimate exists. "
+            f"{remedy}"
         ) from None
     basis = fit.coordinates.basis
     coefficients, constant = corrected(fit, sample.stored_rows)
-    root, contrast_root, df = fit.root, None, None
+    root, contrast_root, df, unseen = fit.root, None, None, None
     if constant is not None:
         plain = Likelihood(fit.likelihood.blocks)
         (point,) = plain.at(coefficients[None], informed=1)
         at_corrected = Fit(plain, fit.coordinates, Summit(point, 0 * coefficients, 0, True))
         root, contrast_root = at_corrected.root, basis @ fit.root
-        constant = basis @ constant
-        constant[np.abs(constant) < 1e-7 * np.abs(constant).max()] = 0
+        constant = np.eye(design.width)[0] if design.intercept else _tidied(basis @ constant, fit)
     if robust:
         middle = meat(working_chunks(fit), coefficients, clustered=bool(options.cluster))
+        if options.cluster:
+            df = middle.clusters - 1
+            directions = within_one_cluster(working_chunks(fit), coefficients, root, middle)
+            unseen = basis @ directions if directions.size else None
         root = root @ symmetric_root(root.T @ middle.matrix @ root)
-        df = middle.clusters - 1 if options.cluster else None
     estimates = Estimates(
         basis @ coefficients,
         basis @ root,
@@ -97,8 +113,16 @@ def infer(sample: Sample, design: Design, options: FitOptions) -> Inference:
         df,
         constant,
         contrast_root,
+        unseen,
     )
     return Inference(options.inference_used, estimates, fit)
+
+
+def _tidied(direction: Floats, fit: Fit) -> Floats:
+    """Without the entries that are only rounding, judged in standard errors to be free of units."""
+    errors = np.linalg.norm(fit.coordinates.basis @ fit.root, axis=1)
+    sizes = np.abs(direction) / np.where(errors > 0, errors, np.inf)
+    return np.where(sizes > 1e-7 * sizes.max(), direction, 0.0)
 
 
 def corrected(fit: Fit, rows: int) -> tuple[Floats, Floats | None]:

@@ -1,6 +1,7 @@
 """Groups the values of a categorical or stepped variable by what the model can tell apart."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ def thresholds(features: Sequence[Node], name: str) -> list[float] | None:
 def around(edges: Sequence[float]) -> list[float]:
     """A value below, at, between and above the edges, in order."""
     outer = [edges[0] - 2, *edges, edges[-1] + 2] if edges else [0.0, 0.0]
-    return [x for a, b in zip(outer, outer[1:], strict=False) for x in (a, (a + b) / 2)][1:]
+    return [x for a, b in pairwise(outer) for x in (a, (a + b) / 2)][1:]
 
 
 def grouped(
@@ -112,8 +113,9 @@ def _spelled(value: Scalar) -> str:
 
 def _has_own_labels(feature: Node) -> bool:
     """False for the likes of "(40,60]", for which words read better."""
-    is_cut = isinstance(feature, Call) and feature.function == "cut"
-    return not (is_cut and str(vector(feature.arguments[2])[0])[:1] in "([")  # type: ignore[union-attr]
+    if not isinstance(feature, Call) or feature.function != "cut":
+        return True
+    return not str(vector(feature.arguments[2])[0]).startswith(("(", "["))
 
 
 def _range_label(
@@ -125,7 +127,11 @@ def _range_label(
         probes = around(edges)
         example = Numbers(np.array([values[present[0]]], float))
         inside = membership(features, name, Numbers(np.array(probes)), example) == 0
-        labels = [_interval(edges, run[0], run[-1]) for run in _runs(np.flatnonzero(inside))]
+        # A stretch that holds no value, such as that between 50 and 51, need not be named.
+        seen = np.array([values[member] for member in present], float)
+        held = np.searchsorted(edges, seen) + np.searchsorted(edges, seen, side="right")
+        runs = [run for run in _runs(np.flatnonzero(inside)) if np.isin(run, held).any()]
+        labels = [_interval(edges, run[0], run[-1]) for run in runs]
     elif present:
         for run in _runs(np.array(present)):
             ends = dict.fromkeys(f"{values[end]:.6g}" for end in (run[0], run[-1]))

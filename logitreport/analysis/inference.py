@@ -30,7 +30,7 @@ def needs_rows(what: str) -> NotAvailableError:
 
 
 def _key(combinations: Floats) -> str:
-    rows = ([f"{i}:{row[i]:.9g}" for i in np.flatnonzero(row)] for row in combinations)
+    rows = ([f"{i}:{row[i]:.13g}" for i in np.flatnonzero(row)] for row in combinations)
     return "; ".join(" ".join(row) for row in rows)
 
 
@@ -63,7 +63,7 @@ class Inference:
     def table(
         self, combinations: Floats, shifts: Floats | float = 0.0, *, check: bool = True
     ) -> dict[str, Floats]:
-        """The result vocabulary for `combinations`·β + `shifts`; with `check`, only if estimable."""
+        """The result vocabulary for `combinations`·β + `shifts`; with `check`, if estimable."""
         estimates = self.estimates
         usable = np.isfinite(combinations).all(axis=1)
         combinations = np.where(usable[:, None], combinations, 0)
@@ -81,7 +81,7 @@ class Inference:
             scale = combinations[row, np.flatnonzero(combinations[row])[0]]
             direction, null = combinations[[row]] / scale, -shifts[row] / scale + 0.0
             name = _key(direction)
-            keys = (f"low {name}", f"high {name}", f"test {name} = {null:.9g}")
+            keys = (f"low {name}", f"high {name}", f"test {name} = {null:.13g}")
             asked[keys[0]] = ("bound", direction, -estimates.critical)
             asked[keys[1]] = ("bound", direction, estimates.critical)
             asked[keys[2]] = ("test", direction, null)

@@ -1,15 +1,22 @@
 """Tests one fitted model against a larger one, after checking that such a test is valid."""
 
 import numpy as np
+import pandas as pd
 
 from logitreport.analysis.estimates import complement
 from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.inference import JointTest
-from logitreport.analysis.sample import Chunk
+from logitreport.analysis.sample import Chunk, Sample
 from logitreport.analysis.statistics import hash_of, log_likelihood_of, used_columns
 from logitreport.engine.conditioning import condition
 from logitreport.errors import DataError, NotAvailableError
 from logitreport.formula.encode import encode
+
+
+def _positions(sample: Sample) -> int:
+    """A hash of the numbers of the rows that were used."""
+    hashes = sample.chunks.sum(lambda chunk: int(pd.util.hash_array(chunk.table.row_numbers).sum()))
+    return hashes % 2**64
 
 
 def same_rows(first: Fitted, second: Fitted) -> bool:
@@ -18,15 +25,22 @@ def same_rows(first: Fitted, second: Fitted) -> bool:
         return False
     a, b = first.sample.totals, second.sample.totals
     shared = sorted(set(used_columns(first)) & set(used_columns(second)))
+    # If each lost rows to a variable of its own, equal counts may yet be of different rows.
+    both_lost_rows = all(
+        any(count for name, count in each.flow.missing.items() if name not in shared)
+        for each in (a, b)
+    )
     return (
         (a.events, a.others) == (b.events, b.others)
+        and first.outcome.variables == second.outcome.variables
+        and not (both_lost_rows and _positions(first.sample) != _positions(second.sample))
         and first.options.design_columns == second.options.design_columns
         and hash_of(first.sample, shared) == hash_of(second.sample, shared)
     )
 
 
 def nested_test(smaller: Fitted, larger: Fitted) -> JointTest | None:
-    """By the larger model's method of inference. None if the smaller is not a special case of it."""
+    """By the larger model's method of inference. None if the smaller is no special case of it."""
     sample = larger.rows("A test between models")
     own = log_likelihood_of(smaller.rows("A test between models").chunks, smaller)
     if not set(smaller.design.variables) <= set(larger.design.variables):
@@ -55,6 +69,6 @@ def nested_test(smaller: Fitted, larger: Fitted) -> JointTest | None:
     kept = fit.coordinates.kept
     basis = fit.coordinates.basis[kept]
     allowed = np.linalg.solve(basis @ fit.root, both.null[kept][:, both.null[width:].any(axis=0)])
-    restriction = np.zeros((len(free := complement(allowed)), width))
+    restriction = np.zeros((len(free := complement(np.asarray(allowed))), width))
     restriction[:, kept] = np.linalg.solve((basis @ fit.root).T, free.T).T
     return larger.inference.joint([restriction])[0]

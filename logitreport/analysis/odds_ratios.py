@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from logitreport.analysis.coefficients import without
-from logitreport.analysis.estimates import complement
 from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.groups import Group
 from logitreport.analysis.predictions import exponentiated, refuse_undefined
@@ -21,6 +20,7 @@ from logitreport.formula.encode import encode, offset_of
 from logitreport.options import ComparisonOptions
 
 _MOST_SUBGROUPS = 24
+_MOST_PROBED_CELLS = 4_000_000
 
 
 class Comparison(NamedTuple):
@@ -59,7 +59,8 @@ def quartile_pair(variable: Variable) -> tuple[float, ...]:
     if (spread := variable.spread) is None:
         return ()
     quartiles = (spread.lower_quartile, spread.upper_quartile)
-    return quartiles if quartiles[0] < quartiles[1] else (spread.minimum, spread.maximum)
+    tied = variable.flat_middle or quartiles[0] == quartiles[1]
+    return (spread.minimum, spread.maximum) if tied else quartiles
 
 
 def strata(variable: Variable) -> Sequence[Group]:
@@ -120,7 +121,7 @@ def _subgroups(
     ]
     if len(choices) < 2 or math.prod(map(len, choices)) <= _MOST_SUBGROUPS:
         return list(itertools.product(*choices))
-    # Too many to cross, so each varies in turn while the others stay at their first or middle value.
+    # Too many to cross, so each varies in turn, the others at their first or middle value.
     base = [each[0 if known[each[0][0]].groups else len(each) // 2] for each in choices]
     varied = (
         (*base[:index], choice, *base[index + 1 :])
@@ -160,36 +161,59 @@ def differences(fitted: Fitted, compared: Sequence[Comparison]) -> tuple[Floats,
     return columns, shifts
 
 
-def _interaction(
-    fitted: Fitted, name: str, compared: Sequence[Comparison], columns: Floats
-) -> Floats:
-    """The restriction under which the odds ratio is the same in every subgroup."""
-    terms = fitted.design.terms_using(name)
+def _probes(fitted: Fitted, name: str) -> Sequence[Group]:
+    """Enough values of a variable to show every way in which its columns vary."""
+    variable = variables(fitted)[name]
+    if variable.groups or variable.spread is None:
+        return variable.groups
+    widths = [len(p.fields(True)) for p in fitted.design.predictors if name in p.variables]
+    count = 2 if variable.kind == "affine" else 3 * sum(widths) + 2
+    return [*map(at_value, np.interp(np.linspace(0, 4, count), range(5), variable.spread[:5]))]
+
+
+def _span(rows: Floats) -> Floats:
+    """Independent rows that span the same as these, which have columns of about one size."""
+    _, sizes, axes = np.linalg.svd(rows, full_matrices=False)
+    return np.asarray(axes[sizes > 1e-9])
+
+
+def _interaction(fitted: Fitted, name: str) -> Floats:
+    """The restriction under which the odds ratio is the same in every subgroup.
+
+    Empty if only no effect at all would make it so, as for `I(weight / height^2)`.
+    """
+    design = fitted.design
+    terms, nothing = design.terms_using(name), np.zeros((0, design.width))
     shared = [term for term in terms if len(term.variables) > 1]
     if len(shared) < len(terms) and not any(p.all_levels for term in shared for p in term.parts):
         return without(fitted, shared)
-    first: dict[Group, Floats] = {}
-    gaps = [
-        row - first.setdefault(each.high, row)
-        for each, row in zip(compared, columns, strict=True)
-        if each.variable == name and fitted.estimates.estimable(row[None])[0]
-    ]
-    nested = variables(fitted)[name].kind != "curved" and any(
-        part.all_levels and name not in part.predictor.variables
-        for term in shared
-        for part in term.parts
+    own = _probes(fitted, name)
+    others = [[(n, group) for group in _probes(fitted, n)] for n in modifiers(design, name)]
+    if (
+        len(own) < 2
+        or not 0 < math.prod(map(len, [own, *others, design.column_names])) < _MOST_PROBED_CELLS
+    ):
+        return nothing
+    subgroups = list(itertools.product(*others))
+    compared = [Comparison(name, "values", x, own[0], each) for x in own[1:] for each in subgroups]
+    columns = differences(fitted, compared)[0]
+    usable = np.isfinite(columns).all(axis=1)
+    columns[~usable] = 0
+    usable &= fitted.estimates.estimable(columns)
+    scale = np.abs(columns).max(axis=0) + 1e-300
+    parts = zip(
+        np.split(columns / scale, len(own) - 1), np.split(usable, len(own) - 1), strict=True
     )
-    if not nested or not gaps:
-        return columns[:0]
-    return complement(complement(np.transpose(gaps)).T)
+    gaps = _span(np.vstack([rows[kept][1:] - rows[kept][:1] for rows, kept in parts]))
+    if len(gaps) == len(_span(columns[usable] / scale)):
+        return nothing
+    return np.where(np.abs(gaps) > 1e-12, gaps * scale, 0.0)
 
 
 def ratio_table(fitted: Fitted, compared: Sequence[Comparison]) -> pd.DataFrame:
     columns, shifts = differences(fitted, compared)
     interacting = list(dict.fromkeys(each.variable for each in compared if each.given))
-    tests = fitted.inference.joint(
-        [_interaction(fitted, n, compared, columns) for n in interacting]
-    )
+    tests = fitted.inference.joint([_interaction(fitted, name) for name in interacting])
     p_values = {name: test.p_value for name, test in zip(interacting, tests, strict=True)}
     return pd.DataFrame(
         {

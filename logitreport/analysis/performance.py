@@ -1,5 +1,6 @@
 """Discrimination, overall accuracy and calibration, on the fitted rows or on new ones."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from logitreport.analysis.prepare import sample_for
 from logitreport.analysis.profiles import conformed, request_for
 from logitreport.analysis.ranking import Ranking, own_ranking, rank
 from logitreport.analysis.sample import Totals
+from logitreport.analysis.variables import variables
 from logitreport.data.partitions import open_tables
 from logitreport.data.table import Floats
 from logitreport.engine.fit import Fit, fit_blocks
@@ -131,7 +133,12 @@ def external(fitted: Fitted, data: object) -> External:
     request = request_for(fitted, (*outcome.variables, *own.design_columns))
     tables, head = open_tables(data, request, own.scheduler)
     from_file = head.source != "the data"
-    tables = tables.map(lambda rows: conformed(fitted, rows, from_file=from_file))
+    # What goes to other processes must not carry the fitted rows with it.
+    inference = replace(fitted.inference, fit=None)
+    bare = replace(
+        fitted, inference=inference, sample=None, results={"variables": variables(fitted)}
+    )
+    tables = tables.map(lambda rows: conformed(bare, rows, from_file=from_file))
     sample = sample_for(Recipe(outcome, fitted.design, own), tables, head.source)
     estimates = fitted.estimates
     if len(estimates.aliased):

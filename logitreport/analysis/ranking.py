@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from logitreport.analysis.fitted import Fitted
+from logitreport.analysis.fitting import working_chunks, working_coefficients
 from logitreport.analysis.sample import Chunk, Sample
 from logitreport.data.table import Floats
 from logitreport.engine.likelihood import Block, risk
@@ -54,13 +55,17 @@ def tied(log_odds: Floats) -> Floats:
 
 
 def rank(fitted: Fitted, sample: Sample, *, independent: bool = True) -> Ranking:
-    beta, totals = fitted.estimates.coefficients, sample.totals
+    beta, chunks, totals = fitted.estimates.coefficients, sample.chunks, sample.totals
+    if sample is fitted.sample:
+        # In working coordinates a large predictor adds no rounding that could break a tie.
+        fit, beta = working_coefficients(fitted, "This measure")
+        chunks = working_chunks(fit)
 
     def of_chunk(chunk: Chunk) -> Tally:
         log_odds = tied(chunk.log_odds(beta) - totals.oversampling)
         return Tally(((log_odds, np.column_stack([chunk.events, chunk.others])),), "grid")
 
-    tally = sample.chunks.sum(of_chunk)
+    tally = chunks.sum(of_chunk)
     events, others = np.ascontiguousarray(tally.weights.T)
     return Ranking(
         tally.values, events, others, totals.population_weights, independent, tally.slack

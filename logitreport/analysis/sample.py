@@ -53,7 +53,7 @@ class Totals(NamedTuple):
 
     @property
     def oversampling(self) -> float:
-        """How much sampling on the outcome raised the log-odds. It is part of the chunks' offset."""
+        """How much sampling on the outcome raised the log-odds: part of the chunks' offset."""
         case, control = self.population_weights
         return float(np.log(control / case))
 

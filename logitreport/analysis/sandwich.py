@@ -1,5 +1,7 @@
 """The middle of the sandwich covariance, for individuals or for clusters."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,17 @@ class Meat(NamedTuple):
     clusters: int
 
 
+def _cluster_scores(chunks: Source[Chunk], residuals: Callable[[Chunk], Floats]) -> Floats:
+    def of_chunk(chunk: Chunk) -> Tally:
+        column = chunk.table.columns[CLUSTER]
+        assert isinstance(column, Numbers)
+        clusters, members = np.unique(column.values, return_inverse=True)
+        sums = chunk.x.sums_by(members, len(clusters), residuals(chunk))
+        return Tally(((clusters, sums),), "never")
+
+    return chunks.sum(of_chunk).weights
+
+
 def meat(chunks: Source[Chunk], coefficients: Floats, *, clustered: bool) -> Meat:
     def by_individual(chunk: Chunk) -> tuple[Floats, float]:
         log_odds, individuals = chunk.log_odds(coefficients), chunk.individuals
@@ -26,15 +39,12 @@ def meat(chunks: Source[Chunk], coefficients: Floats, *, clustered: bool) -> Mea
         sampling = (chunk.events + chunk.others) / individuals
         return chunk.x.cross(squares * sampling), float(individuals.sum())
 
-    def by_cluster(chunk: Chunk) -> Tally:
-        log_odds, column = chunk.log_odds(coefficients), chunk.table.columns[CLUSTER]
-        assert isinstance(column, Numbers)
-        residuals = chunk.events * risk(-log_odds) - chunk.others * risk(log_odds)
-        clusters, members = np.unique(column.values, return_inverse=True)
-        return Tally(((clusters, chunk.x.sums_by(members, len(clusters), residuals)),), "never")
+    def residuals(chunk: Chunk) -> Floats:
+        log_odds = chunk.log_odds(coefficients)
+        return chunk.events * risk(-log_odds) - chunk.others * risk(log_odds)
 
     if clustered:
-        scores = chunks.sum(by_cluster).weights
+        scores = _cluster_scores(chunks, residuals)
         matrix, count = scores.T @ scores, float(len(scores))
     else:
         matrix, count = chunks.sum(by_individual)
@@ -43,8 +53,37 @@ def meat(chunks: Source[Chunk], coefficients: Floats, *, clustered: bool) -> Mea
     return Meat(matrix * count / (count - 1), int(count))
 
 
+def within_one_cluster(
+    chunks: Source[Chunk], coefficients: Floats, root: Floats, middle: Meat
+) -> Floats:
+    """Changes of the coefficients, a standard error long, that each move one cluster's rows only.
+
+    No outcomes could give a cluster a score along them, so the sandwich cannot see their error.
+    They are what is left after trying made-up residuals; `root` is that of the plain covariance.
+    """
+
+    def residuals(chunk: Chunk, seed: int, explained: Floats) -> Floats:
+        log_odds = chunk.log_odds(coefficients)
+        variance = (chunk.events + chunk.others) * risk(log_odds) * risk(-log_odds)
+        noise = np.random.default_rng(seed).normal(size=len(variance))
+        return np.asarray(np.sqrt(variance) * noise - variance * chunk.x.combine(explained))
+
+    def unmoved(directions: Floats, spread: Floats) -> Floats:
+        sizes, axes = np.linalg.eigh(directions.T @ spread @ directions)
+        return np.asarray(directions @ axes[:, sizes < 1e-9])
+
+    directions, count, seed = unmoved(root, middle.matrix), len(root) + 1, 0
+    while 0 < directions.shape[1] < count:
+        count, seed = directions.shape[1], seed + 1
+        raw = _cluster_scores(chunks, partial(residuals, seed=seed, explained=0 * coefficients))
+        explained = root @ (raw.sum(axis=0) @ root)
+        scores = _cluster_scores(chunks, partial(residuals, seed=seed, explained=explained))
+        directions = unmoved(directions, scores.T @ scores)
+    return directions
+
+
 def symmetric_root(matrix: Floats) -> Floats:
     """S with S·S' equal to a matrix that may be singular."""
-    sizes = np.sqrt(matrix.diagonal()) + 1e-300
+    sizes = np.sqrt(matrix.diagonal().clip(1e-20))
     values, vectors = np.linalg.eigh(matrix / sizes / sizes[:, None])
     return np.asarray(sizes[:, None] * vectors * np.sqrt(values.clip(0)))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from logitreport.analysis.fitted import Fitted
-from logitreport.analysis.fitting import corrected
+from logitreport.analysis.fitting import corrected, working_chunks, working_coefficients
 from logitreport.analysis.performance import apparent, measures
 from logitreport.analysis.ranking import Ranking, tied
 from logitreport.analysis.sample import CLUSTER, Chunk
@@ -59,13 +59,14 @@ def _resampler(chunks: list[Chunk], fitted: Fitted) -> Callable[[np.random.Gener
 
 def validate(fitted: Fitted, options: BootstrapOptions) -> pd.DataFrame:
     """Knots and other learned constants stay as in the original fit."""
-    sample, estimates = fitted.rows("Bootstrap validation"), fitted.estimates
+    sample = fitted.rows("Bootstrap validation")
     if not sample.chunks.in_memory:
         raise NotAvailableError(
             "Bootstrap validation needs the rows in memory. At this size optimism is usually "
             "negligible; validate on held-out data with performance(new_data)."
         )
-    chunks = sample.chunks.sum(lambda chunk: [chunk])
+    whole, near = working_coefficients(fitted, "Bootstrap validation")
+    chunks = working_chunks(whole).sum(lambda chunk: [chunk])
     starts = np.cumsum([0, *(len(chunk.x) for chunk in chunks)])
     original = np.hstack([[chunk.events, chunk.others] for chunk in chunks])
     draw, totals = _resampler(chunks, fitted), sample.totals
@@ -74,11 +75,12 @@ def validate(fitted: Fitted, options: BootstrapOptions) -> pd.DataFrame:
     method: Method = (
         "firth" if fitted.method == "firth" else "ml" if robust else fitted.options.method
     )
-    near = None if len(estimates.aliased) or method == "firth" else estimates.coefficients
     before = apparent(fitted)["estimate"]
 
     def optimism(seed: np.random.SeedSequence) -> Floats | None:
         weights = draw(np.random.default_rng(seed))
+        if not weights.sum(axis=1).all():
+            return None
         blocks = []
         for chunk, start in zip(chunks, starts, strict=False):
             events, others = weights[:, start : start + len(chunk.x)]
@@ -87,11 +89,11 @@ def validate(fitted: Fitted, options: BootstrapOptions) -> pd.DataFrame:
             )
         rows = sum(len(block.x) for block in blocks)
         try:
-            fit = fit_blocks(Threads(blocks), rows, fitted.design.width, method, near=near)
+            fit = fit_blocks(Threads(blocks), rows, len(near), method, near=near)
             beta = fit.coordinates.basis @ corrected(fit, rows)[0]
         except FitError:
             return None
-        if fit.coordinates.null.shape[1] > len(estimates.aliased) or not weights.sum(axis=1).all():
+        if fit.coordinates.null.size:
             return None
         log_odds = tied(
             np.concatenate([chunk.log_odds(beta) for chunk in chunks]) - totals.oversampling

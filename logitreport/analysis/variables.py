@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from logitreport.analysis.fitted import Fitted
-from logitreport.analysis.groups import Group, features_of, grouped
+from logitreport.analysis.groups import Group, features_of, grouped, membership
 from logitreport.analysis.sample import Chunk
 from logitreport.data.table import Categories, Column, Numbers
 from logitreport.errors import OptionError, suggestion
@@ -53,6 +53,8 @@ class Variable:
     """For a declared factor, all its levels in the order declared."""
     numbers: tuple[float, ...] = ()
     """The number behind each of `order`, for value labels."""
+    flat_middle: bool = False
+    """The model cannot tell its quartiles apart, as with `pmax(age - 65, 0)`."""
 
     @property
     def continuous(self) -> bool:
@@ -177,6 +179,10 @@ def _classify(name: str, seen: _Seen, fitted: Fitted) -> Variable:
             variable = replace(variable, levels=tuple(values.tolist()), typical=mode)
         elif variable.kind == "stepped":
             candidates = values.tolist()
+        elif variable.kind == "curved":
+            quartiles = variable.column([spread.lower_quartile, spread.upper_quartile])
+            leaders = membership(features_of(fitted.design, name), name, quartiles, quartiles)
+            variable = replace(variable, flat_middle=bool(leaders[1] == 0))
     return with_groups(variable, fitted.design, candidates, fitted.options.reference.get(name))
 
 

@@ -148,7 +148,8 @@ def _standardised(found: Coordinates) -> Coordinates:
     rescaled = (np.count_nonzero(found.basis, axis=0) > 1) | (sizes > 1e30) | (sizes < 1e-30)
     if not rescaled.any():
         return found
-    scale = np.where(rescaled, 1 / sizes, 1.0)
+    # A power of two rounds nothing.
+    scale = np.where(rescaled, 2.0 ** -np.round(np.log2(sizes)), 1.0)
     scaled = moments._replace(
         cross=moments.cross * scale * scale[:, None],
         totals=moments.totals * scale,

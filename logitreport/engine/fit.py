@@ -9,7 +9,7 @@ import numpy as np
 
 from logitreport.engine.conditioning import Coordinates, condition
 from logitreport.engine.likelihood import Block, Likelihood, cholesky, inverse_root
-from logitreport.engine.scoring import Ascent, Summit, maximise
+from logitreport.engine.scoring import Ascent, Summit, ascend, is_higher, maximise, run
 from logitreport.engine.separation import Separation, find_separation
 from logitreport.errors import FitError
 from logitreport.rows.matrix import Floats, Matrix
@@ -19,6 +19,7 @@ Method = Literal["auto", "ml", "firth"]
 
 _PATIENCE = 14
 """Iterations after which a fit that is still moving gives cause to look for separation."""
+_RUGGED_WIDTH, _RUGGED_INFORMATION, _DETOURS = 12, 3.0, 3
 
 
 class SeparatedError(FitError):
@@ -52,6 +53,20 @@ class Fit:
     @cached_property
     def covariance(self) -> Floats:
         return self.root @ self.root.T
+
+    @cached_property
+    def detours(self) -> Floats:
+        """Moves, of about a standard error, that may lead to another maximum. Usually none.
+
+        Firth's penalty is not concave, which shows where a few rows hold all the information.
+        """
+        width = len(self.maximum)
+        if not self.likelihood.penalised or not 1 < width <= _RUGGED_WIDTH:
+            return np.zeros((0, width))
+        information = width / np.trace(self.covariance @ self.coordinates.metric)
+        count = _DETOURS if information < _RUGGED_INFORMATION else 0
+        moves = np.random.default_rng(0).normal(size=(count, width)) @ self.root.T
+        return np.vstack([moves, -moves])
 
 
 def _not_converged() -> FitError:
@@ -120,15 +135,27 @@ def fit_blocks(
                 raise SeparatedError(separation)
             start = coordinates.flat_start()
         likelihood = Likelihood(working, penalised=True)
-        summit = maximise(likelihood, start, replace(ascent, refresh_every=8))
-        return replace(_finished(likelihood, coordinates, summit, ascent), separation=separation)
+        return replace(_penalised(likelihood, coordinates, start), separation=separation)
+
+
+def _penalised(likelihood: Likelihood, coordinates: Coordinates, start: Floats) -> Fit:
+    ascent = Ascent(coordinates.metric, refresh_every=8)
+    fit = _finished(likelihood, coordinates, maximise(likelihood, start, ascent), ascent)
+    if len(fit.detours):
+        moves = np.vstack([2 * fit.detours, 6 * fit.detours, np.outer([1, 3, 7], fit.maximum)])
+        starts = fit.maximum + moves
+        brief = replace(ascent, most_iterations=60)
+        for summit in run(likelihood, [ascend(each, brief) for each in starts], len(start)):
+            if is_higher(summit, fit.summit):
+                fit = _finished(likelihood, coordinates, summit, ascent)
+    return fit
 
 
 def _finished(
     likelihood: Likelihood, coordinates: Coordinates, summit: Summit, ascent: Ascent
 ) -> Fit:
     if not summit.converged:
-        more = maximise(likelihood, summit.point.coefficients, ascent)
+        more = maximise(likelihood, summit.point.coefficients, replace(ascent, refresh_every=1))
         summit = more._replace(iterations=summit.iterations + more.iterations)
     if not summit.converged:
         raise _not_converged()

@@ -129,7 +129,8 @@ class Likelihood:
             assert information is not None
             covariances = np.zeros_like(information)
             for index, matrix in enumerate(information):
-                if (factor := cholesky(matrix)) is None:
+                # An information that has all but underflowed has no usable inverse.
+                if (factor := cholesky(matrix)) is None or factor.diagonal().min() < 1e-100:
                     value[index] = -np.inf
                 else:
                     value[index] += np.log(factor.diagonal()).sum()

@@ -7,11 +7,13 @@ import numpy as np
 
 from logitreport.engine.fit import Fit
 from logitreport.engine.likelihood import Point
-from logitreport.engine.scoring import Ascent, Request, Search, Summit, climb, run
+from logitreport.engine.scoring import Ascent, Request, Search, Summit, climb, is_higher, run
 from logitreport.rows.matrix import Floats
+from logitreport.rows.source import Largest
 
 _PRECISION = 1e-9
 """The error allowed in a restricted maximum of the log-likelihood."""
+_WILD_VARIANCE = 25.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,15 @@ class Profile:
     def _top(self) -> float:
         return self.fit.summit.point.value
 
+    @cached_property
+    def _is_wild(self) -> bool:
+        """Whether a row's log-odds are so unsure that curvature here says little of elsewhere."""
+        covariance = self.fit.covariance
+        variance = self.fit.likelihood.blocks.sum(
+            lambda block: Largest(block.x.quadratic(covariance).max(initial=0))
+        )
+        return variance > _WILD_VARIANCE
+
     def solve(self, searches: list[Search[float]]) -> list[float]:
         """A search that fails gives NaN, never a number that it is unsure of."""
         return run(self.fit.likelihood, searches, len(self.fit.maximum))
@@ -31,8 +42,9 @@ class Profile:
     def _restricted(self, held: Floats, starts: list[Floats], expected: float) -> Search[Summit]:
         """The maximum with `held` as it is at the starts; later starts are fallbacks."""
         fit = self.fit
-        ascent = Ascent(fit.coordinates.metric, refresh_every=7, held=held)
-        point = yield Request(starts[0], False)
+        exact = self._is_wild and not fit.likelihood.penalised
+        ascent = Ascent(fit.coordinates.metric, refresh_every=1 if exact else 7, held=held)
+        point = yield Request(starts[0], self._is_wild)
         for start in starts[1:]:
             if not self._top - point.value < 3 * expected + 5:
                 point = max(point, (yield Request(start, True)), key=lambda found: found.value)
@@ -44,10 +56,28 @@ class Profile:
             gain = abs(float(point.score @ step)) / 2
             error = gain * min(np.sqrt(gain / last_gain), 1.0) if last_gain else gain
             last_gain = gain
+            if exact and ascent.size(step) > 1e-5 * max(ascent.size(point.coefficients), 1.0):
+                return False
             return bool(error < _PRECISION * min(max(self._top - point.value, 1e-3), 1e3))
 
         solve = ascent.holding(lambda score: fit.covariance @ score)
         return (yield from climb(point, ascent, is_negligible, solve))
+
+    def _highest(self, held: Floats, summit: Summit, expected: float) -> Search[Summit]:
+        """The best of this restricted maximum and those that the fit's detours lead to."""
+        fit = self.fit
+        if not len(fit.detours):
+            return summit
+        here, across = summit.point.coefficients, fit.covariance @ held.T
+        values = held @ here
+        reach = 1 + float(np.linalg.norm(values - held @ fit.maximum)) / 2
+        rays = np.outer([1, 2, 4], fit.maximum)
+        for start in (self._safe_start(held, values), *rays, *(here + reach * fit.detours)):
+            allowed = start + across @ (values - held @ start)
+            other = yield from self._restricted(held, [allowed], expected)
+            if is_higher(other, summit) or (other.converged and not summit.converged):
+                summit = other
+        return summit
 
     def _loss(self, summit: Summit) -> float:
         if not summit.converged:
@@ -72,29 +102,31 @@ class Profile:
             return wald
         start = fit.maximum + fit.root @ (unit @ distance)
         starts = [start, self._safe_start(held, values)] if wald > 1 or fit.separation else [start]
-        loss = self._loss((yield from self._restricted(held, starts, wald / 2)))
+        summit = yield from self._restricted(held, starts, wald / 2)
+        loss = self._loss((yield from self._highest(held, summit, wald / 2)))
         return loss if np.isnan(loss) else max(2 * loss, 0.0)
 
     def bound(self, combination: Floats, deviate: float) -> Search[float]:
         """Where the signed root of the statistic reaches `deviate`, which is ±1.96 for 95%."""
-        fit = self.fit
+        fit, information = self.fit, self.fit.summit.point.information
+        assert information is not None
         error = float(np.linalg.norm(combination @ fit.root)) * np.sign(deviate)
         unit, goal = combination / error, deviate**2 / 2
         along = fit.covariance @ unit
         position, last_size = fit.maximum + abs(deviate) * along, abs(deviate)
         # Venzon and Moolgavkar's step, reusing the information at the maximum while that works.
-        for _ in range(8):
+        for _ in range(0 if self._is_wild or len(fit.detours) else 8):
             point = yield Request(position, False)
             uphill = fit.covariance @ point.score
             room = 2 * (point.value - self._top + goal) + point.score @ uphill
             if not room > 0:
                 break
             step = uphill + np.sqrt(room) * along
-            size = float(np.sqrt(abs(step @ fit.summit.point.information @ step)))
+            size = float(np.sqrt(abs(step @ information @ step)))
             if size > last_size / 3:
                 break
             position = position + step
-            if size**3 / last_size < 10 * _PRECISION:
+            if size**3 / last_size < 10 * _PRECISION and abs(point.value - self._top + goal) < 0.01:
                 return float(combination @ position)
             last_size = size
         return (yield from self._bracketed(unit, position, goal)) * error
@@ -105,7 +137,7 @@ class Profile:
         centre, along = float(unit @ fit.maximum), fit.covariance @ unit
         distance = float(unit @ position) - centre
         inside, outside, path = 0.0, np.inf, along
-        for _ in range(80):
+        for _ in range(120):
             safe = self._safe_start(held, np.array([centre + distance]))
             position = position + path * (centre + distance - unit @ position)
             summit = yield from self._restricted(held, [position, safe], goal)
@@ -120,10 +152,13 @@ class Profile:
             slope = -float(summit.point.score @ path)
             inside, outside = (distance, outside) if excess < 0 else (inside, distance)
             change = -excess / slope if slope > 0 else np.inf
-            if abs(change) < 1e-6 * distance:
-                return centre + distance + change
-            if outside - inside < 1e-8 * distance:
-                return centre + distance
+            arrived = abs(change) < 1e-6 * distance and abs(excess) < 1e-4
+            if arrived or outside - inside < 1e-13 * distance:
+                other = yield from self._highest(held, summit, goal)
+                if other is summit:
+                    return centre + distance + (change if arrived else 0)
+                position, outside = other.point.coefficients, np.inf
+                continue
             ceiling = min(outside, 3 * distance)
             proposed = distance + change
             distance = proposed if inside < proposed < ceiling else (inside + ceiling) / 2

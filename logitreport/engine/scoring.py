@@ -80,7 +80,10 @@ class Ascent:
     most_iterations: int = 300
 
     def size(self, step: Floats) -> float:
-        return float(np.sqrt(max(step @ self.metric @ step, 0.0)))
+        # Where the information has all but vanished, a step's square would overflow.
+        largest = float(np.abs(step).max()) or 1.0
+        unit = step / largest
+        return largest * float(np.sqrt(max(unit @ self.metric @ unit, 0.0)))
 
     def solver(self, information: Floats) -> tuple[Solver, bool]:
         """Turns a score into a step, and says whether the information could be used as it is."""
@@ -118,6 +121,15 @@ def _corrected(solve: Solver, score: Floats, history: list[tuple[Floats, Floats,
     return step
 
 
+def _is_no_lower(trial: Point, point: Point) -> bool:
+    """Where the values differ by little more than rounding, the slopes are the better guide."""
+    fall, rounding = point.value - trial.value, 1e-12 * (1 + abs(point.value))
+    if fall <= rounding:
+        return True
+    moved = trial.coefficients - point.coefficients
+    return bool(fall < 1e-7 + rounding and (point.score + trial.score) @ moved >= 0)
+
+
 def climb(
     point: Point,
     ascent: Ascent,
@@ -146,7 +158,7 @@ def climb(
             trial = yield Request(point.coefficients + trial_step, informed)
             if trial.reach > farthest:
                 trial_step = trial_step * min(farthest / trial.reach, 1) / 2
-            elif not trial.value >= point.value - 1e-12 * (1 + abs(point.value)):
+            elif not _is_no_lower(trial, point):
                 trial_step, informed = trial_step / 2, True
             else:
                 break
@@ -159,9 +171,7 @@ def climb(
     return Summit(point, step, iteration, False)
 
 
-def maximise(
-    likelihood: Likelihood, start: Floats, ascent: Ascent, tolerance: float = 1e-9
-) -> Summit:
+def ascend(start: Floats, ascent: Ascent, tolerance: float = 1e-9) -> Search[Summit]:
     """Converged means that the step is negligible: separated data passes a test on the score."""
     last_size = np.inf
 
@@ -170,9 +180,19 @@ def maximise(
         size = ascent.size(step) / max(ascent.size(point.coefficients), 1.0)
         # With a nearly singular information, rounding keeps a small step from shrinking further.
         at_noise, last_size = last_size <= size < 1e-7, size
-        return size < tolerance or at_noise
+        # One wild row can make the coefficients look so large that any step is small beside them.
+        gains_little = point.score @ step < tolerance * (1 + abs(point.value))
+        return bool((size < tolerance or at_noise) and gains_little)
 
-    def search() -> Search[Summit]:
-        return (yield from climb((yield Request(start, True)), ascent, is_negligible))
+    return (yield from climb((yield Request(start, True)), ascent, is_negligible))
 
-    return run(likelihood, [search()], len(start))[0]
+
+def maximise(
+    likelihood: Likelihood, start: Floats, ascent: Ascent, tolerance: float = 1e-9
+) -> Summit:
+    return run(likelihood, [ascend(start, ascent, tolerance)], len(start))[0]
+
+
+def is_higher(summit: Summit, than: Summit) -> bool:
+    """Whether it is another, and a better, maximum."""
+    return summit.converged and summit.point.value > than.point.value + 1e-6

@@ -79,7 +79,7 @@ class _Program:
         return self.blocks.sum(check_block)
 
     def solve(self, objective: Floats, allowed: NDArray[np.bool_]) -> Floats:
-        """The direction in the unit L1 ball that does most for `objective`; such tend to be sparse."""
+        """The direction in the unit L1 ball that does most for `objective`, often a sparse one."""
         from scipy.optimize import linprog
         from scipy.sparse import csr_array, hstack, vstack
 

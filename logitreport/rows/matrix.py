@@ -19,6 +19,25 @@ def tiles(rows: int, cells_per_row: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, max(rows, 1), size))
 
 
+def _halves(values: Floats) -> tuple[Floats, Floats]:
+    """Dekker's split into two numbers that are short enough to multiply without rounding."""
+    spread = values * (2.0**27 + 1)
+    high = spread - (spread - values)
+    return high, values - high
+
+
+def _compensated_sum(factors: Floats, columns: Floats) -> Floats:
+    """factors·columns as if in twice the precision, by Ogita, Rump and Oishi's method."""
+    total, lost = np.zeros((2, columns.shape[1]))
+    for factor, column in zip(factors, columns, strict=True):
+        (a, b), (c, d), product = _halves(factor), _halves(column), factor * column
+        lost += a * c - product + a * d + b * c + b * d
+        before, total = total, total + product
+        added = total - before
+        lost += (before - (total - added)) + (product - added)
+    return np.asarray(total + lost)
+
+
 @dataclass(frozen=True, eq=False)
 class Matrix:
     """Stored one design column to an array row, which is the order that the products read."""
@@ -104,7 +123,7 @@ class Matrix:
         for rows in tiles(len(self), len(self.dense)):
             tile = self.dense[:, rows]
             total[rows] = np.einsum("ij,ij->j", inner @ tile, tile)
-        if self.sparse is not None:
+        if self.sparse is not None and len(self):
             total += 2 * np.einsum("ij,ji->i", self.sparse @ form[:, self.places], self.dense)
             # The design stores the same count of sparse cells in every row.
             where = self.sparse.indices.reshape(len(self), -1)
@@ -146,9 +165,22 @@ class Matrix:
                 start += len(tile) - index
             yield rows, pairs
 
+    def _combine_carefully(self, mix: Floats) -> Floats:
+        """As `combine`, for terms that nearly cancel: rounding would break ties between rows."""
+        places = np.arange(self.width) if self.sparse is None else self.places
+        sizes = np.abs(mix[:, places]) * np.abs(self.dense).max(axis=1, initial=0)
+        large = sizes > 1e-5 * sizes.max(axis=1, keepdims=True, initial=0)
+        small = mix.copy()
+        small[:, places] *= ~large
+        totals = self.combine(small)
+        for total, factors, chosen in zip(totals, mix[:, places], large, strict=True):
+            for rows in tiles(len(self), 8):
+                total[rows] += _compensated_sum(factors[chosen], self.dense[chosen, rows])
+        return totals
+
     def rebased(self, kept: NDArray[np.intp], changed: NDArray[np.intp], mix: Floats) -> "Matrix":
         """The `changed` columns replaced by X·mix, a row of `mix` each, then only the `kept`."""
-        replacements = self.combine(mix)
+        replacements = self._combine_carefully(mix)
         if self.sparse is None:
             dense = self.dense[kept]
             dense[np.searchsorted(kept, changed)] = replacements

@@ -95,6 +95,8 @@ def test_baseline_table(case):
         agree(ours.sizes[1:], theirs["n"])
         described = {each.variable: each for each in ours.variables}
         for variable in theirs["variables"]:
+            if variable["variable"] not in fitted.design.variables:
+                continue
             found = described[variable["variable"]]
             agree(found.standardised_difference, abs(variable["standardised_difference"]))
             if "counts" in variable:

@@ -54,6 +54,14 @@ def warn_of(findings: Iterable[Finding]) -> None:
         warnings.warn(finding.message, FindingWarning, stacklevel=3)
 
 
+def model_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() != ".json":
+        raise OutputError(
+            f'A model is saved as .json, not as "{path}". Reports take other formats.'
+        )
+    return Path(path).expanduser()
+
+
 class Model:
     """A logistic regression. Make one with `fit`, `from_coefficients` or `load`.
 
@@ -212,13 +220,13 @@ class Model:
         options = validated(BootstrapOptions, {"resamples": resamples, "seed": seed})
         return validation.validate(self._fitted, options)
 
+    def files(self, path: str | os.PathLike[str]) -> dict[Path, bytes]:
+        """What `save` would write, by path."""
+        return {model_path(path): saved.to_json(self._fitted).encode()}
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, with its default tables and no rows. Read it with `load`."""
-        if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() != ".json":
-            raise OutputError("A model is saved as .json. For a report, use model.report().save.")
-        write_files(
-            {Path(path).expanduser(): saved.to_json(self._fitted).encode()}, self._fitted.inputs
-        )
+        write_files(self.files(path), self._fitted.inputs)
 
     def report(self, **options: Any) -> Report:
         """A report to save or display.

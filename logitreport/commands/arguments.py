@@ -1,0 +1,139 @@
+"""The grammar of the command line."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import NoReturn
+
+from logitreport.commands.flags import FIT_FLAGS, REPORT_FLAGS, Flag, flag_for
+from logitreport.errors import OptionError, suggestion
+from logitreport.options import FitOptions, validated
+from logitreport.version import __version__
+
+_EXIT_CODES = (
+    "Exit codes: 0 done, 1 stale outputs (--check), 2 bad input, 3 a serious finding (--strict)."
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise OptionError(f'{message[0].upper()}{message[1:]}. See "{self.prog} --help".')
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    top = _Parser(
+        prog="logitreport",
+        description="Logistic regression from an R formula to a finished report.",
+        epilog=_EXIT_CODES,
+    )
+    top.add_argument("--version", action="version", version=f"logitreport {__version__}")
+    commands = top.add_subparsers(dest="command", required=True)
+    for name, (summary, declare) in _COMMANDS.items():
+        parser = commands.add_parser(
+            name, help=summary, description=f"{summary}.", epilog=_EXIT_CODES, allow_abbrev=False
+        )
+        declare(parser)
+    if not arguments or arguments[0] not in _COMMANDS:
+        return top.parse_args(arguments or ["--help"])
+    name, parser = arguments[0], commands.choices[arguments[0]]
+    # Messages name options as Python does, so --case_control works too.
+    spelled = [re.sub(r"^--\w+", lambda m: m[0].replace("_", "-"), a) for a in arguments[1:]]
+    given, extra = parser.parse_known_intermixed_args(spelled, argparse.Namespace(command=name))
+    if extra:
+        raise _unexpected(extra, parser)
+    return given
+
+
+def _unexpected(extra: list[str], parser: argparse.ArgumentParser) -> OptionError:
+    flag = next((each.partition("=")[0] for each in extra if each.startswith("--")), None)
+    if flag is None:
+        return OptionError(
+            f'"{extra[0]}" is one argument too many. Put a formula, or any value with spaces, '
+            "in double quotes."
+        )
+    if flag == "--weights":
+        validated(FitOptions, {"weights": flag})  # Refused, with the two kinds explained.
+    known = re.findall(r"--[a-z-]+", parser.format_help())
+    return OptionError(f"{flag} is not an option of {parser.prog}. {suggestion(flag, known)}")
+
+
+def _add(parser: argparse.ArgumentParser, title: str, flags: dict[str, Flag]) -> None:
+    group = parser.add_argument_group(title)
+    for name, flag in flags.items():
+        if flag.value:
+            group.add_argument(flag_for(name), action="append", metavar=flag.value, help=flag.help)
+        elif name == "calculator":
+            group.add_argument(
+                flag_for(name), action=argparse.BooleanOptionalAction, help=flag.help
+            )
+        else:
+            group.add_argument(flag_for(name), action="store_const", const=True, help=flag.help)
+
+
+def _strict(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--strict", action="store_true", help="write nothing and exit 3 on a serious finding"
+    )
+
+
+def _report(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FORMULA DATA [options]\n       %(prog)s MODEL.json [options]"
+    parser.add_argument("formula", metavar="FORMULA", help='"event ~ arm + age", or a saved model')
+    parser.add_argument("data", metavar="DATA", nargs="?", help="the data file")
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help=".html, .md, .docx or .json; may be repeated. Without it, print to the terminal",
+    )
+    parser.add_argument(
+        "--part", help="one section, table or figure, such as figure:forest; for .svg, .png, .csv"
+    )
+    parser.add_argument("--save-model", metavar="MODEL.json", help="also save the fitted model")
+    parser.add_argument(
+        "--profile",
+        action="append",
+        default=[],
+        metavar="VALUES",
+        help='"arm=drug,age=60" or "Older: arm=drug,age=60"; may be repeated',
+    )
+    _strict(parser)
+    _add(parser, "the fit", FIT_FLAGS)
+    _add(parser, "the report", REPORT_FLAGS)
+
+
+def _build(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("spec", metavar="SPEC", help="the spec, such as analysis.toml")
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing; exit 1 if the outputs are stale"
+    )
+    _strict(parser)
+
+
+def _init(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s DATA FORMULA [options]"
+    parser.add_argument("data", metavar="DATA", help="the data file")
+    parser.add_argument("formula", metavar="FORMULA", help='such as "event ~ arm + age"')
+    parser.add_argument(
+        "-o", "--output", default="analysis.toml", metavar="SPEC", help="default: analysis.toml"
+    )
+    _add(parser, "the fit", FIT_FLAGS)
+
+
+def _predict(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL.json", help="a saved model")
+    parser.add_argument("data", metavar="DATA", help="the file to score, one individual a row")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE.csv", help="without it, the CSV goes to standard output"
+    )
+    _add(parser, "the data", {"sheet": FIT_FLAGS["sheet"]})
+
+
+_COMMANDS = {
+    "report": ("Fit a model, or take a saved one, and report it", _report),
+    "build": ("Write the outputs of a spec file", _build),
+    "init": ("Write a spec file to start from", _init),
+    "predict": ("Add a saved model's predictions to the rows of a file", _predict),
+}

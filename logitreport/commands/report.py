@@ -1,0 +1,66 @@
+"""`logitreport report`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from logitreport.analysis.variables import variables
+from logitreport.builds.targets import check_targets, gathered
+from logitreport.commands.console import Exit, show, tell, tell_findings
+from logitreport.commands.flags import FIT_FLAGS, REPORT_FLAGS, flag_for, options_from
+from logitreport.commands.profiles import typed_profiles
+from logitreport.errors import OptionError
+from logitreport.model import Model, fit, load, model_path
+from logitreport.options import ReportOptions, validated
+from logitreport.render.files import format_of, write_files
+
+
+def run(given: Namespace) -> Exit:
+    options = options_from(given, REPORT_FLAGS)
+    validated(ReportOptions, options)
+    if given.profile and given.profiles:
+        raise OptionError("Give profiles either with --profile or in a file with --profiles.")
+    outputs = [Path(each).expanduser() for each in given.output]
+    for path in outputs:
+        format_of(path)
+    saved = [model_path(given.save_model)] if given.save_model is not None else []
+    read = (given.data or given.formula, *map(options.get, ("validation", "profiles", "templates")))
+    inputs = [Path(each).expanduser() for each in read if each]
+    check_targets(outputs + saved, inputs)
+
+    model = _model(given)
+    if given.profile:
+        options["profiles"] = typed_profiles(given.profile, variables(model._fitted))
+    report = model.report(**options)
+    tell_findings((("", finding) for finding in report.findings), given.strict)
+
+    text = "" if outputs else report.to_text(given.part)
+    files = [report.files(path, given.part) for path in outputs] + list(map(model.files, saved))
+    write_files(gathered(files, inputs), inputs)
+    for path in outputs + saved:
+        tell(f"Wrote {path}")
+    if text:
+        show(text)
+    return Exit.DONE
+
+
+def _model(given: Namespace) -> Model:
+    options = options_from(given, FIT_FLAGS)
+    is_saved = given.formula.lower().endswith(".json")
+    if given.data is None and not is_saved:
+        raise OptionError(
+            'Give a formula and a data file, as in: logitreport report "event ~ age" trial.csv'
+        )
+    if not is_saved:
+        if "~" in given.data and "~" not in given.formula:
+            raise OptionError("The formula comes first, then the data file. Swap them.")
+        return fit(given.formula, given.data, **options)
+    if given.data is not None:
+        raise OptionError(
+            f'A saved model takes no data. To validate it, use --validation "{given.data}".'
+        )
+    if options:
+        raise OptionError(
+            f"A saved model is already fitted, so {flag_for(next(iter(options)))} cannot change "
+            "it. Leave it out, or fit again from the data."
+        )
+    return load(given.formula)

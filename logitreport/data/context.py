@@ -1,10 +1,12 @@
 """One column's place in the request and the source."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from logitreport.data.names import tidy
+from logitreport.data.names import locate, tidy
 from logitreport.data.numerals import parse_number, spell
 from logitreport.data.source import Source
+from logitreport.data.table import Request
 from logitreport.errors import DataError
 
 
@@ -43,3 +45,22 @@ class Context:
             f'Column "{self.name}" in {self.source.name} has "{shown}" in row '
             f"{self.source.row_number(position)}, {fault}"
         )
+
+
+def contexts_for(places: Mapping[str, int], source: Source, request: Request) -> dict[str, Context]:
+    missing = {
+        place: tuple(request.missing[name])
+        for name, place in locate(request.missing, source.headers, source.name).items()
+    }
+    named = set(request.names)
+    return {
+        name: Context(
+            name,
+            source,
+            factor=name in request.factors,
+            text=name in request.text,
+            predictor=name in request.predictors or name not in named,
+            missing=missing.get(place, ()),
+        )
+        for name, place in places.items()
+    }

@@ -17,7 +17,7 @@ from logitreport.errors import DataError, LogitReportError, OptionError, import_
 
 
 def open_file(path: Path, request: Request) -> Source:
-    with _reading(path):
+    with reading(path):
         if path.is_dir():
             raise DataError(f'"{path}" is a folder. Name a data file in it.')
         if not path.exists():
@@ -34,11 +34,11 @@ def open_file(path: Path, request: Request) -> Source:
         source = opener(path, request)
     if not len(source.row_numbers):
         raise DataError(f"{path.name} has no rows of data below its column names. Add them.")
-    return replace(source, load=_reading(path)(source.load))
+    return replace(source, load=reading(path)(source.load))
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
     """Each library has its own exceptions for a damaged file, with no common base."""
     try:
         yield

@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from logitreport.data.columns import to_column
-from logitreport.data.context import Context
+from logitreport.data.context import contexts_for
 from logitreport.data.files import open_file
 from logitreport.data.frames import open_frame
-from logitreport.data.names import locate, select_columns, tidy
+from logitreport.data.names import select_columns, tidy
 from logitreport.data.numerals import spell
 from logitreport.data.source import Source
 from logitreport.data.table import Request, Table
@@ -21,27 +21,16 @@ def read_table(data: object, request: Request) -> Table:
     """The requested columns of a file, a pandas or Polars frame, an Arrow table or a dict."""
     source = _open(data, request)
     places = select_columns(source.headers, request, source.name)
-    missing = {
-        place: tuple(request.missing[name])
-        for name, place in locate(request.missing, source.headers, source.name).items()
-    }
+    contexts = contexts_for(places, source, request)
     declared = {places[name] for name in request.factors | request.text if name in places}
     check_labelled_totals(source, declared)
     if request.everything:
         _check_unnamed(source)
     loaded = source.load(list(places.values()), declared)
-    named = set(request.names)
-    columns = {}
-    for (name, place), series in zip(places.items(), loaded, strict=True):
-        context = Context(
-            name,
-            source,
-            factor=name in request.factors,
-            text=name in request.text,
-            predictor=name in request.predictors or name not in named,
-            missing=missing.get(place, ()),
-        )
-        columns[name] = to_column(series, context, source.value_labels.get(place, {}))
+    columns = {
+        name: to_column(series, contexts[name], source.value_labels.get(place, {}))
+        for (name, place), series in zip(places.items(), loaded, strict=True)
+    }
     check_sums(columns, source)
     labels = {name: tidy(source.labels[at]) for name, at in places.items() if at in source.labels}
     return Table(columns, source.row_numbers, source.name, labels)

@@ -20,8 +20,8 @@ def _load(name):
     return json.loads((ROOT / f"tests/reference/{name}.json").read_text(encoding="utf-8"))
 
 
-def each_case(name, group="cases"):
-    return pytest.mark.parametrize("case", _load(name)[group], ids=lambda case: case["id"])
+def each_case(name, group="cases", every=1):
+    return pytest.mark.parametrize("case", _load(name)[group][::every], ids=lambda case: case["id"])
 
 
 def data_of(case, key="data"):

@@ -35,7 +35,7 @@ class ForestRow(NamedTuple):
 
 def _wrapped(row: ForestRow) -> str:
     return wrap(
-        row.label, _WIDEST_LABEL - _INDENT * (row.role == "member"), bold=row.role != "member"
+        row.label, _WIDEST_LABEL - _INDENT * (row.role == "member"), bold=row.role == "group"
     )
 
 
@@ -65,7 +65,7 @@ def forest_plot(
     heights = np.array([_height(row) for row in rows])
     centres, total = np.cumsum(heights) - heights / 2, float(heights.sum())
     left = 0.2 + max(
-        _INDENT * (row.role == "member") + text_width(_wrapped(row), bold=row.role != "member")
+        _INDENT * (row.role == "member") + text_width(_wrapped(row), bold=row.role == "group")
         for row in all_rows
     )
     right = 0.2 + max(text_width(heading, bold=True), *(text_width(row.text) for row in all_rows))
@@ -91,7 +91,7 @@ def forest_plot(
         write(width - right + 0.15, -_ABOVE / 2, heading, bold=True)
         for row, centre in zip(rows, centres, strict=True):
             write(
-                0.03 + _INDENT * (row.role == "member"), centre, _wrapped(row), row.role != "member"
+                0.03 + _INDENT * (row.role == "member"), centre, _wrapped(row), row.role == "group"
             )
             if row.text:
                 write(width - right + 0.15, centre, row.text)

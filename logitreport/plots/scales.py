@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import expit
 
 from logitreport.document.numbers import Style
-from logitreport.engine.likelihood import risk
 from logitreport.plots.canvas import panels
 from logitreport.plots.look import COLOURS, DASHES, FULL_WIDTH, INK
 
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 def scales_plot(style: Style, log_odds: float, words: Mapping[str, str]) -> Figure:
     log_odds = float(np.clip(log_odds, -30, 30))
     reach = max(4.0, 2 * np.ceil((abs(log_odds) + 1.5) / 2))
-    x, chance = np.linspace(-reach, reach, 81), float(risk(np.array(log_odds)))
+    x, chance = np.linspace(-reach, reach, 81), float(expit(log_odds))
     most_odds = max(4.0, float(f"{2 * np.exp(log_odds):.1g}"))
     scales = {
         "log_odds": (x, log_odds, [-reach, 0, reach]),
         "odds": (np.exp(x), np.exp(log_odds), [0, most_odds / 2, most_odds]),
-        "probability": (risk(x), chance, [0, 0.5, 1]),
+        "probability": (expit(x), chance, [0, 0.5, 1]),
     }
     with panels(style, (1.5,), 3, FULL_WIDTH) as (figure, row):
         for axes, (name, (curve, own, ticks)) in zip(row, scales.items(), strict=True):

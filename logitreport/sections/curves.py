@@ -84,7 +84,7 @@ def curve_figure(
 
 
 def _marks(context: Context, found: Curve) -> list[Mark]:
-    """Each profile at its own risk, which is off the curves if it differs in what they hold fixed."""
+    """Each profile at its own risk: off the curves, if it differs in what they hold fixed."""
     marks, grouped = [], [group.value for group in found.groups]
     risks = context.predictions["probability"].tolist() if len(context.profiles.table) else []
     for letter, values, risk in zip(

@@ -38,7 +38,8 @@ def effects(context: Context) -> Section | None:
 
 
 def _points(context: Context, difference: Estimate, times: float = 1.0) -> str:
-    return context.style.interval(*(100 * times * x for x in difference[:3]), digits=1)
+    value, low, high = (100 * times * x for x in difference[:3])
+    return context.style.interval(value, low, high, digits=1)
 
 
 def _rows(context: Context, name: str) -> Iterator[Row]:

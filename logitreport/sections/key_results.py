@@ -7,6 +7,7 @@ from logitreport.analysis.odds_ratios import Comparison
 from logitreport.analysis.performance import apparent, table
 from logitreport.document.blocks import Block, Paragraph, Section
 from logitreport.sections.context import Context
+from logitreport.sections.odds_ratios import ratio_text
 from logitreport.sections.verdicts import Estimate, Verdict, verdicts
 
 _MOST_SENTENCES = 3
@@ -18,15 +19,14 @@ def key_results(context: Context) -> Section | None:
         return None
     blocks = _on_exposure(context, exposure) if exposure else _on_strongest(context)
     closing = [say("key_results.causation", randomised=context.options.randomised)]
-    if context.external is not None:
-        auc = Estimate.of(
-            table(fitted, context.external.ranking, fitted_here=False).assign(p_value=0).iloc[0]
-        )
-        closing.append(say("key_results.auc", auc=context.style.interval(*auc[:3]), external=True))
-    elif not exposure and fitted.totals is not None:
-        auc = Estimate.of(apparent(fitted).assign(p_value=0).iloc[0])
-        closing.append(say("key_results.auc", auc=context.style.interval(*auc[:3]), external=False))
-    return Section("key-results", say("key_results.title"), (*blocks, Paragraph(" ".join(closing))))
+    if context.external is not None or (not exposure and fitted.totals is not None):
+        ranking = context.external and context.external.ranking
+        measures = table(fitted, ranking, fitted_here=False) if ranking else apparent(fitted)
+        value, low, high = measures[["estimate", "conf_low", "conf_high"]].to_numpy()[0].tolist()
+        auc = context.style.interval(value, low, high)
+        closing.append(say("key_results.auc", auc=auc, external=bool(ranking)))
+    blocks.append(Paragraph(" ".join(closing)))
+    return Section("key-results", say("key_results.title"), tuple(blocks))
 
 
 def _others(context: Context, name: str) -> list[str]:
@@ -42,14 +42,19 @@ def _on_exposure(context: Context, name: str) -> list[Block]:
         text = [_odds(context, verdict, _others(context, name) if index == 0 else [])]
         text.append(_risks(context, verdict))
         if verdict.direction == "unclear" and math.isfinite(verdict.ratios[0][1].value):
-            text.append(context.say("key_results.unclear"))
+            text.append(_unclear(context, verdict))
         elif (
             context.options.randomised
             and verdict.comparison.kind == "groups"
             and (needed := verdict.number_needed)
         ):
             text.append(
-                context.say("key_results.number_needed", counts=needed, direction=verdict.direction)
+                context.say(
+                    "key_results.number_needed",
+                    counts=needed,
+                    direction=verdict.direction,
+                    **_sides(context, verdict.comparison),
+                )
             )
         blocks.append(
             Paragraph(" ".join(filter(None, text)), role="answer" if index == 0 else "body")
@@ -62,6 +67,18 @@ def _on_exposure(context: Context, name: str) -> list[Block]:
             Paragraph(context.say("key_results.overall", variable=label, p=p_value, more=more))
         )
     return blocks
+
+
+def _unclear(context: Context, verdict: Verdict) -> str:
+    (first, ratio), absolute = verdict.ratios[0], verdict.absolute
+    if first.given and absolute is None:
+        return ""
+    disagree = (
+        absolute is not None
+        and not first.given
+        and ratio.against(1) != absolute.difference.against(0)
+    )
+    return context.say("key_results.unclear", subgroups=bool(first.given), disagree=disagree)
 
 
 def _on_strongest(context: Context) -> list[Block]:
@@ -79,8 +96,13 @@ def _on_strongest(context: Context) -> list[Block]:
     blocks: list[Block] = [Paragraph(summary, role="answer")]
     for name in (clear or list(p_values.index))[:_MOST_SENTENCES]:
         found = verdicts(context, name)
-        # Of several levels, the last is quoted: picking the most extreme would flatter the result.
-        text = _odds(context, found[-1], [])
+        text = _odds(context, found[0], [])
+        if len(found) > 1 and context.variables[name].groups:
+            # To quote the most extreme of several levels would flatter the result.
+            p_value = context.style.p_statement(p_values[name])
+            text = context.say(
+                "key_results.levels", count=len(found) + 1, p=p_value, clear=name in clear
+            )
         blocks.append(
             Paragraph(
                 text, lead=context.say("key_results.lead", variable=context.names.variable(name))
@@ -129,15 +151,17 @@ def _odds(context: Context, verdict: Verdict, adjusted: list[str]) -> str:
         verdict.ratios[0],
         [pair for pair in verdict.ratios if math.isfinite(pair[1].value)],
     )
-    if not estimable:
+    if not estimable or (not first.given and ratio[:3] == (1, 1, 1)):
         return context.say("key_results.not_estimable", **values)
     if not first.given:
         return context.say(
-            "key_results.odds", ratio=_ratio(context, ratio), direction=ratio.against(1), **values
+            "key_results.odds",
+            ratio=_ratio(context, ratio),
+            direction=ratio.against(1),
+            doubted=verdict.direction == "unclear",
+            **values,
         )
-    subgroups = [
-        (names.given(each), context.style.ratio_interval(*found[:3])) for each, found in estimable
-    ]
+    subgroups = [(names.given(each), ratio_text(context, found)) for each, found in estimable]
     p_value = context.ratios["interaction_p_value"].iloc[context.compared.index(first)]
     return context.say(
         "key_results.subgroups",
@@ -159,5 +183,6 @@ def _risks(context: Context, verdict: Verdict) -> str:
         difference=value,
         limits=context.style.span(low, high),
         follow_up=context.options.follow_up,
+        weighted=bool(context.fitted.options.sampling_weights or context.fitted.options.prevalence),
         **_sides(context, absolute.comparison),
     )

@@ -124,7 +124,8 @@ class Names:
         if outcome.expressions != (Name(first),):
             return self._expression(outcome.text)
         if outcome.event.casefold() in ("", *_YES) and first not in self.options.level_labels:
-            return self.variable(first)
+            label = self.variable(first)
+            return self.wording.say("names.the_event") if label == "event" else label
         return self.setting(first, self.level(first, outcome.event))
 
     def _expression(self, text: str) -> str:

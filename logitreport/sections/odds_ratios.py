@@ -72,6 +72,8 @@ def odds_ratios(context: Context, *, brief: bool = False) -> Section | None:
 def ratio_text(context: Context, ratio: Estimate) -> str:
     if math.isnan(ratio.value):
         return context.say("names.not_estimable")
+    if ratio[:3] == (1, 1, 1):
+        return context.say("odds_ratios.fixed")
     return context.style.ratio_interval(*ratio[:3])
 
 

@@ -50,7 +50,7 @@ def performance(context: Context) -> Section | None:
         external=options.validation is not None,
         in_memory=bool(fitted.sample and fitted.sample.chunks.in_memory),
     )
-    blocks = [
+    blocks: list[Block] = [
         Paragraph(opening),
         _table(context, "performance", columns, ranking, note, external=False),
     ]
@@ -79,7 +79,7 @@ def external_validation(context: Context) -> Section | None:
         "measures": measures,
     }
     columns = {say("performance.header", column="external"): _cells(context, measures)}
-    blocks = [
+    blocks: list[Block] = [
         Paragraph(opening),
         _table(context, "validation", columns, ranking, "", external=True),
     ]

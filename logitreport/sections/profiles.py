@@ -94,7 +94,11 @@ def _arithmetic(context: Context) -> tuple[Paragraph, ...]:
     for letter, row, offset, (_, found) in zip(
         context.profiles.letters, rows, offsets, context.predictions.iterrows(), strict=True
     ):
-        if math.isfinite(found["log_odds"]) and np.count_nonzero(row) <= _MOST_SUMMANDS:
+        if (
+            math.isfinite(found["log_odds"])
+            and np.count_nonzero(row) <= _MOST_SUMMANDS
+            and context.variables
+        ):
             text = context.say(
                 "profiles.sum",
                 sum=_sum(context, row, offset),

@@ -70,9 +70,10 @@ def _example(context: Context, row: int, odds_ratio: list[Block]) -> list[Block]
 
 
 def _slope(context: Context, row: int, log_odds: float, chance: float) -> dict[str, str] | None:
-    """The numbers for the first linear variable, at this profile."""
+    """The numbers for the linear variable with the clearest slope, at this profile."""
     profile, names, style = context.profiles.values[row], context.names, context.style
-    for each in context.compared:
+    for position in context.ratios["p_value"].sort_values(kind="stable").index:
+        each = context.compared[position]
         name, x = each.variable, profile[each.variable]
         if each.kind != "per" or not isinstance(x, float):
             continue

@@ -1,15 +1,28 @@
 """A progress bar for long work, shown on a terminal and nowhere else."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from operator import length_hint
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
-def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+@contextmanager
+def progress_bar(label: str, total: int | None) -> Iterator[Callable[[], object]]:
+    """Gives the function to call after each step."""
     if not (sys.stderr and sys.stderr.isatty()):
-        return items
+        yield lambda: None
+        return
     from tqdm import tqdm
 
-    return tqdm(items, label, total, leave=False, delay=1.0)
+    with tqdm(desc=label, total=total, leave=False, delay=1.0) as bar:
+        yield bar.update
+
+
+def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+    with progress_bar(label, total or length_hint(items) or None) as advance:
+        for item in items:
+            yield item
+            advance()

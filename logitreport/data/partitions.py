@@ -1,9 +1,13 @@
 """Opens any data as a source of tables: one in memory, or Dask's partitions."""
 
+import os
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
 from logitreport.data.read import read_table
 from logitreport.data.table import Request, Table
+from logitreport.errors import OptionError
 from logitreport.rows.source import Source, Threads
 
 
@@ -13,6 +17,33 @@ class Opened(NamedTuple):
     """No rows, but the columns' names, the labels and the name of the source."""
 
 
+def _path(data: object) -> Path | None:
+    if not isinstance(data, str | os.PathLike) or not os.fspath(data):
+        return None
+    return Path(os.path.expanduser(data))  # noqa: PTH111 - Path's can raise
+
+
+def has_partitions(data: object, scheduler: str | None) -> bool:
+    if (path := _path(data)) is None:
+        frames = sys.modules.get("dask.dataframe")
+        return frames is not None and isinstance(data, frames.DataFrame)
+    is_parquet = path.suffix.lower() in (".parquet", ".pq")
+    return os.path.isdir(path) or bool(scheduler and is_parquet)  # noqa: PTH112 - as above
+
+
 def open_tables(data: object, request: Request, scheduler: str | None = None) -> Opened:
-    table = read_table(data, request)
-    return Opened(Threads([table]), table.take(slice(0)))
+    if not has_partitions(data, scheduler):
+        if scheduler:
+            raise OptionError(
+                "scheduler needs Parquet files or a Dask frame, which workers can read in parts. "
+                "Save the data as Parquet, or leave the option out."
+            )
+        table = read_table(data, request)
+        return Opened(Threads([table]), table.take(slice(0)))
+    if request.sheet is not None:
+        raise OptionError('The data are not a workbook. Leave out the option "sheet".')
+    from logitreport.data.large import open_dask_frame, open_parquet
+
+    if (path := _path(data)) is None:
+        return Opened(*open_dask_frame(data, request, scheduler))
+    return Opened(*open_parquet(path.resolve(), request, scheduler))

@@ -24,6 +24,9 @@ class Source(Protocol[T_co]):
     def sum(self, function: Callable[[T_co], U]) -> U:
         """Add up `function` over the blocks, always in the same order. See `add`."""
 
+    def pooled(self, function: Callable[[T_co], U], onto: "Source[U] | None" = None) -> "Source[U]":
+        """The sum, after that of `onto`'s blocks, as one block that stays where the rows are."""
+
     def map(self, function: Callable[[T_co], U]) -> "Source[U]":
         """Blocks that are derived anew on each pass."""
 
@@ -111,6 +114,9 @@ class Threads(Generic[T]):
     def sum(self, function: Callable[[T], U]) -> U:
         total: U = functools.reduce(add, in_parallel(self.map(function).derive, self.items))
         return total
+
+    def pooled(self, function: Callable[[T], U], onto: Source[U] | None = None) -> "Threads[U]":
+        return Threads([add(onto and onto.sum(lambda block: block), self.sum(function))])
 
     def map(self, function: Callable[[T], U]) -> "Threads[U]":
         return Threads(self.items, lambda item: function(self.derive(item)))

@@ -96,6 +96,16 @@ class Tally:
         return replace(self, pieces=((values, weights),), slack=slack)
 
 
+def shrunk(total: Any) -> Any:
+    """A sum, with each tally in it shrunk."""
+    if isinstance(total, tuple):
+        parts = map(shrunk, total)
+        return total._make(parts) if hasattr(total, "_make") else tuple(parts)
+    if isinstance(total, dict):
+        return {key: shrunk(value) for key, value in total.items()}
+    return total.shrunk() if isinstance(total, Tally) else total
+
+
 def _merge_runs(values: NDArray[Any], weights: Floats) -> tuple[NDArray[Any], Floats]:
     starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
     if len(starts) >= len(values):

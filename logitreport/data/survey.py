@@ -1,0 +1,221 @@
+"""Types each column once for all partitions, as if they were one file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from logitreport.data.columns import to_column
+from logitreport.data.context import Context
+from logitreport.data.levels import MAX_LEVELS, sort_levels
+from logitreport.data.numerals import spell
+from logitreport.data.source import Series, Source
+from logitreport.data.table import Categories, Column, Integers, Numbers, Table
+from logitreport.errors import DataError
+
+_MODEL_ROWS = 100_000
+
+
+class Coded(NamedTuple):
+    """Text or a factor as it was stored: `values[codes]`, with -1 for missing."""
+
+    codes: Integers
+    values: list[Any]
+    declared: bool = False
+    untyped: bool = False
+
+    def series(self) -> Series:
+        cells = pd.Series(pd.Categorical.from_codes(self.codes, pd.Index(self.values)))
+        return cells if self.declared else cells.astype(object)
+
+
+def coded(series: Series) -> "Coded | Series":
+    """Text and factors as `Coded`, and other columns as they are."""
+    if isinstance(series.dtype, pd.ArrowDtype) and hasattr(series.dtype.pyarrow_dtype, "ordered"):
+        encoded: Any = series.array
+        series = encoded.__arrow_array__().to_pandas()
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return Coded(series.cat.codes.to_numpy(), series.cat.categories.tolist(), declared=True)
+    if series.dtype.kind in "OU" and pd.api.types.infer_dtype(series) == "string":
+        codes, values = pd.factorize(series)
+        return Coded(codes, values.tolist())
+    return series
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Consecutive rows of one partition, not yet typed."""
+
+    source: str
+    row_numbers: Integers
+    columns: Mapping[str, "Coded | Series"]
+
+
+class _Place(int):
+    """A row number that names its file in a message."""
+
+    file: str
+
+    def __format__(self, _: str) -> str:
+        return f"{int(self)} of {self.file}" if self.file else f"{int(self)}"
+
+
+@dataclass(frozen=True)
+class _Scattered(Source):
+    """Rows from several files."""
+
+    files: Any = None
+
+    def row_number(self, position: int) -> int:
+        place = _Place(self.row_numbers[position])
+        place.file = "" if self.files[position] == self.name else self.files[position]
+        return place
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What a column holds, as a sum over batches."""
+
+    kinds: dict[str, str]
+    """The first file with each of "numbers", "logicals" and "text"."""
+    values: dict[Any, tuple[int, str, int]] | None
+    """Each stored value's count, first file and first row. None if they are many or not text."""
+    orders: tuple[tuple[Any, ...] | None, ...] = ()
+    """The orders of levels that were declared, with None for plain text."""
+    untyped: bool = False
+
+    def __add__(self, other: "Seen") -> "Seen":
+        values = None
+        if self.values is not None and other.values is not None:
+            values = dict(self.values)
+            for value, (count, file, row) in other.values.items():
+                earlier, file, row = values.get(value, (0, file, row))
+                values[value] = (earlier + count, file, row)
+        if values is None or len(values) > MAX_LEVELS:
+            return Seen(other.kinds | self.kinds, None)
+        orders = tuple(dict.fromkeys(self.orders + other.orders))
+        return Seen(other.kinds | self.kinds, values, orders, self.untyped or other.untyped)
+
+
+def look(batch: Batch, contexts: Mapping[str, Context]) -> dict[str, Seen]:
+    return {name: _look(batch, contexts[name]) for name in contexts}
+
+
+def _look(batch: Batch, context: Context) -> Seen:
+    cells = batch.columns[context.name]
+    if isinstance(cells, Coded) and len(cells.values) <= MAX_LEVELS:
+        counts = np.bincount(np.add(cells.codes, 1, dtype=np.intp))[1:]
+        first = pd.Series(cells.codes).drop_duplicates()
+        values = {
+            cells.values[code]: (int(counts[code]), batch.source, int(batch.row_numbers[position]))
+            for position, code in zip(first.index, first, strict=True)
+            if code >= 0
+        }
+        if not values:
+            return Seen({}, {})
+        order = tuple(cells.values) if cells.declared else None
+        return Seen({"text": batch.source}, values, (order,), cells.untyped)
+    column = _alone(batch, context)
+    if column.missing().all():
+        return Seen({}, {})
+    if isinstance(column, Categories):
+        return Seen({"text": batch.source}, None)
+    return Seen({"logicals" if column.logical else "numbers": batch.source}, None)
+
+
+def _alone(batch: Batch, context: Context) -> Column:
+    cells = batch.columns[context.name]
+    source = replace(context.source, name=batch.source, row_numbers=batch.row_numbers)
+    if isinstance(cells, Coded):
+        # A few rows may all differ though the column is no identifier.
+        context, source = replace(context, predictor=False), replace(source, untyped=cells.untyped)
+        cells = cells.series()
+    return to_column(cells, replace(context, source=source), {})
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """How every partition reads one column."""
+
+    context: Context
+    kind: str
+    positions: Mapping[Any, int] | None = None
+    meanings: Column | None = None
+    """What the stored value at each of `positions` becomes. The last row is missing."""
+
+    def column(self, batch: Batch) -> Column:
+        cells = batch.columns[self.context.name]
+        if self.positions is not None and self.meanings is not None:
+            if not isinstance(cells, Coded):
+                return self.meanings.take(np.full(len(cells), -1))
+            moves = [*(self.positions.get(value, -1) for value in cells.values), -1]
+            return self.meanings.take(np.array(moves)).take(cells.codes.astype(np.intp))
+        column = _alone(batch, self.context)
+        if isinstance(column, Categories):
+            # Orders that differ between partitions would make the reference depend on the first.
+            return replace(column, declared=False)
+        if self.kind != "text":
+            return Numbers(column.values, self.kind == "logicals")
+        codes, values = pd.factorize(column.values)
+        return Categories(codes, tuple(map(spell, values.tolist())))
+
+
+def agree(seen: Seen, context: Context) -> Reading:
+    if seen.values:
+        return _by_value(seen.values, seen, context)
+    if "text" not in seen.kinds:
+        return Reading(context, "logicals" if set(seen.kinds) == {"logicals"} else "numbers")
+    other = seen.kinds.get("numbers") or seen.kinds.get("logicals")
+    if other and not context.factor:
+        raise DataError(
+            f'Column "{context.name}" holds text in {seen.kinds["text"]} but numbers in '
+            f"{'other partitions' if other == seen.kinds['text'] else other}. "
+            "Store it with one type throughout."
+        )
+    return Reading(context, "text")
+
+
+def _by_value(found: Mapping[Any, tuple[int, str, int]], seen: Seen, context: Context) -> Reading:
+    """Reads a scale model of the column, so that the checks and spellings are the whole one's."""
+    counts, files, rows = map(np.array, zip(*found.values(), strict=True))
+    repeats = np.ceil(counts * min(_MODEL_ROWS / counts.sum(), 1)).astype(int)
+    order = _common_order(seen.orders)
+    position = {value: index for index, value in enumerate(order or found)}
+    codes = np.append(np.repeat([position[value] for value in found], repeats), -1)
+    model = Coded(codes, list(position), order is not None).series()
+    source = _Scattered(
+        context.source.name,
+        (),
+        context.source.load,
+        rows.repeat(repeats),
+        untyped=seen.untyped,
+        files=files.repeat(repeats),
+    )
+    column = to_column(model, replace(context, source=source), {})
+    meanings = column.take(np.append(np.cumsum(repeats) - 1, -1))
+    return Reading(context, "text", {value: at for at, value in enumerate(found)}, meanings)
+
+
+def _common_order(orders: tuple[tuple[Any, ...] | None, ...]) -> list[Any] | None:
+    """The fullest declared order, if the others keep to it. Else the levels are sorted."""
+    declared = [order for order in orders if order is not None]
+    if len(declared) < len(orders):
+        return None
+    fullest = max(declared, key=len)
+    if all(
+        [value for value in fullest if value in own] == list(own)
+        for own in map(dict.fromkeys, declared)
+    ):
+        return list(fullest)
+    levels = {value for order in declared for value in order}
+    by_name = {spell(value): value for value in levels}
+    if len(by_name) < len(levels):
+        return None
+    return [by_name[name] for name in sort_levels(by_name)]
+
+
+def typed(batch: Batch, readings: Mapping[str, Reading]) -> Table:
+    columns = {name: reading.column(batch) for name, reading in readings.items()}
+    return Table(columns, batch.row_numbers, batch.source)

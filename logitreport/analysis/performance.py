@@ -14,7 +14,7 @@ from logitreport.analysis.profiles import conformed, request_for
 from logitreport.analysis.ranking import Ranking, own_ranking, rank
 from logitreport.analysis.sample import Totals
 from logitreport.analysis.variables import variables
-from logitreport.data.partitions import open_tables
+from logitreport.data.partitions import has_partitions, open_tables
 from logitreport.data.table import Floats
 from logitreport.engine.fit import Fit, fit_blocks
 from logitreport.errors import DataError, FitError
@@ -131,7 +131,8 @@ def external(fitted: Fitted, data: object) -> External:
     own = fitted.options
     outcome = fitted.outcome
     request = request_for(fitted, (*outcome.variables, *own.design_columns))
-    tables, head = open_tables(data, request, own.scheduler)
+    scheduler = own.scheduler if has_partitions(data, own.scheduler) else None
+    tables, head = open_tables(data, request, scheduler)
     from_file = head.source != "the data"
     # What goes to other processes must not carry the fitted rows with it.
     inference = replace(fitted.inference, fit=None)
@@ -143,11 +144,14 @@ def external(fitted: Fitted, data: object) -> External:
     estimates = fitted.estimates
     if len(estimates.aliased):
         outside = sample.chunks.sum(
-            lambda c: c.table.row_numbers[~estimates.estimable(c.x.to_array())][:1].tolist()
+            lambda c: [
+                f"row {row} of {c.table.source}"
+                for row in c.table.row_numbers[~estimates.estimable(c.x.to_array())][:1]
+            ]
         )
         if outside:
             raise DataError(
-                f"The model cannot predict row {outside[0]} of {head.source}, which depends on a "
+                f"The model cannot predict {outside[0]}, which depends on a "
                 "term that was not estimable. Remove such rows, or the term."
             )
     independent = not (own.cluster or own.sampling_weights)

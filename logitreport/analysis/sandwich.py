@@ -20,7 +20,11 @@ class Meat(NamedTuple):
     clusters: int
 
 
-def _cluster_scores(chunks: Source[Chunk], residuals: Callable[[Chunk], Floats]) -> Floats:
+def _cluster_scores(
+    chunks: Source[Chunk], residuals: Callable[[Chunk], Floats]
+) -> tuple[Floats, Floats, float]:
+    """The sum of the clusters' scores, that of their outer products, and their number."""
+
     def of_chunk(chunk: Chunk) -> Tally:
         column = chunk.table.columns[CLUSTER]
         assert isinstance(column, Numbers)
@@ -28,7 +32,9 @@ def _cluster_scores(chunks: Source[Chunk], residuals: Callable[[Chunk], Floats])
         sums = chunk.x.sums_by(members, len(clusters), residuals(chunk))
         return Tally(((clusters, sums),), "never")
 
-    return chunks.sum(of_chunk).weights
+    # A cluster may be one patient, so its score stays where the rows are.
+    scores = chunks.pooled(of_chunk).map(lambda tally: tally.weights)
+    return scores.sum(lambda each: (each.sum(axis=0), each.T @ each, len(each)))
 
 
 def meat(chunks: Source[Chunk], coefficients: Floats, *, clustered: bool) -> Meat:
@@ -44,8 +50,7 @@ def meat(chunks: Source[Chunk], coefficients: Floats, *, clustered: bool) -> Mea
         return chunk.events * risk(-log_odds) - chunk.others * risk(log_odds)
 
     if clustered:
-        scores = _cluster_scores(chunks, residuals)
-        matrix, count = scores.T @ scores, float(len(scores))
+        _, matrix, count = _cluster_scores(chunks, residuals)
     else:
         matrix, count = chunks.sum(by_individual)
     if count < 2:
@@ -76,9 +81,9 @@ def within_one_cluster(
     while 0 < directions.shape[1] < count:
         count, seed = directions.shape[1], seed + 1
         raw = _cluster_scores(chunks, partial(residuals, seed=seed, explained=0 * coefficients))
-        explained = root @ (raw.sum(axis=0) @ root)
+        explained = root @ (raw[0] @ root)
         scores = _cluster_scores(chunks, partial(residuals, seed=seed, explained=explained))
-        directions = unmoved(directions, scores.T @ scores)
+        directions = unmoved(directions, scores[1])
     return directions
 
 

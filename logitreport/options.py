@@ -1,5 +1,7 @@
 """Options, validated once for Python, the command line and TOML."""
 
+# ruff: noqa: RUF009  (`_option` returns a `field`)
+
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -14,7 +16,8 @@ Check = Callable[[str, Any], Any]
 
 
 def _wrong(name: str, value: object, wanted: str) -> OptionError:
-    return OptionError(f"{name} must be {wanted}, not {str(listed([value]))[:80]}.")
+    shown = f"a {type(value).__name__}" if getattr(value, "shape", ()) else listed([value])[:80]
+    return OptionError(f"{name} must be {wanted}, not {shown}.")
 
 
 def _of_type(kinds: Any, wanted: str) -> Check:
@@ -29,7 +32,22 @@ def _of_type(kinds: Any, wanted: str) -> Check:
 
 _text = _of_type(str, "text")
 _flag = _of_type(bool, "true or false")
-_value = _of_type((str, Real), "a number or text")
+_number_or_text = _of_type((str, Real), "a number or text")
+
+
+def _value(name: str, value: Any) -> Any:
+    value = _number_or_text(name, value)
+    if isinstance(value, str):
+        return value
+    if not abs(value) < 1e140:
+        raise _wrong(name, value, "a finite number or text")
+    return value if isinstance(value, int) else float(value)
+
+
+def _column(name: str, value: Any) -> Any:
+    if not isinstance(value, str) or not value.strip():
+        raise _wrong(name, value, "the name of a column")
+    return value
 
 
 def _one_of(*choices: str) -> Check:
@@ -96,9 +114,9 @@ class FitOptions:
     level: float = _option(_level, 0.95)
     method: Literal["auto", "ml", "firth"] = _option(_one_of("auto", "ml", "firth"), "auto")
     inference: str | None = _option(_one_of("likelihood", "wald", "robust"))
-    cluster: str | None = _option(_text)
-    frequency_weights: str | None = _option(_text)
-    sampling_weights: str | None = _option(_text)
+    cluster: str | None = _option(_column)
+    frequency_weights: str | None = _option(_column)
+    sampling_weights: str | None = _option(_column)
     case_control: bool = _option(_flag, False)
     prevalence: float | None = _option(_share)
     sheet: str | int | None = _option(_of_type((str, int), "a sheet's name or number"))
@@ -142,6 +160,11 @@ class PublishedOptions:
     ranges: Mapping[str, tuple[float, float]] = _option(_by_column(_list_of(_finite, 2)), {})
     event: Value | None = _option(_value)
     level: float = _option(_level, 0.95)
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in self.ranges.items():
+            if low >= high:
+                raise _wrong(f'ranges for "{name}"', [low, high], "a lower and then a higher value")
 
 
 @dataclass(frozen=True)

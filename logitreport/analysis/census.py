@@ -102,10 +102,10 @@ class Recipe:
             return None
         column = table.columns[name]
         weights = column.values if isinstance(column, Numbers) else np.full(len(table), -1.0)
-        if (weights < 0).any():
+        if (wrong := (weights != 0) & (weights < 1e-140)).any():
             raise DataError(
                 f'sampling_weights "{name}" must be numbers from 0 up, but row '
-                f"{table.row_numbers[weights < 0][0]} of {table.source} is not. Correct it."
+                f"{table.row_numbers[wrong][0]} of {table.source} is not. Correct it."
             )
         return weights
 
@@ -135,7 +135,7 @@ class Recipe:
         found = as_categories(column)
         if len(found.levels) > 30 and len(used := np.unique(found.codes)) > 30:
             values = found.levels if column is found else found.numbers or ()
-            raise too_many_values(self.outcome.text, [values[code] for code in used[:30]])
+            raise too_many_values(self.outcome.text, [values[code] for code in used])
         levels = Levels.of(column, self.outcome.text)
         labels = np.array(found.levels, object)
         return levels, {

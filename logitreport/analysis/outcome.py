@@ -11,6 +11,7 @@ from logitreport.formula.evaluate import as_categories, by_level, evaluate, labe
 from logitreport.formula.freeze import freeze
 from logitreport.formula.learn import Learner, Levels
 from logitreport.formula.syntax import Call, Node, Scalar, names_in
+from logitreport.formula.values import read_label, typed_label
 
 _MEANINGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
@@ -68,7 +69,7 @@ def freeze_outcome(left: Node, learner: Learner) -> Outcome:
             raise FormulaError(f"{left.text} must have two counts: cbind(events, non_events).")
     frozen = tuple(freeze(part, learner) for part in parts)
     if not all(names_in(part) for part in frozen):
-        raise FormulaError(f"The outcome, {left.text}, must come from a column. Name one.")
+        raise FormulaError(f"The outcome, {left.text}, must come from columns. Name them.")
     return Outcome(left.text, frozen)
 
 
@@ -76,7 +77,10 @@ def whole_counts(column: Column, name: str, table: Table) -> Floats:
     if not len(table):
         return np.zeros(0)
     if not isinstance(column, Numbers):
-        raise DataError(f"{name} must hold counts, but holds text ({listed(column.levels, 3)}).")
+        raise DataError(
+            f"{name} must hold counts, but holds categories ({listed(column.levels, 3)}). "
+            "Convert it to numbers."
+        )
     rounded = np.round(column.values)
     wrong = (
         (np.abs(column.values - rounded) > 1e-8 * (1 + rounded)) | (rounded < 0) | (rounded > 1e15)
@@ -92,10 +96,14 @@ def whole_counts(column: Column, name: str, table: Table) -> Floats:
 
 def too_many_values(text: str, values: Iterable[Scalar]) -> DataError:
     found = list(values)
+    # Not `listed`, whose count of the rest would be that of one block of rows.
+    shown = listed(found[:6]) + ", …" * (len(found) > 6)
+    middle = found[len(found) // 2]
+    measured = isinstance(middle, float) and len(found) > 6
+    test = f"> {middle:.3g}" if measured else f"== {listed(found[-1:])}"
     return DataError(
-        f"The outcome, {text}, must have two values but has more: {listed(found, 6)}. Say which is "
-        f"the event, as in {text} == {listed(found[-1:])} ~ ..., or give counts as "
-        "cbind(events, non_events)."
+        f"The outcome, {text}, must have two values but has more: {shown}. Say what the event is, "
+        f"as in {text} {test} ~ ..., or give counts as cbind(events, non_events)."
     )
 
 
@@ -105,10 +113,11 @@ def with_event(outcome: Outcome, levels: Levels | None, event: Scalar) -> Outcom
         if event is not None:
             raise OptionError(f"With {outcome.text}, the first count is the events. Drop event.")
         return outcome
-    labels, values = list(levels.labels()), levels.values()
+    labels = list(levels.labels())
     meanings = [_MEANINGS.get(label.casefold()) for label in labels]
     if None not in meanings and all(label.isalpha() for label in labels):
         labels = list(dict(zip(meanings, labels, strict=True)).values())
+    values = labels if levels.text else levels.values()
     if len(labels) > 2:
         raise too_many_values(outcome.text, values)
     if len(labels) < 2:
@@ -120,7 +129,7 @@ def with_event(outcome: Outcome, levels: Levels | None, event: Scalar) -> Outcom
     spellings = [[label, label_of(levels.numbers.get(label, label))] for label in labels]
     chosen = _default_event(spellings) if event is None else _named_event(spellings, event)
     if len(chosen) != 1:
-        problem = "has the values" if event is None else f"is never {listed([event])}. It is"
+        problem = "is" if event is None else f"is never {listed([event])}. It is"
         raise DataError(
             f"The outcome, {outcome.text}, {problem} {listed(values[:1])} or {listed(values[1:])}. "
             f"Say which is the event with the option event, as in event={listed(values[-1:])}."
@@ -138,11 +147,12 @@ def _default_event(spellings: list[list[str]]) -> set[int]:
 
 
 def _named_event(spellings: list[list[str]], event: Scalar) -> set[int]:
-    wanted = label_of(event)
-    exact = {index for index, names in enumerate(spellings) if wanted in names}
-    return exact or {
-        index
-        for index, names in enumerate(spellings)
-        if wanted.casefold() in map(str.casefold, names)
-        or (isinstance(event, bool) and label_of(float(event)) in names)
-    }
+    wanted = typed_label(event)
+    # A file's "01" is read as 1, and a frame's as text.
+    for spelling in (str, str.casefold, read_label):
+        if found := {
+            i for i, names in enumerate(spellings) if spelling(wanted) in map(spelling, names)
+        }:
+            return found
+    meaning, usual = _MEANINGS.get(wanted.casefold()), _default_event(spellings)
+    return set() if meaning is None else {index if meaning else 1 - index for index in usual}

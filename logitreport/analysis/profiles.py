@@ -1,7 +1,12 @@
 """Profiles in the data's own variables, checked against what the model has seen."""
 
+import operator
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from difflib import get_close_matches
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,19 +14,32 @@ import pandas as pd
 
 from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.variables import Variable, variables
+from logitreport.data.names import tidy
+from logitreport.data.numerals import as_float
 from logitreport.data.read import read_table
 from logitreport.data.table import Categories, Column, Numbers, Request, Table
+from logitreport.data.text import ANSWERS
 from logitreport.errors import DataError, listed, suggestion
 from logitreport.findings import Finding
 from logitreport.formula.syntax import Scalar
-from logitreport.formula.values import by_level, label_of, positions_in, unseen_level
+from logitreport.formula.values import (
+    as_categories,
+    by_level,
+    column_of,
+    label_of,
+    positions_in,
+    read_label,
+    spelled_value,
+    typed_label,
+    unseen_level,
+)
 
 Profile = Mapping[str, Scalar]
 
 
 class Profiles(NamedTuple):
     table: Table
-    index: "pd.Index[Any]"
+    index: "pd.Index[Any]"  # type: ignore[assignment]  # hides tuple.index
 
 
 def typical(fitted: Fitted) -> dict[str, Scalar]:
@@ -79,61 +97,82 @@ def read_profiles(
     fitted: Fitted, given: object, *, fill: bool = False, sheet: str | int | None = None
 ) -> Profiles:
     """With `fill`, a variable that a profile leaves out is typical; the caller must show it."""
+    if (records := _records(given)) is not None:
+        table = _from_records(fitted, records[0], fill)
+        return Profiles(conformed(fitted, table), records[1])
+    if isinstance(given, Mapping):
+        given = _recycled(given)
+    table = read_table(given, request_for(fitted, sheet=sheet))
+    index = given.index if isinstance(given, pd.DataFrame) else pd.RangeIndex(len(table))
+    return Profiles(conformed(fitted, table, from_file=isinstance(given, str | os.PathLike)), index)
+
+
+def _recycled(columns: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Beside lists, a single value holds for every row."""
+    listed_out = {k: v for k, v in columns.items() if pd.api.types.is_list_like(v)}
+    size = max(map(operator.length_hint, listed_out.values()))
+    return {name: listed_out.get(name, [value] * size) for name, value in columns.items()}
+
+
+def _from_records(fitted: Fitted, records: Sequence[Mapping[Any, Any]], fill: bool) -> Table:
     known = variables(fitted)
-    if (records := _records(given)) is None:
-        if isinstance(given, Mapping):
-            size = max(len(value) for value in given.values() if pd.api.types.is_list_like(value))
-            given = {k: v if pd.api.types.is_list_like(v) else [v] * size for k, v in given.items()}
-        table = read_table(given, request_for(fitted, sheet=sheet))
-        is_frame = isinstance(given, pd.DataFrame) and len(given) == len(table)
-        index = (
-            given.index
-            if isinstance(given, pd.DataFrame) and is_frame
-            else pd.RangeIndex(len(table))
-        )
-        from_file = isinstance(given, str | os.PathLike)
-        return Profiles(conformed(fitted, table, from_file=from_file), index)
-    rows, index = records
-    for row in rows:
+    for row in records:
         absent = [name for name in known if name not in row]
         if (absent or fill) and (unknown := [str(name) for name in row if name not in known]):
-            raise DataError(
-                f'A profile has "{unknown[0]}", which is not in the model. {suggestion(unknown[0], known)}'
-            )
+            # Among a whole patient record, the likeliest slip is the name nearest to one lacking.
+            slip = (get_close_matches(absent[0], unknown, 1) if absent else []) or unknown * fill
+            if slip:
+                raise DataError(
+                    f'A profile has "{slip[0]}", which is not in the model. '
+                    f"{suggestion(slip[0], known)}"
+                )
         if absent := [name for name in absent if not fill or known[name].typical is None]:
             raise DataError(
-                f"A profile has no value for {listed(absent)}. Give one for each of {listed(known, 30)}."
+                f"A profile has no value for {listed(absent)}. "
+                f"Give one for each of {listed(known, 30)}."
             )
-    columns = {
-        name: _typed(variable, [row.get(name, variable.typical) for row in rows])
-        for name, variable in known.items()
-    }
-    table = Table(columns, np.arange(1, len(rows) + 1), "the profiles")
-    return Profiles(conformed(fitted, table), index)
+    columns = {}
+    for name, variable in known.items():
+        codes = {read_label(typed_label(code)) for code in fitted.options.missing.get(name, ())}
+        values = [_scalar(variable, row.get(name, variable.typical)) for row in records]
+        if codes:
+            values = [None if read_label(label_of(value)) in codes else value for value in values]
+        columns[name] = _typed(variable, values)
+    return Table(columns, np.arange(1, len(records) + 1), "the profiles")
 
 
-def _typed(variable: Variable, given: list[Any]) -> Column:
-    values = [
-        None if pd.api.types.is_scalar(value) and pd.isna(value) else value for value in given
-    ]
-    if variable.holds == "text" and any(isinstance(value, str) for value in values):
-        if not all(value is None or isinstance(value, str) or variable.numbers for value in values):
-            wrong = next(value for value in values if not isinstance(value, str | None))
-            raise _not_a_level(variable, wrong)
-        labels = [None if value is None else label_of(value).strip() for value in values]
-        codes, levels = pd.factorize(np.array(labels, object))
-        return Categories(codes, tuple(levels))
-    for value in values:
-        if not (
-            value is None or pd.api.types.is_number(value) or pd.api.types.is_bool(value)
-        ) or isinstance(value, complex):
-            raise _not_a_level(variable, value)
-    return Numbers(np.array(values, float))
+def _scalar(variable: Variable, value: Any) -> Scalar:
+    if isinstance(value, str):
+        return tidy(value)
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return None
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, Real | Decimal) and not isinstance(value, np.timedelta64):
+        return as_float(value)
+    raise _not_a_level(variable, value)
+
+
+def _typed(variable: Variable, values: list[Scalar]) -> Column:
+    if variable.holds != "text":
+        values = [_untexted(variable, x) if isinstance(x, str) else x for x in values]
+    elif not variable.numbers and (wrong := [x for x in values if isinstance(x, float)]):
+        raise _not_a_level(variable, wrong[0])
+    return column_of(tuple(values))
+
+
+def _untexted(variable: Variable, text: str) -> float:
+    """Only TRUE and FALSE may be spelled out: "1" for 1 suggests that columns were mixed up."""
+    truth = spelled_value(text)
+    if variable.holds != "logical" or not isinstance(truth, bool):
+        raise _not_a_level(variable, text)
+    return float(truth)
 
 
 def _not_a_level(variable: Variable, value: object) -> DataError:
     wanted = f"one of {listed(variable.levels)}" if variable.levels else "a number"
-    return DataError(f"{variable.name} must be {wanted} in this model, not {listed([value])}.")
+    shown = listed([value])[:60]
+    return DataError(f"{variable.name} must be {wanted} in this model, not {shown}.")
 
 
 def conformed(fitted: Fitted, table: Table, *, from_file: bool = False) -> Table:
@@ -145,28 +184,43 @@ def conformed(fitted: Fitted, table: Table, *, from_file: bool = False) -> Table
 
 def _conformed(variable: Variable, column: Column, from_file: bool) -> Column:
     """The column as the fit typed it. A level that the fit never saw is an error."""
-    present = ~column.missing()
     if variable.holds == "text":
-        if isinstance(column, Numbers) and present.any() and not (variable.numbers or from_file):
-            raise _not_a_level(variable, float(column.values[present][0]))
-        aliases = [
-            label_of(
-                dict(zip(variable.order, variable.numbers, strict=False)).get(str(level), level)
-            )
-            for level in (variable.levels if variable.numbers else ())
-        ]
-        found = positions_in(column, variable.levels)
-        found = np.where(found == -2, positions_in(column, tuple(aliases)), found)
-        if (found == -2).any():
-            raise unseen_level(variable.name, column, found == -2, variable.levels)
-        return variable.column([*variable.levels, None]).take(found)
+        return _conformed_levels(variable, column, from_file)
     if isinstance(column, Categories):
-        if column.numbers is None and present.any():
-            raise _not_a_level(variable, column.levels[column.codes[present][0]])
-        column = Numbers(by_level(column, column.numbers or [np.nan] * len(column.levels), np.nan))
-    if variable.holds == "logical" and (wrong := present & ~np.isin(column.values, (0, 1))).any():
+        numbers: Sequence[Scalar] | None = column.numbers
+        if numbers is None:
+            used = set(np.unique(column.codes).tolist())
+            numbers = [
+                _untexted(variable, level) if code in used else np.nan
+                for code, level in enumerate(column.levels)
+            ]
+        column = Numbers(by_level(column, numbers, np.nan))
+    if (
+        variable.holds == "logical"
+        and (wrong := ~column.missing() & ~np.isin(column.values, (0, 1))).any()
+    ):
         raise _not_a_level(variable, float(column.values[wrong][0]))
     return Numbers(column.values, variable.holds == "logical")
+
+
+def _conformed_levels(variable: Variable, column: Column, from_file: bool) -> Column:
+    labels = tuple(map(str, variable.levels))
+    if isinstance(column, Numbers) and not (column.logical or variable.numbers or from_file):
+        present = column.values[~column.missing()]
+        if len(present):
+            raise _not_a_level(variable, float(present[0]))
+    # Yes and no are one level in any case, as they were in the fit.
+    answers = {label.lower(): label for label in labels if label.lower() in ANSWERS}
+    given = as_categories(column)
+    spelled = [x if x in labels else answers.get(x.lower(), x) for x in given.levels]
+    found = positions_in(replace(given, levels=tuple(spelled)), labels)
+    if variable.numbers:
+        number_of = dict(zip(variable.order, variable.numbers, strict=True))
+        by_number = positions_in(column, tuple(number_of[label] for label in labels))
+        found = np.where(found == -2, by_number, found)
+    if (found == -2).any():
+        raise unseen_level(variable.name, column, found == -2, labels)
+    return variable.column([*labels, None]).take(found)
 
 
 def extrapolation(fitted: Fitted, table: Table) -> tuple[Finding, ...]:

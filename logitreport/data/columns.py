@@ -14,7 +14,7 @@ import pandas as pd
 from logitreport.data.checks import check_identifier_numbers, date_error
 from logitreport.data.context import Context
 from logitreport.data.names import tidy
-from logitreport.data.numerals import spell
+from logitreport.data.numerals import as_float, spell
 from logitreport.data.source import Series
 from logitreport.data.table import Column, Numbers
 from logitreport.data.text import EXACT_INTEGERS, from_text, recode
@@ -45,7 +45,8 @@ def _convert(series: Series, context: Context) -> Column:
     if isinstance(dtype, pd.CategoricalDtype):
         return _from_categorical(series.array, context)
     if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "index_type"):
-        return _from_categorical(series.array.__arrow_array__().to_pandas().array, context)  # type: ignore[attr-defined]
+        encoded: Any = series.array
+        return _from_categorical(encoded.__arrow_array__().to_pandas().array, context)
     if dtype.kind not in "iufb":
         return _from_objects(series, context)
     if isinstance(dtype, np.dtype):
@@ -99,7 +100,7 @@ def _from_objects(series: Series, context: Context) -> Column:
             raise error(int(np.argmax(codes == code)), values[code], context)
     as_typed = context.text and context.source.untyped
     if not as_typed and all(issubclass(kind, _NUMBERS + _BOOLEANS) for kind in kinds):
-        numbers = np.array([*values, np.nan], np.float64)
+        numbers = np.array([*map(as_float, values), np.nan])
         if not (context.factor and len(np.unique(numbers)) < len(numbers)):
             logical = all(issubclass(kind, _BOOLEANS) for kind in kinds)
             return Numbers(numbers[codes], logical)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 
 from logitreport.errors import DataError
 
+MAX_LEVELS = 2_500
+
 # A hyphen is a minus sign only at the start of a word: not in "18-25" or "arm-2".
 _NUMBER = re.compile(r"((?:(?<!\S)-)?[0-9]+(?:\.[0-9]+)?)")
 # "<18" goes just before 18, and ">64" just after 64.

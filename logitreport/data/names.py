@@ -8,6 +8,8 @@ from logitreport.errors import DataError, listed, suggestion
 
 HEADER_ROWS = 100
 """How far down a file its header is looked for."""
+# In a formula these are constants, which a column such as "t" must not hide.
+_EXACT_NAMES = ("T", "F", "pi")
 
 
 class UnknownColumnError(DataError):
@@ -31,6 +33,13 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+def tidy_all(texts: Sequence[str]) -> Sequence[str]:
+    """`tidy` for each. One look at them all together usually shows that none needs it."""
+    joined = "\0".join(texts)
+    untouched = " \0" not in joined and "\0 " not in joined and tidy(joined) == joined
+    return texts if untouched else [tidy(text) for text in texts]
+
+
 def fold(text: str) -> str:
     return tidy(text).casefold()
 
@@ -46,6 +55,8 @@ def locate(names: Iterable[str], headers: Sequence[str], source: str) -> dict[st
         for place, header in enumerate(headers):
             index.setdefault(spelling(header), []).append(place)
         for name in pending:
+            if spelling is fold and name in _EXACT_NAMES:
+                continue
             if found := index.get(spelling(name)):
                 places[name] = found[0]
                 if len(found) > 1:
@@ -62,6 +73,12 @@ def locate(names: Iterable[str], headers: Sequence[str], source: str) -> dict[st
 def select_columns(headers: Sequence[str], request: Request, source: str) -> dict[str, int]:
     """The position of each column to read, under the name and in the order that it will have."""
     asked = locate(request.names, headers, source)
+    spelled: dict[int, str] = {}
+    for name, place in asked.items():
+        if spelled.setdefault(place, name) != name:
+            raise DataError(
+                f'"{spelled[place]}" and "{name}" are one column of {source}. Spell them alike.'
+            )
     skipped = locate(sorted(request.skipped), headers, source)
     if not request.everything:
         return asked

@@ -1,7 +1,9 @@
 """Numbers written as text, with either decimal mark."""
 
+import math
 import re
 from collections.abc import Iterable
+from typing import Any
 
 
 def _numeral(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -35,6 +37,14 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
             if len(fitting) == 1:
                 marks.add(fitting[0])
     return marks
+
+
+def as_float(number: Any) -> float:
+    """Any kind of real number. One that is too large becomes infinite, to be refused as such."""
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
 
 
 def spell(cell: object) -> str:

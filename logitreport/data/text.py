@@ -7,47 +7,57 @@ import numpy as np
 
 from logitreport.data.checks import check_dates, check_identifier_text, check_text, first_row
 from logitreport.data.context import Context
-from logitreport.data.levels import check_levels, sort_levels
-from logitreport.data.names import tidy
+from logitreport.data.levels import MAX_LEVELS, check_levels, sort_levels
+from logitreport.data.names import tidy_all
 from logitreport.data.numerals import decimal_marks, is_number, parse_number
 from logitreport.data.table import Categories, Column, Integers, Numbers
 
 MISSING_WORDS = frozenset({"", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan"})
 EXACT_INTEGERS = 2**53
 """From here on, float64 cannot tell neighbouring whole numbers apart."""
-_ANSWERS = frozenset({"yes", "no", "true", "false"})
+ANSWERS = frozenset({"yes", "no", "true", "false"})
 
 
 def from_text(codes: Integers, values: Sequence[str], context: Context, untyped: bool) -> Column:
     """The column whose rows are `values[codes]`. With `untyped`, numerals are numbers."""
-    texts = [tidy(value) for value in values]
+    texts = tidy_all(values)
     absent = MISSING_WORDS | context.missing_texts()
     if coded := context.missing_numbers():
         mark = context.source.decimal or "."
         absent |= {text for text in texts if parse_number(text, mark) in coded}
-    names = _merge_answers(codes, [None if text in absent else text for text in texts])
-    column = recode(codes, names, list(dict.fromkeys(filter(None, names))))
+    gaps = not absent.isdisjoint(texts)
+    if len(texts) > MAX_LEVELS and texts is values and not gaps:
+        column = Categories(codes, tuple(values))
+    else:
+        names = [None if text in absent else text for text in texts]
+        names = _merge_answers(codes, names) if len(names) <= MAX_LEVELS else names
+        column = recode(codes, names, list(dict.fromkeys(filter(None, names))))
     levels = column.levels
     if not levels:
         return Numbers(np.full(len(codes), np.nan))
     if untyped and not context.text:
         if all(level.lower() in ("true", "false") for level in levels):
             return _look_up(column, [level.lower() == "true" for level in levels], logical=True)
-        if all(map(is_number, levels)):
-            numbers = _parse(column, context)
+        digits = "".join(levels)
+        plain = digits.isascii() and digits.isdecimal()
+        if plain or all(map(is_number, levels)):
+            numbers = list(map(float, levels)) if plain else _parse(column, context)
             if not (context.factor and any(EXACT_INTEGERS <= abs(x) < np.inf for x in numbers)):
                 return _look_up(column, numbers)
     if context.checked:
         check_dates(column, context)
         check_identifier_text(column, context)
-        check_text(column, context, had_missing_words=None in names)
+        check_text(column, context, had_missing_words=gaps)
         check_levels(
             levels,
             context.name,
             context.source.name,
             lambda level: context.source.row_number(first_row(column, level)),
         )
-    return recode(column.codes, levels, sort_levels(levels))
+    # More values than a factor may have can only name clusters, whose order does not matter.
+    return (
+        recode(column.codes, levels, sort_levels(levels)) if len(levels) <= MAX_LEVELS else column
+    )
 
 
 def recode(codes: Integers, names: Sequence[str | None], levels: Sequence[str]) -> Categories:
@@ -61,7 +71,7 @@ def recode(codes: Integers, names: Sequence[str | None], levels: Sequence[str]) 
 
 def _merge_answers(codes: Integers, names: list[str | None]) -> list[str | None]:
     """Spell "yes", "Yes" and "YES" in whichever way is commonest."""
-    answers = {name for name in names if name and name.lower() in _ANSWERS}
+    answers = {name for name in names if name and name.lower() in ANSWERS}
     if len(answers) == len({answer.lower() for answer in answers}):
         return names
     counts: Counter[str | None] = Counter()

@@ -14,6 +14,7 @@ from logitreport.formula.learn import Learner
 from logitreport.formula.splines import SPLINES
 from logitreport.formula.syntax import Call, Node, names_in
 from logitreport.formula.terms import MAX_COLUMNS, Expansion
+from logitreport.formula.use import Use
 
 INTERCEPT = "Intercept"
 
@@ -152,6 +153,10 @@ class Design:
         return Design(own, tuple(products or ((i,) for i in range(len(own)))), True, self.offsets)
 
 
+def _offset(use: Use, x: Node) -> Node:
+    return use.operation("+", x)
+
+
 def freeze_design(expansion: Expansion, learner: Learner) -> Design:
     """All but the factors' levels, which depend on the rows that are kept."""
     if not expansion.terms and not expansion.intercept:
@@ -160,7 +165,7 @@ def freeze_design(expansion: Expansion, learner: Learner) -> Design:
     def predictor(node: Node, offset: bool = False) -> Predictor:
         text = f"`{INTERCEPT}`" if node.text == INTERCEPT else node.text
         if isinstance(node, Call) and offset:
-            frozen = Predictor(text, apply(lambda use, x: use.operation("+", x), node, learner))
+            frozen = Predictor(text, apply(_offset, node, learner))
         elif isinstance(node, Call) and (spline := SPLINES.get(plain_name(node.function))):
             x, basis = apply(spline, node, learner)
             frozen = Predictor(text, Call("+", (x,), text=text), basis)

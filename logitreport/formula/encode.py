@@ -12,7 +12,7 @@ from formulaic.parser.types import Factor
 from formulaic.parser.types import Term as Product
 from scipy.sparse import csr_array
 
-from logitreport.data.table import Floats, Integers, Numbers, Table
+from logitreport.data.table import Categories, Floats, Integers, Numbers, Table
 from logitreport.errors import DataError
 from logitreport.formula.design import Design, Part, Predictor, Term
 from logitreport.formula.evaluate import evaluate
@@ -23,7 +23,7 @@ SPARSE_FROM = 40
 """A term with this many cells of factor levels is stored sparse."""
 
 
-class _Columns(FormulaMaterializer):  # type: ignore[misc, unused-ignore]
+class _Columns(FormulaMaterializer):  # type: ignore[misc]  # formulaic has no type marker
     """Takes columns that are already coded, and returns them without a frame around them."""
 
     REGISTER_NAME = "logitreport"
@@ -37,7 +37,7 @@ class _Columns(FormulaMaterializer):  # type: ignore[misc, unused-ignore]
     def _encode_numerical(self, values: Any, *args: Any, **kwargs: Any) -> Any:
         return values
 
-    _encode_constant = _encode_categorical = _encode_numerical  # type: ignore[assignment]
+    _encode_constant = _encode_categorical = _encode_numerical
 
     def _get_columns_for_term(self, factors: list[Any], spec: Any, scale: float = 1) -> Any:
         # The inherited product would copy a lone factor's columns.
@@ -57,8 +57,8 @@ def _spec(products: tuple[tuple[str, ...], ...]) -> ModelSpec:
 
 def level_codes(predictor: Predictor, table: Table) -> Integers:
     column, levels = evaluate(predictor.expression, table), predictor.levels or ()
-    if getattr(column, "levels", None) == levels:
-        return column.codes  # type: ignore[union-attr]
+    if isinstance(column, Categories) and column.levels == levels:
+        return column.codes
     codes = positions_in(column, levels)
     if (codes == -2).any():
         raise unseen_level(predictor.text, column, codes == -2, levels)
@@ -109,7 +109,11 @@ def encode(terms: Sequence[Term], table: Table) -> Matrix:
     with np.errstate(all="ignore"):
         built = iter(_Columns(inputs).get_model_matrix(_spec(tuple(products))))
 
-    dense, places, cells, cell_places, start = [], [], [], [], 0
+    dense: list[Any] = []
+    places: list[Any] = []
+    cells: list[Any] = []
+    cell_places: list[Any] = []
+    start = 0
     for term, is_sparse in zip(terms, sparse, strict=True):
         for place in _places(term, codes) if is_sparse else range(len(term.columns)):
             (cells if is_sparse else dense).append(next(built))

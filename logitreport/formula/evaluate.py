@@ -36,6 +36,12 @@ __all__ = [
     "vector",
 ]
 
+_DOMAINS = {
+    "log": "A logarithm needs values above 0. ",
+    "sqrt(": "A square root needs values from 0 up. ",
+    "/": "Nothing can be divided by 0. ",
+}
+
 
 def _operands(node: Call) -> tuple[Node, ...]:
     return node.arguments[:1] if node.function in ("%in%", "recode", "cut") else node.arguments
@@ -86,8 +92,8 @@ def gaps(node: Node, column: Column, table: Table) -> tuple[Mask, Mask] | None:
 def refuse_invalid(text: str, invalid: Mask, table: Table) -> None:
     if invalid.any():
         rows = table.row_numbers[invalid].tolist()
+        rule = next((rule for sign, rule in _DOMAINS.items() if sign in text), "")
         raise DataError(
             f"{text} is infinite or undefined in {table.source}, row{'s' * (len(rows) > 1)} "
-            f"{listed(rows, 5)}. Correct the values or change the term: a logarithm, for one, "
-            "needs values above 0."
+            f"{listed(rows, 5)}. {rule}Correct the values or change the term."
         )

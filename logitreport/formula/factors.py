@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from logitreport.data.levels import MAX_LEVELS
+from logitreport.data.names import fold
 from logitreport.data.table import Floats, Numbers, Table
 from logitreport.errors import suggestion
 from logitreport.formula.evaluate import evaluate
-from logitreport.formula.learn import MAX_LEVELS
-from logitreport.formula.syntax import Call, Constant, Node, Scalar
-from logitreport.formula.use import FALSE, TRUE, Use
-from logitreport.formula.values import label_of, vector
+from logitreport.formula.syntax import Constant, Node, Scalar
+from logitreport.formula.use import FALSE, TRUE, Use, constant
+from logitreport.formula.values import label_of, read_label, spelled_value, vector
 
 
 def factor(
@@ -22,13 +23,22 @@ def factor(
     if levels is None:
         values = use.learner.levels(x, use.call.text).values()
     else:
-        values = vector(levels)
-        if use.learner.has_rows:
-            check_some_occur(use, x, values)
-    names = tuple(map(label_of, values if labels is None else vector(labels)))
+        values = vector(as_held(use, x, levels))
+    if len(set(values)) < len(values):
+        raise use.error("a level is listed twice. List each once.")
+    naming = labels or levels
+    names = tuple(map(label_of, vector(naming) if naming else values))
     if len(names) != len(values):
-        raise use.error(f"there are {len(values)} levels but {len(names)} labels.")
-    return Call("recode", (x, *map(Constant, (values, names, levels is None))), text=use.call.text)
+        raise use.error(f"there are {len(values)} levels but {len(names)} labels. Give one each.")
+    return _recoded(use, x, values, names, strict=levels is None)
+
+
+def _recoded(
+    use: Use, x: Node, values: tuple[Scalar, ...], names: tuple[str, ...], *, strict: bool
+) -> Node:
+    if not values:
+        raise use.error(f"{x.text} is missing in every row. Remove the term.")
+    return use.operation("recode", x, values, names, strict)
 
 
 def relevel(use: Use, x: Node, ref: Node) -> Node:
@@ -40,11 +50,12 @@ def relevel(use: Use, x: Node, ref: Node) -> Node:
         if label_of(wanted) in names and names[int(wanted) - 1] != label_of(wanted):
             raise use.error(f'ref could be a position or a level. Write ref = "{wanted:g}".')
         wanted = names[int(wanted) - 1]
+    if isinstance(wanted, str) and wanted not in names:
+        wanted = read_label(wanted)
     if label_of(wanted) not in names:
         raise use.error(f"{ref.text} is not a level. {suggestion(label_of(wanted), names)}")
     values.insert(0, values.pop(names.index(label_of(wanted))))
-    settings = (tuple(values), tuple(map(label_of, values)), True)
-    return Call("recode", (x, *map(Constant, settings)), text=use.call.text)
+    return _recoded(use, x, tuple(values), tuple(map(label_of, values)), strict=True)
 
 
 def as_numeric(use: Use, x: Node) -> Node:
@@ -65,9 +76,7 @@ def as_numeric(use: Use, x: Node) -> Node:
                 f"{str(error).partition(': ')[2]} is not a number. To number the levels in "
                 "order, write as.numeric(factor(x, levels = c(...)))."
             ) from None
-    return use.operation(
-        "number", use.operation("recode", x, levels, tuple(map(repr, numbers)), True)
-    )
+    return use.operation("number", _recoded(use, x, levels, tuple(map(repr, numbers)), strict=True))
 
 
 def cut(
@@ -114,17 +123,41 @@ def _interval_names(edges: Floats, fewest_digits: int, right: bool, lowest: bool
     ]
 
 
-def check_some_occur(use: Use, x: Node, values: tuple[Scalar, ...]) -> None:
-    """A mistyped level would otherwise match no row, in silence."""
-    if isinstance(x, Constant) or None in values or not use.learner.is_text(x):
-        return
+def as_held(use: Use, x: Node, wanted: Node, function: str = "%in%") -> Node:
+    """Values to match with `x`, in its type. A mistyped one would match no row, in silence."""
+    values = vector(wanted)
+    if isinstance(x, Constant):
+        return wanted
+    if use.learner.is_text(x):
+        _check_levels_occur(use, x, values, function)
+        return wanted
+    held: list[Scalar] = []
+    for value in values:
+        # A file's "01" is read as the number 1, so the formula's must be too.
+        number = spelled_value(value) if isinstance(value, str) else value
+        if isinstance(value, str) and not use.learner.has_rows:
+            return wanted
+        if isinstance(value, str) and number is None:
+            raise use.error(
+                f'{x.text} holds numbers or TRUE and FALSE, so it is never "{value}". '
+                "Use one of its own values."
+            )
+        held.append(float(number) if isinstance(number, bool) and function == "==" else number)
+    return constant(held)
 
+
+def _check_levels_occur(use: Use, x: Node, values: tuple[Scalar, ...], function: str) -> None:
     def matches(table: Table) -> tuple[float, dict[str, int]]:
-        found, column = evaluate(use.operation("%in%", x, values), table), evaluate(x, table)
+        found = evaluate(use.operation(function, x, values), table)
         assert isinstance(found, Numbers)
-        return float(found.values.sum()), dict.fromkeys(getattr(column, "levels", ())[:1000], 0)
+        levels = getattr(evaluate(x, table), "levels", ())[:MAX_LEVELS]
+        return float(np.nansum(found.values)), dict.fromkeys(levels, 0)
 
     count, levels = use.learner.rows.sum(matches)
-    if not count and not set(map(label_of, values)) & set(levels):
-        wrong = label_of(values[0])
-        raise use.error(f'no row has the value "{wrong}". {suggestion(wrong, levels)}')
+    labels = dict.fromkeys(label_of(value) for value in values if value is not None)
+    unlisted = {fold(level): level for level in levels if level not in labels}
+    absent = [label for label in labels if label not in levels]
+    slips = [label for label in absent if fold(label) in unlisted]
+    if wrong := slips or (absent if not count and len(absent) == len(labels) else []):
+        advice = suggestion(wrong[0], unlisted.values())
+        raise use.error(f'{x.text} is never "{wrong[0]}". {advice}')

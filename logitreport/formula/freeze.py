@@ -3,6 +3,7 @@
 What is left works on each row alone.
 """
 
+import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,27 +12,49 @@ from typing import Any
 from logitreport.errors import FormulaError, suggestion
 from logitreport.formula.functions import FUNCTIONS, OPERATORS
 from logitreport.formula.learn import Learner
-from logitreport.formula.operations import ARITHMETIC
 from logitreport.formula.syntax import Call, Name, Node
 from logitreport.formula.use import Use
 
-_NUMPY = {"minimum": "pmin", "maximum": "pmax", "where": "ifelse", "ceil": "ceiling"}
+_NUMPY = {
+    "minimum": "pmin",
+    "maximum": "pmax",
+    "where": "ifelse",
+    "ceil": "ceiling",
+    "isnan": "is.na",
+}
 _WHOLE_TERMS = ("poly", "ns", "bs", "rcs", "offset")
+_ADVICE = {
+    "cbind": "can only be the whole outcome, as in cbind(events, non_events) ~ age.",
+    "strata": "asks for a matched analysis, which needs conditional logistic regression: an "
+    "ordinary fit of matched sets is biased. Use survival::clogit in R.",
+    "cluster": "does not go in the formula. Give that column as the option cluster.",
+    "Surv": "is a time to an event, which needs survival analysis. For logistic regression, give "
+    "an outcome with two values.",
+    "Treatment": 'does not go in the formula. Write relevel(x, ref = "level"), or use the option '
+    "reference.",
+    "Q": "is not needed. Put `backticks` around the name.",
+    "interaction": "is not available. Join the variables with * or :.",
+    "pol": "is not available. Write poly(x, 2, raw = TRUE).",
+    **dict.fromkeys(("s", "te", "lo", "cr"), "is not available. For a curve, use ns() or rcs()."),
+}
 
 
 def plain_name(function: str) -> str:
     """A function's name without its package."""
     package, _, name = function.replace("::", ".", 1).partition(".")
-    if package in ("np", "numpy") and (name in ARITHMETIC or name in _NUMPY):
+    if package in ("np", "numpy") and (name in FUNCTIONS or name in _NUMPY):
         return _NUMPY.get(name, name)
     return function.rpartition("::")[2]
+
+
+_signature = functools.lru_cache(maxsize=128)(inspect.signature)
 
 
 def apply(function: Callable[..., Any], call: Call, learner: Learner) -> Any:
     """Call one of our functions with frozen arguments, matched by name as R matches them."""
     use = Use(call, learner)
     arguments = [freeze(argument, learner) for argument in call.arguments]
-    signature = inspect.signature(function)
+    signature = _signature(function)
     known = {
         name.rstrip("_").replace("_", "."): name
         for name, parameter in list(signature.parameters.items())[1:]
@@ -64,7 +87,7 @@ def freeze(node: Node, learner: Learner) -> Node:
     if not isinstance(node, Call):
         return node
     name = plain_name(node.function)
-    if name in OPERATORS and not node.text.startswith("minus("):
+    if name in OPERATORS:
         operands = [freeze(argument, learner) for argument in node.arguments]
         frozen = OPERATORS[name](Use(node, learner), *operands)
     elif name in FUNCTIONS:
@@ -77,15 +100,8 @@ def freeze(node: Node, learner: Learner) -> Node:
 def _unknown_function(name: str, node: Call) -> FormulaError:
     if name in _WHOLE_TERMS:
         return FormulaError(f"{node.text} must be a term of its own, not part of an expression.")
-    if name == "cbind":
-        return FormulaError("cbind(events, non_events) can only be the whole outcome.")
-    if name == "strata":
-        return FormulaError(
-            f"{node.text} asks for a matched analysis, which needs conditional logistic regression: "
-            "an ordinary fit of matched sets is biased. Use survival::clogit in R."
-        )
-    if name == "cluster":
-        return FormulaError(f"Give {node.text} as the option cluster, not in the formula.")
+    if name in _ADVICE:
+        return FormulaError(f"{node.text} {_ADVICE[name]}")
     choices = [*FUNCTIONS, *_WHOLE_TERMS] if name[0] != "%" else ["%in%", "%%", "%/%"]
     return FormulaError(
         f'"{name}" is not a function that formulas can use. {suggestion(name, choices)}'

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from logitreport.formula.factors import as_numeric, check_some_occur, cut, factor, relevel
-from logitreport.formula.learn import MAX_LEVELS
-from logitreport.formula.operations import ARITHMETIC, COMPARISONS
+from logitreport.data.levels import MAX_LEVELS
+from logitreport.formula.factors import as_held, as_numeric, cut, factor, relevel
 from logitreport.formula.syntax import Constant, Node
 from logitreport.formula.use import FALSE, TRUE, Use, constant
 from logitreport.formula.values import vector
@@ -32,6 +31,11 @@ def _log(use: Use, x: Node, base: Node | None = None) -> Node:
         return use.operation("log2" if base == Constant(2.0) else "log10", x)
     natural = use.operation("log", x)
     return natural if base is None else use.operation("/", natural, use.operation("log", base))
+
+
+def _round(use: Use, x: Node, digits: Node | None = None) -> Node:
+    places = 0 if digits is None else use.whole(digits, "digits", -15, 15)
+    return use.operation("round", x, float(places))
 
 
 def _parallel(name: str) -> Callable[..., Node]:
@@ -75,11 +79,22 @@ def _scale(use: Use, x: Node, center: Node = TRUE, scale: Node = TRUE) -> Node:
 
 def _matching(function: str) -> Callable[..., Node]:
     def freeze(use: Use, left: Node, right: Node) -> Node:
-        if function == "%in%" or (isinstance(right, Constant) and use.learner.has_rows):
-            check_some_occur(use, left, vector(right))
+        if function == "%in%":
+            right = as_held(use, left, right)
+        elif isinstance(right, Constant):
+            right = as_held(use, left, right, "==")
+        elif isinstance(left, Constant):
+            left = as_held(use, right, left, "==")
         return use.operation(function, left, right)
 
     return freeze
+
+
+def _ordering(function: str) -> Callable[..., Node]:
+    def number(node: Node) -> Node:
+        return Constant(float(node == TRUE)) if node in (TRUE, FALSE) else node
+
+    return lambda use, left, right: use.operation(function, number(left), number(right))
 
 
 def _direct(function: str) -> Callable[..., Node]:
@@ -91,13 +106,14 @@ def _unary(function: str) -> Callable[..., Node]:
 
 
 OPERATORS: dict[str, Callable[..., Node]] = {
-    **{name: _direct(name) for name in (*ARITHMETIC, *COMPARISONS, *"&|!") if not name.isalnum()},
+    **{name: _direct(name) for name in ("+", "*", "/", "^", "%%", "%/%", "&", "|", "!")},
+    **{name: _ordering(name) for name in ("<", "<=", ">", ">=")},
     **{name: _matching(name) for name in ("==", "!=", "%in%")},
     "minus": _unary("minus"),
     "(": lambda use, x: x,
     ":": _sequence,
 }
-FACTOR_FUNCTIONS = ("factor", "as.factor", "ordered", "C")
+FACTOR_FUNCTIONS = ("factor", "as.factor", "ordered", "as.ordered", "C")
 FUNCTIONS: dict[str, Callable[..., Node]] = {
     **{name: _unary(name) for name in ("log2", "log10", "log1p", "exp", "sqrt")},
     **{name: _unary(name) for name in ("abs", "floor", "ceiling", "is.na")},
@@ -106,7 +122,7 @@ FUNCTIONS: dict[str, Callable[..., Node]] = {
     "c": _combine,
     "seq": _sequence,
     "log": _log,
-    "round": lambda use, x, digits=0.0: use.operation("round", x, digits),
+    "round": _round,
     "ifelse": lambda use, test, yes, no: use.operation("ifelse", test, yes, no),
     "pmin": _parallel("min"),
     "pmax": _parallel("max"),

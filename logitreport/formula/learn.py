@@ -6,15 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitreport.data.levels import sort_levels
+from logitreport.data.levels import MAX_LEVELS, sort_levels
 from logitreport.data.table import Categories, Column, Floats, Numbers, Table
 from logitreport.errors import DataError, FormulaError
 from logitreport.formula.evaluate import as_categories, evaluate, gaps, refuse_invalid
 from logitreport.formula.syntax import Call, Name, Node, Scalar
 from logitreport.rows.source import Largest, Source
 from logitreport.rows.tally import Tally
-
-MAX_LEVELS = 2_500
 
 
 class Levels(NamedTuple):
@@ -97,7 +95,7 @@ class Learner:
         weights = np.ones(len(table)) if table.repeats is None else table.repeats
         frequency = table.columns[self.frequency] if self.frequency else None
         if isinstance(frequency, Numbers):
-            return weights * np.nan_to_num(frequency.values, posinf=0).clip(0)
+            weights = weights * np.nan_to_num(frequency.values, posinf=0).clip(0)
         return weights
 
     def _numbers(self, node: Node, call: Call) -> Source[tuple[Floats, Floats]]:

@@ -89,7 +89,11 @@ def _compare(node: Call, left: Column, right: Column) -> Numbers:
         ordered = next((side.levels for side in named if side.declared), ())
         levels = tuple(dict.fromkeys((*ordered, *named[0].levels, *named[1].levels)))
         if node.function not in ("==", "!=") and len(levels) > len(ordered):
-            raise FormulaError(f"{node.text} compares text that has no order. Use == or %in%.")
+            raise FormulaError(
+                f"{node.text} compares with a value outside {listed(ordered)}. Use one of them."
+                if ordered
+                else f"{node.text} compares text that has no order. Use == or %in%."
+            )
         first, second = (positions_in(side, levels) for side in named)
     return _logical(COMPARISONS[node.function](first, second), left.missing() | right.missing())
 

@@ -1,13 +1,15 @@
 """Reads R's expression syntax into a tree. Nothing here, or later, runs the text as code."""
 
 import functools
+import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lark import Lark, Token, UnexpectedInput
 
+from logitreport.data.names import tidy
 from logitreport.errors import FormulaError
 
 MAX_LENGTH = 50_000
@@ -78,11 +80,17 @@ _WORDS: dict[str, Scalar] = {
     **dict.fromkeys(("TRUE", "True"), True),
     **dict.fromkeys(("FALSE", "False"), False),
     "NA": None,
-    "Inf": float("inf"),
+    "Inf": math.inf,
 }
+UNLESS_COLUMNS: dict[str, Scalar] = {"T": True, "F": False, "pi": math.pi}
+"""As in R, a column of the same name hides these."""
+_ESCAPE = re.compile(r"\\(?:u([0-9a-cA-CeEfF][0-9a-fA-F]{3})|(.))")
 _SPELLINGS = {"**": "^", "&&": "&", "||": "|", "−": "-"}
 _HINTS = {
     "=": 'To compare two values, write "==".',
+    "~": 'A formula has one "~". Join predictors with "+".',
+    "[": "Columns cannot be indexed. Select the rows before fitting.",
+    **dict.fromkeys("<>", 'Join two comparisons with "&", as in age > 20 & age < 50.'),
     "$": "Name the column alone, without the data frame.",
     **dict.fromkeys("“”‘’", "Use straight quotes."),
     **dict.fromkeys("\"'`", "This quote is never closed."),
@@ -103,6 +111,11 @@ def parse(formula: str) -> tuple[Node, Node]:
             f"The formula has {len(formula):,} characters and the limit is {MAX_LENGTH:,}. "
             'Write "y ~ ." to use every column.'
         )
+    return _sides(formula)
+
+
+@functools.lru_cache(maxsize=32)
+def _sides(formula: str) -> tuple[Node, Node]:
     try:
         left, _, right = _parser().parse(formula).children
     except UnexpectedInput as error:
@@ -162,6 +175,9 @@ def _build(tree: Any, formula: str, depth: int) -> Node:
     if kind == "vector":
         return Call("c", tuple(map(build, parts[1:-1:2])), text=text)
     if kind == "call":
+        if parts[0].endswith("minus"):
+            # The tree has this name for negation.
+            raise FormulaError(f"{text} is not a function. To subtract, write I(a - b).")
         given = [(getattr(part, "data", "") == "keyword", part) for part in parts[2:-1:2]]
         return Call(
             str(parts[0]),
@@ -189,8 +205,25 @@ def _leaf(token: Token) -> Node:
     if token.type == "NUMBER":
         return Constant(float(text.removesuffix("L")), text)
     if token.type == "STRING":
-        return Constant(re.sub(r"\\(.)", r"\1", text[1:-1]), text)
+        return Constant(tidy(_ESCAPE.sub(_unescaped, text[1:-1])), text)
     return Constant(_WORDS[text], text) if text in _WORDS else Name(text.strip("`"), text)
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    if match[1]:
+        return chr(int(match[1], 16))
+    return " " if match[2] in "nrt" else match[2]
+
+
+def with_constant(node: Node, name: str) -> Node:
+    """The expression with one of `UNLESS_COLUMNS` read as its value."""
+    if isinstance(node, Call):
+        return replace(
+            node,
+            arguments=tuple(with_constant(part, name) for part in node.arguments),
+            keywords=tuple((key, with_constant(part, name)) for key, part in node.keywords),
+        )
+    return Constant(UNLESS_COLUMNS[name], node.text) if node == Name(name) else node
 
 
 def walk(node: Node) -> Iterator[Node]:

@@ -101,7 +101,7 @@ class _Expander:
                 raise FormulaError(
                     f"({node.text}) asks for a random effect, and mixed models are not fitted. "
                     f'For errors that allow for grouping, use cluster="{node.arguments[1].text}". '
-                    f"For a logical OR, write I({node.text})."
+                    "For a logical OR, write I(a | b)."
                 )
         return {self._bit(node): None}
 
@@ -120,7 +120,8 @@ class _Expander:
         for previous, part in zip((parts[0], *parts), parts, strict=False):
             negative = isinstance(part, Call) and part.function == "minus"
             operand = part.arguments[0] if isinstance(part, Call) and negative else part
-            arithmetic = f"I({previous.text} {'-' if negative else '+'} {operand.text})"
+            before = "" if previous is part else f"{previous.text} "
+            arithmetic = f"I({before}{'-' if negative else '+'} {operand.text})"
             if previous is not part and isinstance(operand, Constant):
                 _refuse_number(operand, arithmetic)
             terms = self.terms(operand, removing != negative)

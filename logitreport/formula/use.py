@@ -54,7 +54,7 @@ class Use:
         return int(values[0])
 
     def flag(self, node: Node, name: str) -> bool:
-        if vector(node) not in ((True,), (False,)):
+        if node not in (TRUE, FALSE):
             raise self.error(f"{name} must be TRUE or FALSE.")
         return bool(vector(node)[0])
 

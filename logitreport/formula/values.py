@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logitreport.data.levels import sort_levels
+from logitreport.data.names import tidy
+from logitreport.data.numerals import parse_number
 from logitreport.data.table import Categories, Column, Integers, Numbers
 from logitreport.errors import DataError, FormulaError, listed
 from logitreport.formula.syntax import Constant, Node, Scalar
@@ -17,7 +19,23 @@ def label_of(value: Scalar) -> str:
     """A value as R's `as.character` writes it, which is how a level is named."""
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
-    return format(value + 0.0, ".15g") if isinstance(value, float | int) else str(value)
+    return format(float(value) + 0.0, ".15g") if isinstance(value, float | int) else str(value)
+
+
+def typed_label(value: Scalar) -> str:
+    """The level that a user's value names."""
+    return tidy(label_of(value))
+
+
+def spelled_value(text: str) -> float | bool | None:
+    """The number or truth value that a file holding this text would give."""
+    return {"true": True, "false": False}.get(text.lower(), parse_number(text))
+
+
+def read_label(label: str) -> str:
+    """The level that this text would be if a file held it: "1" for "01"."""
+    value = spelled_value(label)
+    return label if value is None else label_of(value)
 
 
 def vector(node: Node) -> tuple[Scalar, ...]:
@@ -37,7 +55,7 @@ def column_of(values: tuple[Scalar, ...]) -> Column:
 
 
 def two_values(column: Numbers) -> tuple[float, ...]:
-    """The column's values if there are only one or two and none is missing, found without a sort."""
+    """The column's values, without a sort, if it has only one or two and none is missing."""
     values = column.values
     if not len(values) or len(set(values[:20].tolist())) > 2:
         return ()
@@ -63,7 +81,8 @@ def as_categories(column: Column) -> Categories:
 
 def by_level(column: Categories, values: Any, missing: Any) -> NDArray[Any]:
     """Each row's entry of `values`, which has one for each level."""
-    return np.array([*values, missing]).take(column.codes)
+    entries = np.append(values, missing) if isinstance(values, np.ndarray) else [*values, missing]
+    return np.asarray(entries).take(column.codes)
 
 
 def positions_in(column: Column, values: tuple[Scalar, ...]) -> Integers:

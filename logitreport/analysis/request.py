@@ -1,0 +1,93 @@
+"""Reads the columns that a formula needs, and expands its terms."""
+
+from typing import NamedTuple
+
+from logitreport.data.names import UnknownColumnError
+from logitreport.data.partitions import Opened, open_tables
+from logitreport.data.table import Request
+from logitreport.errors import FormulaError
+from logitreport.formula.freeze import plain_name
+from logitreport.formula.functions import FACTOR_FUNCTIONS
+from logitreport.formula.syntax import (
+    UNLESS_COLUMNS,
+    Call,
+    Name,
+    Node,
+    names_in,
+    walk,
+    with_constant,
+)
+from logitreport.formula.terms import Expansion, expand
+from logitreport.options import FitOptions
+
+
+class Asked(NamedTuple):
+    left: Node
+    expansion: Expansion
+    request: Request
+    opened: Opened
+
+
+def read_for(left: Node, right: Node, data: object, options: FitOptions) -> Asked:
+    request, expansion = _request(left, right, options)
+    try:
+        opened = open_tables(data, request, options.scheduler)
+    except UnknownColumnError as error:
+        name = error.name
+        if (
+            name not in UNLESS_COLUMNS
+            or Name(name) in (left, *expansion.predictors)
+            or name not in names_in(left, right)
+        ):
+            raise
+        return read_for(with_constant(left, name), with_constant(right, name), data, options)
+    if request.everything:
+        # A column that the dot leaves out anyway may still be subtracted from it.
+        subtracted = set(names_in(right)) - {".", *_used(expansion)}
+        reserved = {*names_in(left), *options.design_columns} - subtracted
+        columns = (*opened.head.columns, *sorted(request.skipped))
+        expansion = expand(right, [name for name in columns if name not in reserved])
+    outcome = names_in(left)
+    if len(outcome) == 1 and outcome[0] in _used(expansion):
+        raise FormulaError(
+            f'"{outcome[0]}" is the outcome, so it cannot predict itself. '
+            "Remove it from the right side."
+        )
+    return Asked(left, expansion, request, opened)
+
+
+def _used(expansion: Expansion) -> tuple[str, ...]:
+    return names_in(*expansion.predictors, *expansion.offsets)
+
+
+def _request(left: Node, right: Node, options: FitOptions) -> tuple[Request, Expansion]:
+    """Until the columns are known, the expansion has stand-ins for those of a dot."""
+    on_left, on_right = names_in(left), names_in(right)
+    has_dot = "." in on_right
+    if "." in on_left:
+        raise FormulaError('The outcome cannot be ".". Name its column.')
+    mentioned = [name for name in on_right if name != "."]
+    # With a dot standing for the other names, those left out are the ones that were subtracted.
+    expansion = expand(right, [*mentioned, "\0a", "\0b"] if has_dot else ())
+    used = (*on_left, *_used(expansion))
+    if "." in used:
+        raise FormulaError('A "." cannot stand inside a function. Name the columns.')
+    names = [name for name in (*used, *options.design_columns) if not name.startswith("\0")]
+    factors = {
+        node.arguments[0].name
+        for node in (*walk(left), *walk(right))
+        if isinstance(node, Call)
+        and plain_name(node.function) in FACTOR_FUNCTIONS
+        and node.arguments
+        and isinstance(node.arguments[0], Name)
+    }
+    request = Request(
+        tuple(dict.fromkeys(names)),
+        everything=has_dot,
+        skipped=frozenset(mentioned).difference(names),
+        factors=frozenset(factors | ({options.cluster} if options.cluster else set())),
+        predictors=frozenset(p.name for p in expansion.predictors if isinstance(p, Name)),
+        sheet=options.sheet,
+        missing=options.missing,
+    )
+    return request, expansion

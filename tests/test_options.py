@@ -1,0 +1,63 @@
+import contextlib
+from dataclasses import fields
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import logitreport as lr
+from logitreport.options import FitOptions, PublishedOptions, ReportOptions, validated
+from tests.formula.frames import patients, refusal
+
+ODD = [-1, 0.6, 10**400, np.nan, 1j, True, "", "x", b"x", [], [[1]], [None], {1}, {}, object()]
+ODD += [Fraction(1, 2), np.ones(2), np.ones((2, 2)), pd.Series([1, 2]), pd.NA, np.float32(1)]
+ODD += [{name: value} for value in ODD for name in ("g", "x")]
+
+
+@pytest.mark.parametrize(
+    "name", [each.name for each in fields(FitOptions) if each.name != "scheduler"]
+)
+def test_any_value_gives_a_fit_or_our_error(name):
+    data = patients(40)
+    for value in ODD:
+        with contextlib.suppress(lr.LogitReportError):
+            assert lr.fit("y ~ x + g", data, **{name: value}).n > 0
+
+
+@pytest.mark.parametrize("name", [each.name for each in fields(PublishedOptions)])
+def test_any_value_gives_an_equation_or_our_error(name):
+    for value in ODD:
+        with contextlib.suppress(lr.LogitReportError):
+            assert lr.from_coefficients("y ~ 0 + x", {"x": 1}, **{name: value}).n is None
+
+
+@pytest.mark.parametrize("kind", [FitOptions, PublishedOptions, ReportOptions])
+def test_an_object_suits_no_checked_option(kind):
+    for name in {each.name for each in fields(kind)} - {"profiles", "validation"}:
+        assert refusal(validated, kind, {name: object()}).startswith(name)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"clutser": "g"}, 'Did you mean "cluster"?'),
+        ({"method": "frith"}, 'Did you mean "firth"?'),
+        ({"weights": "k"}, "frequency_weights if"),
+        ({"level": 95}, "such as 0.95, not 95"),
+        ({"cluster": ""}, "the name of a column"),
+        ({"event": np.nan}, "finite"),
+        ({"reference": ["g"]}, "a mapping"),
+        ({"cluster": "g", "inference": "wald"}, "not valid with cluster"),
+        ({"cluster": "g", "method": "firth"}, "no valid robust errors"),
+        ({"prevalence": 0.1}, "Set case_control"),
+        ({"case_control": True, "sampling_weights": "k"}, "Give either"),
+    ],
+)
+def test_messages(options, words):
+    assert words in refusal(validated, FitOptions, options)
+
+
+def test_none_is_the_default_and_one_value_is_a_list():
+    assert validated(FitOptions, {"level": None}) == FitOptions()
+    assert validated(FitOptions, {"missing": {"x": np.int64(9)}}).missing == {"x": (9,)}

@@ -1,6 +1,7 @@
 """The public face of several models side by side."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from logitreport.model import Model
 from logitreport.options import ComparisonOptions, ReportOptions, validated
 from logitreport.render.terminal import to_text
 from logitreport.report import Report, template_folder, wording_for
+from logitreport.sections.context import Context, make_context
 from logitreport.sections.side_by_side import comparison_document
 
 COMPARISON_OPTIONS = (
@@ -67,7 +69,17 @@ class Comparison:
         document = comparison_document(self._models, checked, wording_for(checked))
         findings = tuple(finding for fitted in self._models.values() for finding in fitted.findings)
         inputs = tuple(path for fitted in self._models.values() for path in fitted.inputs)
-        return Report(document, template_folder(checked), findings, inputs)
+        return Report(document, template_folder(checked), findings, inputs, self._contexts(checked))
+
+    def _contexts(self, options: ReportOptions) -> dict[str, Context]:
+        """For single numbers, in the units that the table shares between the models."""
+        contexts, wording = {}, wording_for(options)
+        for name, compared in side_by_side.shared_comparisons(self._models, options).items():
+            fitted = self._models[name]
+            per = {c.variable: float(c.high.value or 1) for c in compared if c.kind == "per"}
+            at = {k: values for k, values in options.at.items() if k in fitted.design.variables}
+            contexts[name] = make_context(fitted, replace(options, per=per, at=at), wording)
+        return contexts
 
     def __repr__(self) -> str:
         return to_text(self.report().document)

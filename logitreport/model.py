@@ -137,7 +137,7 @@ class Model:
         per: Mapping[str, float] | None = None,
         at: Mapping[str, Sequence[float]] | None = None,
     ) -> pd.DataFrame:
-        """Odds ratios by variable, with `variable`, `comparison`, `given` and `interaction_p_value`.
+        """Odds ratios by `variable`, `comparison` and `given`, with an `interaction_p_value`.
 
         A factor's levels are set against its reference, a linear variable is given per a readable
         unit or the one in `per`, and a curved one compares its quartiles. `at={"age": [40, 60]}`
@@ -151,7 +151,7 @@ class Model:
         return typical(self._fitted)
 
     def predict(self, profiles: object) -> pd.DataFrame:
-        """`log_odds`, `odds` and `probability`, each with `_low` and `_high`, and `outcome_variance`.
+        """`log_odds`, `odds` and `probability` with `_low` and `_high`, and `outcome_variance`.
 
         Takes a frame, a path, one dict, a list of dicts or a dict of named dicts, in the data's
         own variables. Every profile keeps its row; an incomplete one has no numbers.
@@ -234,7 +234,7 @@ class Model:
         Options:
             audience: "analyst", or "clinician" for a one-page summary.
             title: In place of the one made from the outcome.
-            profiles: As for `predict`. A variable that one leaves out is shown at its typical value.
+            profiles: As for `predict`. A variable left out is shown at its typical value.
             exposure, randomised: The variable of interest, and whether it was assigned at random.
             follow_up, population, event_name: Words for the period ("30 days"), those studied
                 ("adults having ERCP") and the event ("death").
@@ -260,7 +260,8 @@ class Model:
     def _report(self, context: Context) -> Report:
         options = context.options
         inputs = self._fitted.inputs + paths_among(options.validation, options.profiles)
-        return Report(build_document(context), template_folder(options), context.findings, inputs)
+        folder = template_folder(options)
+        return Report(build_document(context), folder, context.findings, inputs, {"": context})
 
     def plot_curve(self, variable: str, by: str | None = None, **options: Any) -> "Figure":
         """Predicted risk along a continuous variable. Every plot takes the options of `report`."""

@@ -1,7 +1,7 @@
 """The public face of a report."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import cast, get_args
 
@@ -13,10 +13,13 @@ from logitreport.document.text import Wording
 from logitreport.errors import OptionError, OutputError, suggestion
 from logitreport.findings import Finding
 from logitreport.options import ReportOptions
-from logitreport.render.files import render_files, write_files
+from logitreport.render.files import render_files
 from logitreport.render.html import to_html, to_html_fragment
 from logitreport.render.markdown import to_markdown
 from logitreport.render.terminal import to_text
+from logitreport.saving import save
+from logitreport.sections.context import Context
+from logitreport.sections.numbers import number
 
 
 def template_folder(options: ReportOptions) -> Path | None:
@@ -47,7 +50,7 @@ class Report:
         templates: Path | None = None,
         findings: tuple[Finding, ...] = (),
         inputs: tuple[str, ...] = (),
-        extras: Mapping[str, Callable[..., str]] | None = None,
+        numbers: Mapping[str, Context] | None = None,
     ) -> None:
         self.document = document
         """The report's sections and blocks, before any format."""
@@ -55,10 +58,40 @@ class Report:
         """The model's findings, and any about the profiles."""
         self._templates = templates
         self._inputs = inputs
-        self._extras = extras
+        self._numbers = numbers or {}
+        self._extras = {"number": self.number}
 
     def _chosen(self, part: str | None) -> Document:
         return self.document if part is None else excerpt(self.document, part)
+
+    def number(
+        self,
+        measure: str,
+        of: str | None = None,
+        level: str | float | None = None,
+        *,
+        given: str | None = None,
+        show: str = "full",
+        model: str | None = None,
+    ) -> str:
+        """One number for a sentence, in the report's style: "0.49 (95% CI 0.30–0.81)".
+
+        Args:
+            measure: "n", "events", "rows_used", "rows_dropped", "auc" or "validation_auc"; of a
+                variable, "odds_ratio", "p_value", "joint_p_value", "interaction_p_value", "risk"
+                (standardised), "risk_difference" or "risk_ratio"; of a profile, "profile_risk".
+            of: The variable, or the profile's name or letter.
+            level: The variable's level or value, where it has several.
+            given: The subgroup under an interaction, as "sex=female".
+            show: "full", "estimate", "interval", "low", "high" or "comparison".
+            model: In a comparison of models, the model's name.
+        """
+        if (model or "") not in self._numbers:
+            if "" in self._numbers:
+                raise OptionError("This report is of one model. Leave model out.")
+            advice = suggestion(str(model or ""), self._numbers)
+            raise OptionError(f"Name one of the compared models in model. {advice}")
+        return number(self._numbers[model or ""], measure, (of, level, given), show)
 
     def files(self, path: str | os.PathLike[str], part: str | None = None) -> dict[Path, bytes]:
         """What `save` would write, by path."""
@@ -74,7 +107,8 @@ class Report:
         Markdown's figures go in a folder beside it. A part that holds one figure can also be .svg
         or .png, and one that holds one table .csv. A failure leaves earlier files whole.
         """
-        write_files(self.files(path, part), self._inputs)
+        inputs = [Path(each) for each in (*self._inputs, self._templates) if each]
+        save([self.files(path, part)], inputs)
 
     def to_html(self, part: str | None = None) -> str:
         """One self-contained page."""

@@ -4,8 +4,9 @@ import codecs
 import io
 import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import IntEnum
+from pathlib import Path
 
 from logitreport.errors import LogitReportError, OutputError
 from logitreport.findings import Finding
@@ -68,12 +69,19 @@ def tell(message: str) -> None:
     print(message, file=sys.stderr)
 
 
+def tell_written(outputs: Iterable[Path], written: Collection[Path]) -> None:
+    for path in outputs:
+        tell(f"{'Wrote' if path in written else 'Unchanged:'} {path}")
+
+
+def finding_line(finding: Finding, model: str = "") -> str:
+    where = f' in "{model}"' if model else ""
+    return f"{finding.severity.capitalize()} [{finding.code}]{where}: {finding.message}"
+
+
 def tell_findings(findings: Iterable[tuple[str, Finding]], strict: bool = False) -> None:
     """Each finding once, after the name of its model where that has one."""
-    lines = {
-        f"{f.severity.capitalize()} [{f.code}]{name and f' in {name}'}: {f.message}": f
-        for name, f in findings
-    }
+    lines = {finding_line(finding, name): finding for name, finding in findings}
     for line in lines:
         tell(line)
     if strict and any(finding.severity == "serious" for finding in lines.values()):

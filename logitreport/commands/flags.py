@@ -67,7 +67,7 @@ def _named(read: Callable[[str], Any]) -> Reader:
 
 def _level_labels(texts: list[str], flag: str) -> dict[str, dict[str, str]]:
     labels: dict[str, dict[str, str]] = {}
-    for text in (part for text in texts for part in re.split(r",(?=[^,=]+\[.*\]=)", text)):
+    for text in (part for each in texts for part in re.split(r",(?=[^,=]+\[.*\]=)", each)):
         if not (match := re.fullmatch(r"(.+?)\[(.+?)\]=(.*)", text.strip())):
             raise OptionError(f'{flag} takes NAME[LEVEL]=WORDS, not "{text}".')
         labels.setdefault(match[1], {})[match[2]] = match[3]

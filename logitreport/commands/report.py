@@ -4,14 +4,14 @@ from argparse import Namespace
 from pathlib import Path
 
 from logitreport.analysis.variables import variables
-from logitreport.builds.targets import check_targets, gathered
-from logitreport.commands.console import Exit, show, tell, tell_findings
+from logitreport.commands.console import Exit, show, tell_findings, tell_written
 from logitreport.commands.flags import FIT_FLAGS, REPORT_FLAGS, flag_for, options_from
 from logitreport.commands.profiles import typed_profiles
 from logitreport.errors import OptionError
 from logitreport.model import Model, fit, load, model_path
 from logitreport.options import ReportOptions, validated
-from logitreport.render.files import format_of, write_files
+from logitreport.render.files import format_of
+from logitreport.saving import check_targets, save
 
 
 def run(given: Namespace) -> Exit:
@@ -35,9 +35,7 @@ def run(given: Namespace) -> Exit:
 
     text = "" if outputs else report.to_text(given.part)
     files = [report.files(path, given.part) for path in outputs] + list(map(model.files, saved))
-    write_files(gathered(files, inputs), inputs)
-    for path in outputs + saved:
-        tell(f"Wrote {path}")
+    tell_written(outputs + saved, save(files, inputs))
     if text:
         show(text)
     return Exit.DONE

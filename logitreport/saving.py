@@ -1,10 +1,14 @@
-"""Keeps outputs from landing on an input or on one another."""
+"""Saves outputs: none lands on an input or on another, and none leaves old figures behind."""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from logitreport.errors import OutputError
+from logitreport.render.files import write_files
 
 
 def _identity(path: Path) -> Path:
@@ -39,3 +43,29 @@ def gathered(outputs: Iterable[Mapping[Path, bytes]], inputs: Iterable[Path]) ->
     files = [item for output in outputs for item in output.items()]
     check_targets((path for path, _ in files), inputs)
     return dict(files)
+
+
+def leftover_figures(files: Mapping[Path, bytes]) -> list[Path]:
+    """Figures that the Markdown on disk links to, that we drew, and that are no longer wanted."""
+    leftovers = []
+    for page in (path for path in files if path.suffix.lower() == ".md"):
+        folder = page.with_name(f"{page.stem}_files")
+        for figure in sorted(set(folder.glob("*.svg")) - set(files)):
+            link = f"]({quote(f'{folder.name}/{figure.name}')})".encode()
+            # Our ids start with the figure's name, so a user's renamed copy does not pass.
+            signature = rf' id="{re.escape(figure.stem)}-[0-9a-f]+-\d+"'.encode()
+            with suppress(OSError):
+                if link in page.read_bytes() and re.search(signature, figure.read_bytes()):
+                    leftovers.append(figure)
+    return leftovers
+
+
+def save(outputs: Iterable[Mapping[Path, bytes]], inputs: Collection[Path]) -> list[Path]:
+    """Write all the outputs or none, and list the files that changed."""
+    files = gathered(outputs, inputs)
+    leftovers = leftover_figures(files)
+    written = write_files(files, inputs)
+    for figure in leftovers:
+        with suppress(OSError):
+            figure.unlink()
+    return written

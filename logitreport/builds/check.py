@@ -1,0 +1,64 @@
+"""Whether the files on disk are what a build would write, and if not, why."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from logitreport.analysis import saved
+from logitreport.builds.changes import account, same
+from logitreport.builds.essence import says_the_same
+from logitreport.errors import DataError, LogitReportError
+from logitreport.render.results import read_results
+from logitreport.saving import leftover_figures
+
+_NOT_RESULTS = ("software", "checksum")
+
+
+def stale_files(files: Mapping[Path, bytes]) -> dict[Path, list[str]]:
+    """For each stale file, what is wrong with it and then the details."""
+    stale = {path: ["is missing"] for path in files if not path.is_file()}
+    on_disk = {path: _read(path) for path in files if path not in stale}
+    differing = [path for path, content in on_disk.items() if content != files[path]]
+    versions: list[tuple[str, str]] = []
+    drifted = False
+    for path in (path for path in differing if path.suffix.lower() == ".json"):
+        new = json.loads(files[path])
+        try:
+            old = _record(path, new["format"])
+            if changes := _changes(old, new):
+                stale[path] = ["has changed", *changes]
+            else:
+                drifted = True
+                versions += [
+                    (n, str(v)) for each in (old, new) for n, v in each["software"].items()
+                ]
+        except (LogitReportError, LookupError, TypeError, ValueError, AttributeError):
+            stale[path] = ["is damaged, or is another kind of file"]
+    for path in (path for path in differing if path.suffix.lower() != ".json"):
+        # Equal results in unequal bytes show that other software or hardware made the files.
+        suffix = path.suffix.lower()
+        if not (drifted and says_the_same(on_disk[path], files[path], suffix, versions)):
+            stale[path] = ["differs from what the spec gives"]
+    ordered = {path: stale[path] for path in files if path in stale}
+    return ordered | {path: ["is no longer used"] for path in leftover_figures(files)}
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise DataError(f'Cannot read "{path}": {error.strerror}.') from error
+
+
+def _record(path: Path, kind: str) -> Any:
+    if kind != saved.FORMAT:
+        return read_results(path)
+    saved.read_model(path)
+    return json.loads(_read(path))
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    keys = [k for k in {**old, **new} if k not in _NOT_RESULTS and not same(old.get(k), new.get(k))]
+    lines = account(old, new) if keys and new["format"] != saved.FORMAT else []
+    return lines or [f"Changed entries: {', '.join(keys)}"] * bool(keys)

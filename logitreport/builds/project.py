@@ -1,0 +1,105 @@
+"""A spec at work. Each model is fitted once, when first needed, and each report is made once."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from logitreport.builds.sharing import merged, without
+from logitreport.comparison import compare
+from logitreport.errors import OptionError
+from logitreport.findings import Finding, FindingWarning
+from logitreport.formula.syntax import names_in, parse
+from logitreport.model import Model, fit, from_coefficients, load
+from logitreport.report import Report
+from logitreport.spec import FIT, PUBLISHED, REPORT, OutputSpec, picked, read_spec, within
+
+
+class Project:
+    def __init__(self, path: Path) -> None:
+        self.spec = read_spec(path)
+        self._models: dict[str, Model] = {}
+        self._reports: dict[tuple[str, str], Report] = {}
+
+    def model(self, name: str) -> Model:
+        if name not in self._models:
+            with (
+                within(self.spec.models[name].place),
+                warnings.catch_warnings(action="ignore", category=FindingWarning),
+            ):
+                self._models[name] = self._made(name)
+        return self._models[name]
+
+    def _made(self, name: str) -> Model:
+        kind = self.spec.models[name].kind
+        if kind == "saved":
+            return load(self._declared(name)["saved"])
+        given = self._options(name, self._foreign(name, fitting=True))
+        if kind == "data":
+            return fit(given["formula"], given["data"], **picked(given, FIT))
+        equation = given["formula"], given["coefficients"], given.get("covariance")
+        return from_coefficients(*equation, **picked(given, PUBLISHED))
+
+    def report(self, name: str, options: Mapping[str, Any]) -> Report:
+        """With `options` over those of the model."""
+        key = name, repr(sorted(options.items()))
+        if key not in self._reports:
+            models = {each: self.model(each) for each in self._members(name)}
+            given = merged(picked(self._options(name, self._foreign(name)), REPORT), options)
+            with warnings.catch_warnings(action="ignore", category=FindingWarning):
+                source = models[name] if name in models else compare(models)
+                self._reports[key] = source.report(**given)
+        return self._reports[key]
+
+    def prepare(self, output: OutputSpec) -> Model | Report:
+        with within(output.place):
+            if output.save_model:
+                return self.model(output.model)
+            return self.report(output.model, output.options)
+
+    def files(self, output: OutputSpec) -> dict[Path, bytes]:
+        made = self.prepare(output)
+        with within(output.place):
+            if isinstance(made, Model):
+                return made.files(output.path)
+            return made.files(output.path, output.part)
+
+    def findings(self) -> Iterator[tuple[str, Finding]]:
+        """Of all that has been made so far, with the model's name. One may come several times."""
+        for name, model in self._models.items():
+            yield from ((name, finding) for finding in model.findings)
+        for (name, _), report in self._reports.items():
+            if name in self._models:
+                yield from ((name, finding) for finding in report.findings)
+
+    def _declared(self, name: str) -> dict[str, Any]:
+        model = self.spec.models[name]
+        return {**model.shared, **model.own}
+
+    def _members(self, name: str) -> list[str]:
+        members: list[str] = self._declared(name).get("compare", [name])
+        if len(set(members)) < len(members):
+            raise OptionError("compare names a model twice. Remove one.")
+        return members
+
+    def _options(self, name: str, foreign: set[str]) -> dict[str, Any]:
+        model = self.spec.models[name]
+        return merged(without(model.shared, foreign), model.own)
+
+    def _foreign(self, name: str, fitting: bool = False) -> set[str]:
+        """The variables that only other models have."""
+        own = {v for member in self._members(name) for v in self._variables(member, fitting)}
+        if "." in own:
+            return set()
+        others = (key for key, each in self.spec.models.items() if each.kind != "compare")
+        return {v for other in others for v in self._variables(other, fitting)} - own
+
+    def _variables(self, name: str, fitting: bool) -> set[str]:
+        """From the formula where that will do, which spares fitting a model that nothing shows."""
+        if formula := self._declared(name).get("formula"):
+            with within(self.spec.models[name].place):
+                names = set(names_in(*parse(formula)))
+            if fitting or "." not in names:
+                return names
+        fitted = self.model(name)._fitted
+        return {*fitted.design.variables, *fitted.outcome.variables}

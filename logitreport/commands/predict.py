@@ -1,0 +1,72 @@
+"""`logitreport predict`."""
+
+import csv
+import io
+import itertools
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from logitreport.analysis.predictions import predictions, refuse_undefined
+from logitreport.analysis.profiles import extrapolation, read_profiles, request_for
+from logitreport.commands.console import Exit, show, tell, tell_findings, tell_written
+from logitreport.commands.flags import FIT_FLAGS, options_from
+from logitreport.data.read import read_verbatim
+from logitreport.errors import OutputError
+from logitreport.model import load
+from logitreport.render.spreadsheet import guard_cell
+from logitreport.saving import check_targets, save
+
+
+def run(given: Namespace) -> Exit:
+    inputs = [Path(given.model).expanduser(), Path(given.data).expanduser()]
+    output = None if given.output is None else Path(given.output).expanduser()
+    if output:
+        if output.suffix.lower() != ".csv":
+            raise OutputError(f'Predictions are written as CSV. End "{output}" in .csv.')
+        check_targets([output], inputs)
+    sheet = options_from(given, {"sheet": FIT_FLAGS["sheet"]}).get("sheet")
+    fitted = load(given.model)._fitted
+    fitted.require_risks("Risks and odds")
+    table = read_profiles(fitted, given.data, sheet=sheet).table
+    refuse_undefined(fitted, table)
+    scores = predictions(fitted, table)
+    rows = read_verbatim(given.data, request_for(fitted, sheet=sheet))
+
+    tell_findings(("", each) for each in (*fitted.findings, *extrapolation(fitted, table)))
+    if len(unscored := table.row_numbers[scores["probability"].isna().to_numpy()]):
+        tell(
+            f"No prediction for {len(unscored):,} of {len(table):,} rows (the first is row "
+            f"{unscored[0]}): a value is missing, or the model cannot estimate that combination."
+        )
+    if prefix := _free_prefix(rows.columns, scores.columns):
+        tell(f'The file has columns named like the new ones, so those start with "{prefix}".')
+    text = _csv(rows, scores.add_prefix(prefix))
+    if output:
+        # Excel reads UTF-8 only after a byte-order mark.
+        tell_written([output], save([{output: text.encode("utf-8-sig")}], inputs))
+    else:
+        show(text.encode())
+    return Exit.DONE
+
+
+def _free_prefix(taken: Iterable[str], wanted: Iterable[str]) -> str:
+    used = {name.strip().casefold() for name in taken}
+    prefixes = itertools.chain(("", "predicted_"), (f"predicted{n}_" for n in itertools.count(2)))
+    return next(each for each in prefixes if used.isdisjoint(each + name for name in wanted))
+
+
+def _csv(rows: pd.DataFrame, scores: pd.DataFrame) -> str:
+    cells = [map(guard_cell, _texts(column)) for _, column in rows.items()]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*map(guard_cell, rows.columns), *scores.columns])
+    writer.writerows(zip(*cells, *(_texts(column) for _, column in scores.items()), strict=True))
+    return text.getvalue()
+
+
+def _texts(column: "pd.Series[Any]") -> list[str]:
+    return column.astype(str).where(column.notna(), "").tolist()

@@ -1,0 +1,217 @@
+"""A spec file as checked records: its models and its outputs. Nothing is fitted here."""
+
+import os
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from logitreport.comparison import COMPARISON_OPTIONS
+from logitreport.errors import LogitReportError, OptionError, listed, suggestion
+from logitreport.model import model_path
+from logitreport.options import FitOptions, PublishedOptions, ReportOptions, validated
+from logitreport.render.files import format_of
+
+Table = Mapping[str, Any]
+
+FIT, PUBLISHED, REPORT = (
+    tuple(each.name for each in fields(kind))
+    for kind in (FitOptions, PublishedOptions, ReportOptions)
+)
+# Each kind of model is marked by one key, and takes these.
+KINDS = {
+    "compare": ("compare", *COMPARISON_OPTIONS),
+    "saved": ("saved", *REPORT),
+    "coefficients": ("coefficients", "formula", "covariance", *PUBLISHED, *REPORT),
+    "data": ("data", "formula", *FIT, *REPORT),
+}
+_MODEL_KEYS = tuple(dict.fromkeys(key for keys in KINDS.values() for key in keys))
+_OUTPUT_KEYS = ("path", "model", "part", "save_model")
+_READ = ("data", "saved", "validation", "profiles", "templates")
+_TYPES: dict[str, tuple[Any, str]] = {
+    **dict.fromkeys(("formula", "model", "part"), (str, "text in quotes")),
+    **dict.fromkeys(
+        ("data", "saved", "validation", "templates", "path"), (str, "a path in quotes")
+    ),
+    "save_model": (bool, "true or false"),
+    "compare": (list, "a list of models' names"),
+    "profiles": ((dict, list, str), "a table of named profiles, a list of them or a path"),
+    "models": (dict, "tables headed [models.NAME]"),
+    "outputs": (list, "tables headed [[outputs]], with double brackets"),
+}
+
+
+class SpecError(LogitReportError):
+    """Something in a spec is wrong, or leads to an error. The message says where."""
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except SpecError:
+        raise
+    except LogitReportError as error:
+        raise SpecError(f"{place}: {error}") from error
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    place: str
+    kind: str
+    shared: Table
+    """What it takes from the top of the file."""
+    own: Table
+
+
+@dataclass(frozen=True)
+class OutputSpec:
+    place: str
+    path: Path
+    model: str
+    part: str | None
+    save_model: bool
+    options: Table
+
+
+@dataclass(frozen=True)
+class Spec:
+    models: Mapping[str, ModelSpec]
+    """A file without [models] has one, whose name is empty."""
+    outputs: tuple[OutputSpec, ...]
+    inputs: tuple[Path, ...]
+    """The spec, then all that it reads."""
+
+
+def read_spec(path: Path) -> Spec:
+    with within(str(path)):
+        top = _checked(_load(path), (*_MODEL_KEYS, "models", "outputs"), path.parent)
+    named, listed_outputs = top.pop("models", {}), top.pop("outputs", [])
+    models = {name: _model(path, name, top, table) for name, table in named.items()}
+    models = models or {"": _model(path, "", {}, top)}
+    if named:
+        _check_shared(path, top, models)
+    for name, model in models.items():
+        with within(model.place):
+            _check_compared(name, models)
+    outputs = tuple(_output(path, n, table, models) for n, table in enumerate(listed_outputs, 1))
+    tables = (top, *(model.own for model in models.values()), *(each.options for each in outputs))
+    read = (table.get(key) for table in tables for key in _READ)
+    return Spec(models, outputs, (path, *dict.fromkeys(p for p in read if isinstance(p, Path))))
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        remedy = 'Check the path, or start a spec with "logitreport init".'
+        raise OptionError(f"Cannot be read: {error.strerror}. {remedy}") from error
+    except UnicodeDecodeError as error:
+        raise OptionError("This is not UTF-8 text. Save it as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        remedy = (
+            "Text goes in straight quotes, paths take / between folders, and a key stands once."
+        )
+        raise OptionError(f"This is not valid TOML: {error}. {remedy}") from error
+
+
+def _checked(table: object, keys: Collection[str], folder: Path) -> dict[str, Any]:
+    """The table with known keys and values of the right type, and paths from the spec's folder."""
+    if not isinstance(table, dict):
+        raise OptionError(f"This must be a table of keys, not {listed([table])}.")
+    checked = dict(table)
+    for key, value in table.items():
+        if key not in keys:
+            raise _unknown(key, keys)
+        kinds, wanted = _TYPES.get(key, (object, ""))
+        if not isinstance(value, kinds) or (value == "" and wanted):
+            raise OptionError(f"{key} must be {wanted}, not {listed([value])[:60]}.")
+        if key in (*_READ, "path") and isinstance(value, str):
+            if not value.isprintable():
+                raise OptionError(f"{key} is {value!r}. Write / between folders, not a backslash.")
+            checked[key] = folder / os.path.expanduser(value)  # noqa: PTH111 - Path's can raise
+    return checked
+
+
+def _unknown(key: str, keys: Collection[str]) -> OptionError:
+    if key == "weights":
+        validated(FitOptions, {key: key})  # Refused, with the two kinds explained.
+    if key in _MODEL_KEYS:
+        advice = "It belongs to a model: move it above the first [heading], or under [models.NAME]."
+    elif key in _OUTPUT_KEYS:
+        advice = f"It belongs under [[outputs]]. {suggestion(key, keys) * (key == 'model')}".strip()
+    else:
+        advice = suggestion(key, keys)
+    return OptionError(f'"{key}" is not a key here. {advice}')
+
+
+def _model(path: Path, name: str, top: Table, table: Any) -> ModelSpec:
+    place = f"{path}, [models.{name}]" if name else str(path)
+    with within(place):
+        own = _checked(table, _MODEL_KEYS, path.parent) if name else table
+        kind = next((key for each in (own, top) for key in KINDS if key in each), None)
+        if kind is None or ("formula" in KINDS[kind] and "formula" not in {**top, **own}):
+            raise OptionError(
+                'A model needs "formula" with "data" or "coefficients", or else "saved" or '
+                '"compare". Add what is missing above the next [heading].'
+            )
+        if stray := [key for key in own if key not in KINDS[kind]]:
+            raise OptionError(f'"{stray[0]}" does not go with "{kind}". Remove one of them.')
+        shared = {key: value for key, value in top.items() if key in KINDS[kind]}
+        for options, keys in ((FitOptions, FIT), (PublishedOptions, PUBLISHED)):
+            validated(options, picked({**shared, **own}, keys))
+        validated(ReportOptions, picked({**shared, **own}, REPORT, but="randomised"))
+        return ModelSpec(place, kind, shared, own)
+
+
+def picked(table: Table, keys: Collection[str], but: str = "") -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key in keys and key != but}
+
+
+def _check_shared(path: Path, top: Table, models: Mapping[str, ModelSpec]) -> None:
+    for key in top:
+        if not any(key in model.shared for model in models.values()):
+            raise SpecError(f'{path}: "{key}" applies to none of the [models]. Remove it.')
+
+
+def _check_compared(name: str, models: Mapping[str, ModelSpec]) -> None:
+    model = models[name]
+    single = [key for key, each in models.items() if each.kind != "compare"]
+    for other in {**model.shared, **model.own}.get("compare", ()):
+        if other not in single:
+            advice = suggestion(str(other), single)
+            raise OptionError(f"compare: there is no model {listed([other])}. {advice}")
+
+
+def model_named(name: str | None, models: Collection[str]) -> str:
+    """The name may be left out where there is only one model."""
+    if name is None and len(models) == 1:
+        return next(iter(models))
+    if name is None:
+        raise OptionError(f"The spec has several models. Set model to one of {listed(models)}.")
+    if name not in models:
+        advice = "The spec has no [models], so leave model out." if "" in models else ""
+        raise OptionError(f'There is no model "{name}". {advice or suggestion(name, models)}')
+    return name
+
+
+def _output(path: Path, position: int, table: Any, models: Mapping[str, ModelSpec]) -> OutputSpec:
+    place = f"{path}, output {position}"
+    with within(place):
+        own = _checked(table, (*_OUTPUT_KEYS, *REPORT), path.parent)
+        if "path" not in own:
+            raise OptionError('It needs a file to write, as in path = "out/report.html".')
+        name, options = model_named(own.get("model"), models), picked(own, REPORT)
+        validated(ReportOptions, picked(options, REPORT, but="randomised"))
+        if save_model := own.get("save_model", False):
+            model_path(own["path"])
+            if models[name].kind == "compare":
+                raise OptionError(
+                    "A comparison cannot be saved as a model. Name one of its models."
+                )
+            if stray := [key for key in own if key in (*REPORT, "part")]:
+                raise OptionError(f'"{stray[0]}" has no effect on a saved model. Remove it.')
+        format_of(own["path"])
+        return OutputSpec(place, own["path"], name, own.get("part"), save_model, options)

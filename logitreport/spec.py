@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -29,7 +29,8 @@ KINDS = {
 }
 _MODEL_KEYS = tuple(dict.fromkeys(key for keys in KINDS.values() for key in keys))
 _OUTPUT_KEYS = ("path", "model", "part", "save_model")
-_READ = ("data", "saved", "validation", "profiles", "templates")
+_WITH_ROWS = ("data", "validation", "profiles")
+_READ = (*_WITH_ROWS, "saved", "templates")
 _TYPES: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(("formula", "model", "part"), (str, "text in quotes")),
     **dict.fromkeys(
@@ -83,6 +84,8 @@ class Spec:
     outputs: tuple[OutputSpec, ...]
     inputs: tuple[Path, ...]
     """The spec, then all that it reads."""
+    data_files: tuple[Path, ...]
+    """The inputs that hold individuals' rows."""
 
 
 def read_spec(path: Path) -> Spec:
@@ -98,8 +101,12 @@ def read_spec(path: Path) -> Spec:
             _check_compared(name, models)
     outputs = tuple(_output(path, n, table, models) for n, table in enumerate(listed_outputs, 1))
     tables = (top, *(model.own for model in models.values()), *(each.options for each in outputs))
-    read = (table.get(key) for table in tables for key in _READ)
-    return Spec(models, outputs, (path, *dict.fromkeys(p for p in read if isinstance(p, Path))))
+    return Spec(models, outputs, (path, *_paths(tables, _READ)), _paths(tables, _WITH_ROWS))
+
+
+def _paths(tables: Iterable[Table], keys: Collection[str]) -> tuple[Path, ...]:
+    values = (table.get(key) for table in tables for key in keys)
+    return tuple(dict.fromkeys(each for each in values if isinstance(each, Path)))
 
 
 def _load(path: Path) -> dict[str, Any]:

@@ -1,0 +1,20 @@
+# The manual. Build it with: mkdocs build --strict -f .mkdocs.yml
+site_name: logitreport
+docs_dir: docs
+theme:
+  name: material
+  font: false
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+markdown_extensions:
+  - admonition
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+plugins:
+  - search
+  - logitreport:
+      spec: ../examples/mkdocs/analysis.toml

@@ -1,0 +1,113 @@
+"""A document as docutils nodes. No text is parsed as markup on the way."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from docutils import nodes
+
+from logitreport.document import blocks
+from logitreport.document.text import one_line
+from logitreport.integrations.library import (
+    ADMONITIONS,
+    IGNORED_BY_MATHJAX,
+    Embedding,
+    equation_lines,
+)
+from logitreport.render.layout import flat_headings
+
+Parent = nodes.Element | list[nodes.Element]
+
+
+@dataclass(frozen=True)
+class Doctree:
+    embedding: Embedding
+    register: Callable[[nodes.section], None]
+    """Gives a section its id."""
+    picture: Callable[[blocks.Figure], str]
+    """Gives a figure's address."""
+    sections_allowed: bool
+    """Inside a list or an admonition, a heading cannot start a section."""
+
+    def content(self) -> list[nodes.Element]:
+        made: list[nodes.Element] = []
+        for section in self.embedding.document.sections:
+            # What follows a section must be inside it.
+            home: Parent = made[-1] if made and isinstance(made[-1], nodes.section) else made
+            home = self._heading(section.title, made) if section.title else home
+            inner = home
+            for block in section.blocks:
+                if isinstance(block, blocks.Heading):
+                    inner = self._heading(block.text, home)
+                else:
+                    inner.extend(self._block(block))
+        return made
+
+    def _heading(self, text: str, parent: Parent) -> Parent:
+        if not self.sections_allowed:
+            parent.append(nodes.rubric("", "", plain_text(text)))
+            return parent
+        section = nodes.section("", nodes.title("", "", plain_text(text)))
+        section["names"].append(nodes.fully_normalize_name(text))
+        self.register(section)
+        parent.append(section)
+        return section
+
+    def _block(self, block: blocks.Block) -> Iterator[nodes.Element]:
+        match block:
+            case blocks.Paragraph():
+                yield _paragraph(block)
+            case blocks.Bullets():
+                yield _list(block.items)
+            case blocks.Facts():
+                yield _list(tuple(blocks.Paragraph(v, f"{name}:") for name, v in block.items))
+            case blocks.Callout():
+                title = nodes.title("", "", plain_text(self.embedding.title(block)))
+                body = _paragraph(blocks.Paragraph(block.text))
+                yield nodes.admonition("", title, body, classes=[ADMONITIONS[block.severity]])
+            case blocks.Equation():
+                text = equation_lines(block)
+                yield nodes.literal_block(text, text, language="text")
+            case blocks.Table():
+                yield _table(block, self.embedding.caption(block))
+                yield from (_paragraph(blocks.Paragraph(n, role="note")) for n in block.notes)
+            case blocks.Figure():
+                image = nodes.image(uri=self.picture(block), alt=one_line(block.alt))
+                caption = nodes.caption("", "", plain_text(self.embedding.caption(block)))
+                yield nodes.figure("", image, caption, classes=["logitreport-figure"])
+
+
+def plain_text(text: str) -> nodes.inline:
+    """Kept from Sphinx's curling of quotes and dashes, and from MathJax."""
+    classes = IGNORED_BY_MATHJAX.split() if set(text) & set("\\$") else []
+    return nodes.inline("", one_line(text), classes=classes, support_smartquotes=False)
+
+
+def _paragraph(block: blocks.Paragraph) -> nodes.paragraph:
+    lead = [nodes.strong("", "", plain_text(block.lead)), nodes.Text(" ")] if block.lead else []
+    return nodes.paragraph(
+        "", "", *lead, plain_text(block.text), classes=[f"logitreport-{block.role}"]
+    )
+
+
+def _list(items: tuple[blocks.Paragraph, ...]) -> nodes.bullet_list:
+    return nodes.bullet_list("", *(nodes.list_item("", _paragraph(item)) for item in items))
+
+
+def _table(table: blocks.Table, caption: str) -> nodes.table:
+    def row(source: blocks.Row) -> nodes.row:
+        entries = []
+        for place, (text, header) in enumerate(zip(source.cells, table.headers, strict=True)):
+            role = "body" if place else source.role
+            content = (
+                nodes.strong("", "", plain_text(text)) if role == "group" else plain_text(text)
+            )
+            classes = [f"logitreport-{header.align}", f"logitreport-{role}"]
+            entries.append(nodes.entry("", nodes.paragraph("", "", content), classes=classes))
+        return nodes.row("", *entries)
+
+    group = nodes.tgroup(cols=len(table.headers))
+    group += [nodes.colspec(colwidth=1) for _ in table.headers]
+    group += nodes.thead("", row(blocks.Row(tuple(flat_headings(table)))))
+    group += nodes.tbody("", *map(row, table.rows))
+    title = nodes.title("", "", plain_text(caption))
+    return nodes.table("", title, group, classes=["colwidths-auto", "logitreport-table"])

@@ -1,0 +1,95 @@
+"""A document as the elements that Python-Markdown itself would make, which a theme then styles."""
+
+from collections.abc import Callable, Iterator
+from xml.etree.ElementTree import Element
+
+from markdown.util import AtomicString
+
+from logitreport.document import blocks
+from logitreport.document.text import one_line
+from logitreport.integrations.library import (
+    ADMONITIONS,
+    IGNORED_BY_MATHJAX,
+    Embedding,
+    equation_lines,
+)
+from logitreport.render.layout import flat_headings
+
+
+def elements(
+    embedding: Embedding, depth: int, picture: Callable[[blocks.Figure], str]
+) -> Iterator[Element]:
+    """They go under a heading of level `depth`. `picture` gives a figure's address."""
+    for section in embedding.document.sections:
+        if section.title:
+            yield _element(f"h{min(depth + 1, 6)}", plain_text(section.title))
+        for block in section.blocks:
+            match block:
+                case blocks.Heading():
+                    level = depth + 1 + bool(section.title)
+                    yield _element(f"h{min(level, 6)}", plain_text(block.text))
+                case blocks.Paragraph():
+                    yield _paragraph(block)
+                case blocks.Bullets():
+                    yield _element("ul", *(_paragraph(item, "li") for item in block.items))
+                case blocks.Facts():
+                    items = (blocks.Paragraph(value, f"{name}:") for name, value in block.items)
+                    yield _element("ul", *(_paragraph(item, "li") for item in items))
+                case blocks.Callout():
+                    title = _element(
+                        "p", plain_text(embedding.title(block)), kind="admonition-title"
+                    )
+                    body = _element("p", plain_text(block.text))
+                    kind = f"admonition {ADMONITIONS[block.severity]}"
+                    yield _element("div", title, body, kind=kind)
+                case blocks.Equation():
+                    code = Element("code", {"class": "nohighlight"})
+                    code.text = _atomic(equation_lines(block))
+                    yield _element("pre", _element("span"), code)
+                case blocks.Table():
+                    yield _table(block, embedding.caption(block))
+                    yield from (_paragraph(blocks.Paragraph(n, role="note")) for n in block.notes)
+                case blocks.Figure():
+                    image = Element("img", src=picture(block), alt=_atomic(one_line(block.alt)))
+                    caption = _element("figcaption", plain_text(embedding.caption(block)))
+                    yield _element("figure", image, caption, kind="logitreport-figure")
+
+
+def _atomic(text: str) -> AtomicString:
+    """The serialiser escapes all else, but lets through what looks like an entity."""
+    return AtomicString(text.replace("&", "&amp;"))
+
+
+def plain_text(text: str, after: str = "") -> Element:
+    """In an element of its own, where no extension looks for markup or attribute lists."""
+    span = Element("span", {"class": IGNORED_BY_MATHJAX} if set(text) & set("\\$") else {})
+    span.text = _atomic(one_line(text) + after)
+    return span
+
+
+def _element(tag: str, *children: Element, kind: str = "") -> Element:
+    element = Element(tag, {"class": kind} if kind else {})
+    element.extend(children)
+    return element
+
+
+def _paragraph(block: blocks.Paragraph, tag: str = "p") -> Element:
+    lead = [_element("strong", plain_text(block.lead, " "))] if block.lead else []
+    return _element(tag, *lead, plain_text(block.text), kind=f"logitreport-{block.role}")
+
+
+def _table(table: blocks.Table, caption: str) -> Element:
+    def row(source: blocks.Row, tag: str = "td") -> Element:
+        cells = []
+        for place, (text, header) in enumerate(zip(source.cells, table.headers, strict=True)):
+            role = "body" if place else source.role
+            content = _element("strong", plain_text(text)) if role == "group" else plain_text(text)
+            cells.append(
+                _element(tag, content, kind=f"logitreport-{header.align} logitreport-{role}")
+            )
+        return _element("tr", *cells)
+
+    head = _element("thead", row(blocks.Row(tuple(flat_headings(table))), "th"))
+    # Themes style only tables that have no class.
+    grid = _element("table", head, _element("tbody", *map(row, table.rows)))
+    return _element("div", _element("p", plain_text(caption)), grid, kind="logitreport-table")

@@ -30,7 +30,7 @@ def diagnose(prepared: Prepared, inference: Inference) -> tuple[Finding, ...]:
         values = {
             "kind": "completely" if separation.complete else "quasi-completely",
             "cause": separation_cause(separation, prepared.sample, design),
-            "variables": list(dict.fromkeys(name for term in terms for name in term.variables)),
+            "variables": [n for n in design.variables if any(n in t.variables for t in terms)],
         }
         findings.append(Finding("separation", "serious", values))
     if len(estimates.aliased):

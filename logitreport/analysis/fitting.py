@@ -16,6 +16,7 @@ from logitreport.data.table import Floats
 from logitreport.engine.fit import Fit, SeparatedError, fit_blocks, fit_shift
 from logitreport.engine.likelihood import Likelihood
 from logitreport.engine.scoring import Summit
+from logitreport.engine.separation import ColumnGroup
 from logitreport.errors import FitError
 from logitreport.formula.design import Design
 from logitreport.options import FitOptions
@@ -73,7 +74,7 @@ def working_coefficients(fitted: Fitted, what: str) -> tuple[Fit, Floats]:
 
 def infer(sample: Sample, design: Design, options: FitOptions) -> Inference:
     robust = options.inference_used == "robust"
-    groups = [term.columns for term in design.terms if term.parts]
+    groups = [ColumnGroup(np.array(t.columns), len(t.parts)) for t in design.terms if t.parts]
     try:
         method = "ml" if robust else options.method
         fit = fit_blocks(sample.chunks, sample.stored_rows, design.width, method, groups)

@@ -93,16 +93,16 @@ def grouped(
     named = [evaluate(feature, table) for feature in features]
     groups = []
     for leader in np.unique(leaders):
-        members = np.flatnonzero(leaders == leader)
+        members: Integers = np.flatnonzero(leaders == leader)
         if any(rank[leader] < 0 for rank in ranks):
             continue
-        middle = values[members[(len(members) - 1) // 2] if stepped else leader]
+        middle = values[int(members[(len(members) - 1) // 2] if stepped else leader)]
         if len(named) == 1 and isinstance(named[0], Categories) and _has_own_labels(features[0]):
             label = named[0].levels[named[0].codes[leader]]
         elif stepped:
             label = _range_label(features, name, values, members)
         else:
-            label = " or ".join(_spelled(values[member]) for member in members)
+            label = " or ".join(_spelled(values[member]) for member in members.tolist())
         groups.append((tuple(int(rank[leader]) for rank in ranks), leader, Group(label, middle)))
     return [group for *_, group in sorted(groups, key=lambda entry: entry[:2])]
 

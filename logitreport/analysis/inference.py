@@ -65,7 +65,7 @@ class Inference:
     ) -> dict[str, Floats]:
         """The result vocabulary for `combinations`·β + `shifts`; with `check`, if estimable."""
         estimates = self.estimates
-        usable = np.isfinite(combinations).all(axis=1)
+        usable = np.asarray(np.isfinite(combinations).all(axis=1))
         combinations = np.where(usable[:, None], combinations, 0)
         if check:
             usable &= estimates.estimable(combinations)

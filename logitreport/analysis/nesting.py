@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from logitreport.analysis.estimates import complement
 from logitreport.analysis.fitted import Fitted
+from logitreport.analysis.fitting import working_chunks
 from logitreport.analysis.inference import JointTest
 from logitreport.analysis.sample import Chunk, Sample
 from logitreport.analysis.statistics import hash_of, log_likelihood_of, used_columns
+from logitreport.data.table import Floats
 from logitreport.engine.conditioning import condition
 from logitreport.errors import DataError, NotAvailableError
 from logitreport.formula.encode import encode
@@ -63,12 +64,23 @@ def nested_test(smaller: Fitted, larger: Fitted) -> JointTest | None:
     both = condition(sample.chunks.map(joined))
     if both.kept.max() >= width:
         return None
-    # Each of the smaller model's columns is aliased, which spells it out in the larger one's.
-    fit = larger.inference.fit
-    assert fit is not None
+    return larger.inference.joint([_restriction(smaller, larger)])[0]
+
+
+def _restriction(smaller: Fitted, larger: Fitted) -> Floats:
+    """What is zero in the smaller model, found in working columns, where no digits are lost."""
+    inner, fit = smaller.inference.fit, larger.inference.fit
+    assert inner is not None and fit is not None
+    terms, to_working = smaller.design.terms, inner.coordinates.to_working
+
+    def products(chunk: Chunk) -> tuple[Floats, Floats]:
+        return chunk.x.cross(), chunk.x.sums(to_working(encode(terms, chunk.table)).to_array().T)
+
+    own, mixed = working_chunks(fit).sum(products)
+    allowed = np.linalg.solve(fit.root.T @ own @ fit.root, (mixed @ fit.root).T)
+    free = np.linalg.qr(allowed, mode="complete").Q[:, len(mixed) :]
     kept = fit.coordinates.kept
-    basis = fit.coordinates.basis[kept]
-    allowed = np.linalg.solve(basis @ fit.root, both.null[kept][:, both.null[width:].any(axis=0)])
-    restriction = np.zeros((len(free := complement(np.asarray(allowed))), width))
-    restriction[:, kept] = np.linalg.solve((basis @ fit.root).T, free.T).T
-    return larger.inference.joint([restriction])[0]
+    restriction = np.zeros((free.shape[1], larger.design.width))
+    working = np.linalg.solve(fit.root.T, free)
+    restriction[:, kept] = np.linalg.solve(fit.coordinates.basis[kept].T, working).T
+    return restriction

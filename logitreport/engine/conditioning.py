@@ -5,7 +5,9 @@ that is nearly a combination of them (a year or a time stamp is nearly the inter
 by its standardised residual, computed from the rows. If that is only rounding, it is aliased.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ from scipy.linalg import cho_solve, solve_triangular
 
 from logitreport.engine.likelihood import Block, cholesky
 from logitreport.errors import FitError
-from logitreport.rows.matrix import Floats
+from logitreport.rows.matrix import Floats, Matrix
 from logitreport.rows.source import Source
 
 _OVERLAPPING = 1e-6
@@ -75,16 +77,29 @@ class Coordinates:
         nearest = self._nearest(self.moments.totals)
         return nearest if nearest @ self.moments.totals > self.moments.rows * (1 - 1e-9) else None
 
+    @property
+    def to_working(self) -> Callable[[Matrix], Matrix]:
+        return _rebasing(self.basis, self.kept)
+
     def working(self, blocks: Source[Block]) -> Source[Block]:
         return _rebased(blocks, self.basis, self.kept)
 
 
-def _rebased(blocks: Source[Block], basis: Floats, kept: NDArray[np.intp]) -> Source[Block]:
+def _rebasing(basis: Floats, kept: NDArray[np.intp]) -> Callable[[Matrix], Matrix]:
     changed = (np.count_nonzero(basis, axis=0) > 1) | (basis[kept, np.arange(len(kept))] != 1)
     if len(kept) == len(basis) and not changed.any():
+        return _unchanged
+    return partial(Matrix.rebased, kept=kept, changed=kept[changed], mix=basis[:, changed].T)
+
+
+def _unchanged(x: Matrix) -> Matrix:
+    return x
+
+
+def _rebased(blocks: Source[Block], basis: Floats, kept: NDArray[np.intp]) -> Source[Block]:
+    if (rebase := _rebasing(basis, kept)) is _unchanged:
         return blocks
-    mix = basis[:, changed].T
-    return blocks.map(lambda block: block.with_matrix(block.x.rebased(kept, kept[changed], mix)))
+    return blocks.map(lambda block: block.with_matrix(rebase(block.x)))
 
 
 def _overlapping(cross: Floats) -> dict[int, Floats]:

@@ -10,7 +10,7 @@ import numpy as np
 from logitreport.engine.conditioning import Coordinates, condition
 from logitreport.engine.likelihood import Block, Likelihood, cholesky, inverse_root
 from logitreport.engine.scoring import Ascent, Summit, ascend, is_higher, maximise, run
-from logitreport.engine.separation import Separation, find_separation
+from logitreport.engine.separation import ColumnGroup, Separation, find_separation
 from logitreport.errors import FitError
 from logitreport.rows.matrix import Floats, Matrix
 from logitreport.rows.source import Source, one_blas_thread
@@ -19,7 +19,9 @@ Method = Literal["auto", "ml", "firth"]
 
 _PATIENCE = 14
 """Iterations after which a fit that is still moving gives cause to look for separation."""
-_RUGGED_WIDTH, _RUGGED_INFORMATION, _DETOURS = 12, 3.0, 3
+_RUGGED_WIDTH, _RUGGED_ROWS, _RUGGED_INFORMATION = 12, 900, 3.0
+"""The most of each with which Firth's likelihood is searched for more than one maximum."""
+_DETOURS = 3
 
 
 class SeparatedError(FitError):
@@ -61,7 +63,8 @@ class Fit:
         Firth's penalty is not concave, which shows where a few rows hold all the information.
         """
         width = len(self.maximum)
-        if not self.likelihood.penalised or not 1 < width <= _RUGGED_WIDTH:
+        small = 1 < width <= _RUGGED_WIDTH and self.coordinates.moments.rows <= _RUGGED_ROWS
+        if not (self.likelihood.penalised and small):
             return np.zeros((0, width))
         information = width / np.trace(self.covariance @ self.coordinates.metric)
         count = _DETOURS if information < _RUGGED_INFORMATION else 0
@@ -113,22 +116,25 @@ def fit_blocks(
     rows: float,
     width: int,
     method: Method = "auto",
-    groups: Sequence[range] = (),
+    groups: Sequence[ColumnGroup] = (),
     near: Floats | None = None,
 ) -> Fit:
     """`groups` are each term's columns, to say which ones separate. `near` is a good guess."""
     with one_blas_thread():
         coordinates, start = _start(blocks, rows, width)
         if near is not None and len(coordinates.kept) == width:
-            start = np.linalg.solve(coordinates.basis, near)
+            start = np.asarray(np.linalg.solve(coordinates.basis, near), float)
         working = coordinates.working(blocks).keep()
         ascent, separation = Ascent(coordinates.metric), None
         if method != "firth":
             likelihood = Likelihood(working)
             summit = maximise(likelihood, start, replace(ascent, most_iterations=_PATIENCE))
             if _gives_cause(summit, coordinates):
-                columns = [np.flatnonzero(np.isin(coordinates.kept, group)) for group in groups]
-                separation = find_separation(working, rows, columns, ascent.metric)
+                among_kept = [
+                    ColumnGroup(np.flatnonzero(np.isin(coordinates.kept, columns)), degree)
+                    for columns, degree in groups
+                ]
+                separation = find_separation(working, rows, among_kept, ascent.metric)
             if separation is None:
                 return _finished(likelihood, coordinates, summit, ascent)
             if method == "ml":
@@ -142,8 +148,8 @@ def _penalised(likelihood: Likelihood, coordinates: Coordinates, start: Floats) 
     ascent = Ascent(coordinates.metric, refresh_every=8)
     fit = _finished(likelihood, coordinates, maximise(likelihood, start, ascent), ascent)
     if len(fit.detours):
-        moves = np.vstack([2 * fit.detours, 6 * fit.detours, np.outer([1, 3, 7], fit.maximum)])
-        starts = fit.maximum + moves
+        moves = [length * fit.detours for length in (2, 6, 18)]
+        starts = fit.maximum + np.vstack([*moves, np.outer([-1, 1, 2, 5], fit.maximum)])
         brief = replace(ascent, most_iterations=60)
         for summit in run(likelihood, [ascend(each, brief) for each in starts], len(start)):
             if is_higher(summit, fit.summit):

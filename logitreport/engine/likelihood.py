@@ -56,7 +56,7 @@ class _Reach:
 def risk(log_odds: Floats) -> Floats:
     """The inverse logit; several times quicker than SciPy's, as NumPy's `exp` is vectorised."""
     with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-log_odds))
+        return np.asarray(1 / (1 + np.exp(-log_odds)))
 
 
 def _plain_sums(

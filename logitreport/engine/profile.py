@@ -110,7 +110,7 @@ class Profile:
         """Where the signed root of the statistic reaches `deviate`, which is ±1.96 for 95%."""
         fit, information = self.fit, self.fit.summit.point.information
         assert information is not None
-        error = float(np.linalg.norm(combination @ fit.root)) * np.sign(deviate)
+        error = float(np.linalg.norm(combination @ fit.root) * np.sign(deviate))
         unit, goal = combination / error, deviate**2 / 2
         along = fit.covariance @ unit
         position, last_size = fit.maximum + abs(deviate) * along, abs(deviate)

@@ -4,6 +4,7 @@ A search is a generator: it yields the coefficients that it wants evaluated and 
 `run` advances many searches together, so that they share each pass over the rows.
 """
 
+import math
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -83,7 +84,7 @@ class Ascent:
         # Where the information has all but vanished, a step's square would overflow.
         largest = float(np.abs(step).max()) or 1.0
         unit = step / largest
-        return largest * float(np.sqrt(max(unit @ self.metric @ unit, 0.0)))
+        return largest * math.sqrt(max(float(unit @ self.metric @ unit), 0.0))
 
     def solver(self, information: Floats) -> tuple[Solver, bool]:
         """Turns a score into a step, and says whether the information could be used as it is."""

@@ -19,6 +19,14 @@ from logitreport.rows.source import Source
 
 _TOLERANCE = 1e-9
 _FIRST_CELLS = 40_000
+_NARROW_DIRECTIONS = 2
+
+
+class ColumnGroup(NamedTuple):
+    """The columns of one term."""
+
+    columns: NDArray[np.intp]
+    degree: int
 
 
 class Separation(NamedTuple):
@@ -71,25 +79,29 @@ class _Program:
             totals = block.events + block.others
             return _Check(
                 _signed_rows(block, worst) if len(worst) else [],
-                totals @ certain,
-                totals @ ~certain,
+                float(totals @ certain),
+                float(totals @ ~certain),
                 block.x.sums(signs * ~certain / np.maximum(sizes, 1e-9)) / scale,
             )
 
         return self.blocks.sum(check_block)
 
-    def solve(self, objective: Floats, allowed: NDArray[np.bool_]) -> Floats:
-        """The direction in the unit L1 ball that does most for `objective`, often a sparse one."""
+    def solve(self, objective: Floats, allowed: NDArray[np.bool_], *, narrow: bool) -> Floats:
+        """The direction that does most for `objective`.
+
+        A `narrow` one, from the L1 ball, uses few columns and so leaves bystanders out. The other,
+        from a box, finds any number of levels with one outcome at once.
+        """
         from scipy.optimize import linprog
-        from scipy.sparse import csr_array, hstack, vstack
 
         rows = np.vstack(self.rows) / self.scale
-        rows = csr_array((rows / (np.abs(rows).sum(axis=1, keepdims=True) + 1e-300))[:, allowed])
+        rows = (rows * 1e3 / (np.abs(rows).sum(axis=1, keepdims=True) + 1e-300))[:, allowed]
         costs = objective[allowed] / (np.abs(objective[allowed]).max() + 1e-300)
         result = linprog(
             np.concatenate([-costs, costs]),
-            A_ub=vstack([hstack([-rows, rows]) * 1e3, csr_array(np.ones((1, 2 * len(costs))))]),
-            b_ub=np.append(np.zeros(rows.shape[0]), 1),
+            A_ub=np.vstack([np.hstack([-rows, rows]), np.full(2 * len(costs), float(narrow))]),
+            b_ub=np.append(np.zeros(len(rows)), 1.0),
+            bounds=(0, 1),
             method="highs-ds",
         )
         if result.x is None:
@@ -101,9 +113,10 @@ class _Program:
     def separate(self, allowed: NDArray[np.bool_]) -> tuple[_Check, Floats]:
         """All the rows that the allowed columns can separate, and the directions that do it."""
         directions = np.zeros((1, len(allowed)))
-        best, tried = self.check(directions), None
+        best, tried = self.check(directions), directions[0]
         while best.remaining and allowed.any():
-            direction = self.solve(best.objective, allowed)
+            narrow = len(directions) <= _NARROW_DIRECTIONS
+            direction = self.solve(best.objective, allowed, narrow=narrow)
             if best.objective @ direction <= _TOLERANCE or np.array_equal(direction, tried):
                 break
             tried = direction
@@ -116,9 +129,9 @@ class _Program:
 
 
 def find_separation(
-    blocks: Source[Block], row_count: float, groups: Sequence[NDArray[np.intp]], metric: Floats
+    blocks: Source[Block], row_count: float, groups: Sequence[ColumnGroup], metric: Floats
 ) -> Separation | None:
-    """`groups` are the columns of each term but the intercept."""
+    """`groups` are all the terms but the intercept."""
     width = len(metric)
     stride = int(max(row_count * width // _FIRST_CELLS, 1))
     rows = blocks.sum(lambda block: _signed_rows(block, np.arange(0, len(block.x), stride)))
@@ -133,15 +146,21 @@ def find_separation(
     found, directions = program.separate(allowed)
     if not found.separated:
         return None
-    # Set aside each group, the least used first, that the same rows can be separated without.
-    usage = np.abs(directions).max(axis=0)
+
+    # Set aside each group that the same rows can be separated without: interactions first, so
+    # that the simplest cause is named, and then the least used.
+    def usage(index: int) -> float:
+        return float(np.abs(directions[:, groups[index].columns]).sum())
+
     needed = []
-    for group in sorted(range(len(groups)), key=lambda index: usage[groups[index]].sum()):
+    for index in sorted(range(len(groups)), key=lambda i: (-groups[i].degree, usage(i))):
         without = allowed.copy()
-        without[groups[group]] = False
-        unused = usage[groups[group]].sum() < _TOLERANCE and allowed.sum() > without.sum()
-        if unused or program.separate(without)[0].separated >= found.separated * (1 - 1e-12):
-            allowed = without
-        else:
-            needed.append(group)
+        without[groups[index].columns] = False
+        if usage(index) >= _TOLERANCE:
+            again, instead = program.separate(without)
+            if again.separated < found.separated * (1 - 1e-12):
+                needed.append(index)
+                continue
+            directions = instead
+        allowed = without
     return Separation(not found.remaining, found.separated, tuple(sorted(needed)))

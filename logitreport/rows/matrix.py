@@ -89,7 +89,7 @@ class Matrix:
 
     def sums_by(self, groups: NDArray[np.intp], count: int, weights: Floats) -> Floats:
         """X'w within each of `count` groups of rows."""
-        members = csr_array((weights, (groups, np.arange(len(self)))), (count, len(self)))
+        members: Any = csr_array((weights, (groups, np.arange(len(self)))), (count, len(self)))
         dense: Floats = members @ self.dense.T
         if self.sparse is None:
             return dense

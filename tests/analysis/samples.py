@@ -26,6 +26,10 @@ def patients(size=600, seed=1):
     return data.assign(y=(random.random(size) < chance) * 1)
 
 
+def codes(model):
+    return [finding.code for finding in model.findings]
+
+
 def results(model, *, influence=False):
     fitted = model._fitted
     compared = odds_ratios.comparisons(fitted, ComparisonOptions())

@@ -4,34 +4,25 @@ import operator
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from difflib import get_close_matches
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from logitreport.analysis.conform import as_fitted, as_scalar, typed_column
 from logitreport.analysis.fitted import Fitted
-from logitreport.analysis.variables import Variable, variables
-from logitreport.data.names import tidy
-from logitreport.data.numerals import as_float
+from logitreport.analysis.variables import variables
+from logitreport.data.names import fold
 from logitreport.data.read import read_table
 from logitreport.data.table import Categories, Column, Numbers, Request, Table
-from logitreport.data.text import ANSWERS
 from logitreport.errors import DataError, listed, suggestion
 from logitreport.findings import Finding
 from logitreport.formula.syntax import Scalar
 from logitreport.formula.values import (
-    as_categories,
-    by_level,
-    column_of,
     label_of,
-    positions_in,
     read_label,
-    spelled_value,
     typed_label,
-    unseen_level,
 )
 
 Profile = Mapping[str, Scalar]
@@ -102,9 +93,10 @@ def read_profiles(
         return Profiles(conformed(fitted, table), records[1])
     if isinstance(given, Mapping):
         given = _recycled(given)
-    table = read_table(given, request_for(fitted, sheet=sheet))
+    from_file = isinstance(given, str | os.PathLike)
+    table = read_table(given, replace(request_for(fitted, sheet=sheet), typed_in=not from_file))
     index = given.index if isinstance(given, pd.DataFrame) else pd.RangeIndex(len(table))
-    return Profiles(conformed(fitted, table, from_file=isinstance(given, str | os.PathLike)), index)
+    return Profiles(conformed(fitted, table, from_file=from_file), index)
 
 
 def _recycled(columns: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -120,8 +112,8 @@ def _from_records(fitted: Fitted, records: Sequence[Mapping[Any, Any]], fill: bo
         absent = [name for name in known if name not in row]
         if (absent or fill) and (unknown := [str(name) for name in row if name not in known]):
             # Among a whole patient record, the likeliest slip is the name nearest to one lacking.
-            slip = (get_close_matches(absent[0], unknown, 1) if absent else []) or unknown * fill
-            if slip:
+            near = (x for x in unknown if get_close_matches(fold(x), list(map(fold, absent))))
+            if slip := [*near, *unknown * fill]:
                 raise DataError(
                     f'A profile has "{slip[0]}", which is not in the model. '
                     f"{suggestion(slip[0], known)}"
@@ -134,93 +126,18 @@ def _from_records(fitted: Fitted, records: Sequence[Mapping[Any, Any]], fill: bo
     columns = {}
     for name, variable in known.items():
         codes = {read_label(typed_label(code)) for code in fitted.options.missing.get(name, ())}
-        values = [_scalar(variable, row.get(name, variable.typical)) for row in records]
+        values = [as_scalar(variable, row.get(name, variable.typical)) for row in records]
         if codes:
             values = [None if read_label(label_of(value)) in codes else value for value in values]
-        columns[name] = _typed(variable, values)
+        columns[name] = typed_column(variable, values)
     return Table(columns, np.arange(1, len(records) + 1), "the profiles")
-
-
-def _scalar(variable: Variable, value: Any) -> Scalar:
-    if isinstance(value, str):
-        return tidy(value)
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return None
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if isinstance(value, Real | Decimal) and not isinstance(value, np.timedelta64):
-        return as_float(value)
-    raise _not_a_level(variable, value)
-
-
-def _typed(variable: Variable, values: list[Scalar]) -> Column:
-    if variable.holds != "text":
-        values = [_untexted(variable, x) if isinstance(x, str) else x for x in values]
-    elif not variable.numbers and (wrong := [x for x in values if isinstance(x, float)]):
-        raise _not_a_level(variable, wrong[0])
-    return column_of(tuple(values))
-
-
-def _untexted(variable: Variable, text: str) -> float:
-    """Only TRUE and FALSE may be spelled out: "1" for 1 suggests that columns were mixed up."""
-    truth = spelled_value(text)
-    if variable.holds != "logical" or not isinstance(truth, bool):
-        raise _not_a_level(variable, text)
-    return float(truth)
-
-
-def _not_a_level(variable: Variable, value: object) -> DataError:
-    wanted = f"one of {listed(variable.levels)}" if variable.levels else "a number"
-    shown = listed([value])[:60]
-    return DataError(f"{variable.name} must be {wanted} in this model, not {shown}.")
 
 
 def conformed(fitted: Fitted, table: Table, *, from_file: bool = False) -> Table:
     known = variables(fitted)
     return table.with_columns(
-        {name: _conformed(known[name], table.columns[name], from_file) for name in known}
+        {name: as_fitted(known[name], table.columns[name], from_file) for name in known}
     )
-
-
-def _conformed(variable: Variable, column: Column, from_file: bool) -> Column:
-    """The column as the fit typed it. A level that the fit never saw is an error."""
-    if variable.holds == "text":
-        return _conformed_levels(variable, column, from_file)
-    if isinstance(column, Categories):
-        numbers: Sequence[Scalar] | None = column.numbers
-        if numbers is None:
-            used = set(np.unique(column.codes).tolist())
-            numbers = [
-                _untexted(variable, level) if code in used else np.nan
-                for code, level in enumerate(column.levels)
-            ]
-        column = Numbers(by_level(column, numbers, np.nan))
-    if (
-        variable.holds == "logical"
-        and (wrong := ~column.missing() & ~np.isin(column.values, (0, 1))).any()
-    ):
-        raise _not_a_level(variable, float(column.values[wrong][0]))
-    return Numbers(column.values, variable.holds == "logical")
-
-
-def _conformed_levels(variable: Variable, column: Column, from_file: bool) -> Column:
-    labels = tuple(map(str, variable.levels))
-    if isinstance(column, Numbers) and not (column.logical or variable.numbers or from_file):
-        present = column.values[~column.missing()]
-        if len(present):
-            raise _not_a_level(variable, float(present[0]))
-    # Yes and no are one level in any case, as they were in the fit.
-    answers = {label.lower(): label for label in labels if label.lower() in ANSWERS}
-    given = as_categories(column)
-    spelled = [x if x in labels else answers.get(x.lower(), x) for x in given.levels]
-    found = positions_in(replace(given, levels=tuple(spelled)), labels)
-    if variable.numbers:
-        number_of = dict(zip(variable.order, variable.numbers, strict=True))
-        by_number = positions_in(column, tuple(number_of[label] for label in labels))
-        found = np.where(found == -2, by_number, found)
-    if (found == -2).any():
-        raise unseen_level(variable.name, column, found == -2, labels)
-    return variable.column([*labels, None]).take(found)
 
 
 def extrapolation(fitted: Fitted, table: Table) -> tuple[Finding, ...]:

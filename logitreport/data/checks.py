@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from logitreport.data.context import Context
-from logitreport.data.levels import as_factor
+from logitreport.data.levels import MAX_LEVELS, as_factor
 from logitreport.data.numerals import is_number
 from logitreport.data.table import Categories, Floats
 from logitreport.errors import DataError
@@ -49,6 +49,9 @@ def check_dates(column: Categories, context: Context) -> None:
 def check_text(column: Categories, context: Context, had_missing_words: bool) -> None:
     """Refuse to make a factor out of measurements."""
     levels = column.levels
+    if len(levels) > MAX_LEVELS and not any(map(_WITH_UNIT.fullmatch, levels[:MAX_LEVELS])):
+        # This is no measurement, and it will be refused for its many values.
+        return
     numeric = np.array([is_number(level) for level in levels])
     many = len(levels) > _FEW_LEVELS
     if numeric.all():

@@ -31,7 +31,8 @@ def read_table(data: object, request: Request) -> Table:
         name: to_column(series, contexts[name], source.value_labels.get(place, {}))
         for (name, place), series in zip(places.items(), loaded, strict=True)
     }
-    check_sums(columns, source)
+    if not request.typed_in:
+        check_sums(columns, source)
     labels = {name: tidy(source.labels[at]) for name, at in places.items() if at in source.labels}
     return Table(columns, source.row_numbers, source.name, labels)
 

@@ -49,7 +49,7 @@ def from_text(codes: Integers, values: Sequence[str], context: Context, untyped:
         check_identifier_text(column, context)
         check_text(column, context, had_missing_words=gaps)
         check_levels(
-            levels,
+            levels[:MAX_LEVELS],
             context.name,
             context.source.name,
             lambda level: context.source.row_number(first_row(column, level)),

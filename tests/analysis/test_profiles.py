@@ -112,6 +112,11 @@ def test_a_row_of_a_file_is_read_alike_alone_and_among_others(values, term, tmp_
             agree(log_odds(model, {"c": data["c"][row]}), [together["log_odds"][row]])
 
 
+def test_a_profile_that_is_the_sum_of_the_others_is_no_row_of_totals():
+    profiles = pd.DataFrame({"age": [10, 20, 30, 60], "x": [1, 2, 3, 6]})
+    assert log_odds(lr.fit("y ~ age + x", patients()), profiles).notna().all()
+
+
 def test_text_fitted_from_a_frame_is_text_in_a_file(tmp_path):
     data = patients(c=lambda frame: "0" + frame["k"].astype(str))
     data.to_csv(tmp_path / "new.csv", index=False)

@@ -153,21 +153,19 @@ def _variable(record: dict[str, Any]) -> Variable:
     def value(given: Any) -> Any:
         return float(given) if type(given) is int else given
 
-    return Variable(
-        **record
-        | {
-            "levels": tuple(map(value, record["levels"])),
-            "groups": tuple(Group(g["label"], value(g["value"])) for g in record["groups"]),
-            "typical": value(record["typical"]),
-            "spread": record["spread"] and Spread(**record["spread"]),
-            "order": tuple(record["order"]),
-            "numbers": tuple(map(float, record["numbers"])),
-        }
-    )
+    typed: dict[str, Any] = {
+        "levels": tuple(map(value, record["levels"])),
+        "groups": tuple(Group(g["label"], value(g["value"])) for g in record["groups"]),
+        "typical": value(record["typical"]),
+        "spread": record["spread"] and Spread(**record["spread"]),
+        "order": tuple(record["order"]),
+        "numbers": tuple(map(float, record["numbers"])),
+    }
+    return Variable(**record | typed)
 
 
 def _fitted(record: dict[str, Any]) -> Fitted:
-    arrays = {
+    arrays: dict[str, Any] = {
         name: np.array(value, int if name == "aliased" else float)
         if isinstance(value, list)
         else value

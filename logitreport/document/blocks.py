@@ -94,7 +94,52 @@ class Figure:
     """Returns a matplotlib figure. Only formats that show pictures call it."""
 
 
-Block = Paragraph | Heading | Bullets | Callout | Facts | Equation | Table | Figure
+@dataclass(frozen=True)
+class Crowd:
+    """One icon array: `marked` people out of `total`."""
+
+    label: str
+    text: str
+    marked: int
+    total: int
+
+
+@dataclass(frozen=True)
+class IconArrays(Figure):
+    """A figure that HTML and the terminal lay out for themselves, to fit the width."""
+
+    crowds: tuple[Crowd, ...]
+
+
+@dataclass(frozen=True)
+class Field:
+    """One input of a calculator: a choice if it has `choices`, and otherwise a number."""
+
+    label: str
+    choices: tuple[tuple[str, str | float | bool | None], ...] = ()
+    """As (words, value)."""
+    limits: tuple[float, float] | None = None
+    can_be_missing: bool = False
+    hint: str = ""
+    outside: str = ""
+    """With `not_a_number`, what is said in place of a risk."""
+    not_a_number: str = ""
+
+
+@dataclass(frozen=True)
+class Calculator:
+    """Only HTML can hold one. Other formats leave its section out."""
+
+    fields: tuple[Field, ...]
+    """One for each of the model's variables, in order."""
+    model: Mapping[str, Any]
+    """The equation as plain data, in the form of a saved model."""
+    messages: Mapping[str, str]
+    out_of: int
+    note: str
+
+
+Block = Paragraph | Heading | Bullets | Callout | Facts | Equation | Table | Figure | Calculator
 
 
 @dataclass(frozen=True)

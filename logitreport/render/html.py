@@ -3,11 +3,13 @@
 import re
 from pathlib import Path
 
+from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
-from logitreport.document.blocks import Document, Figure, Table
+from logitreport.document.blocks import Calculator, Document, Figure, Table
 from logitreport.document.templates import template_errors
 from logitreport.document.text import one_line
+from logitreport.plots import icons
 from logitreport.plots.canvas import to_svg
 from logitreport.render import layout
 from logitreport.render.page import Context, Page
@@ -37,7 +39,14 @@ def _fill(name: str, document: Document, templates: Path | None, context: Contex
         with template_errors(file):
             return Markup(page.environment.loader.get_source(page.environment, file)[0].strip())
 
-    values = {"source": source, "picture": _picture, "grid": _grid, "terms": layout.signed_terms}
+    values = {
+        "source": source,
+        "picture": _picture,
+        "grid": _grid,
+        "terms": layout.signed_terms,
+        "icons": _icons,
+        "script_data": _script_data,
+    }
     page = Page(document, templates, "html/{}.html", _escape, {**values, **(context or {})})
     return f"{page.fill(name).strip()}\n"
 
@@ -50,6 +59,20 @@ def _picture(figure: Figure) -> dict[str, object]:
     drawn = figure.draw()
     svg = re.sub("^<svg ", '<svg aria-hidden="true" ', to_svg(drawn, figure.name))
     return {"svg": Markup(svg), "points": round(72 * drawn.get_figwidth())}
+
+
+def _icons(total: int) -> dict[str, object] | None:
+    if total > icons.MOST_ICONS:
+        return None
+    width, height, _ = icons.grid(total)
+    return {"box": f"0 0 {width} {height}", "paths": icons.svg_paths(total)}
+
+
+def _script_data(calculator: Calculator) -> Markup:
+    """JSON in which no label can end the script element."""
+    paths = icons.svg_paths(calculator.out_of) if calculator.out_of <= icons.MOST_ICONS else []
+    data = vars(calculator) | {"fields": [*map(vars, calculator.fields)], "icons": paths}
+    return htmlsafe_json_dumps(data, separators=(",", ":"), allow_nan=False)
 
 
 def _grid(table: Table) -> dict[str, object]:

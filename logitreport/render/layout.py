@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from unicodedata import combining, east_asian_width
 
-from logitreport.document.blocks import Document, Equation, Figure, Row, Table
+from logitreport.document.blocks import Calculator, Document, Equation, Figure, Row, Table
 from logitreport.document.numbers import MINUS
 from logitreport.document.text import Wording, one_line
 
@@ -19,12 +19,12 @@ class Numbering:
     """Labels tables and figures in the order in which they are placed."""
 
     def __init__(self, document: Document, wording: Wording) -> None:
-        self._wanted = is_article(document)
+        self.is_wanted = is_article(document)
         self._wording = wording
         self._numbers: dict[str, dict[str, int]] = {"table": {}, "figure": {}}
 
     def label(self, block: Table | Figure) -> str:
-        if not self._wanted:
+        if not self.is_wanted:
             return ""
         kind = "table" if isinstance(block, Table) else "figure"
         numbers = self._numbers[kind]
@@ -36,6 +36,12 @@ class Numbering:
 def is_article(document: Document) -> bool:
     """Whether it gets a contents list and numbering: an excerpt or a one-page summary does not."""
     return bool(document.title) and document.audience != "clinician"
+
+
+def on_paper(document: Document) -> Document:
+    """For a format that runs no script. A calculator that was asked for alone stays, as a note."""
+    kept = [s for s in document.sections if not any(isinstance(b, Calculator) for b in s.blocks)]
+    return replace(document, sections=tuple(kept)) if kept else document
 
 
 def signed_terms(equation: Equation) -> list[tuple[str, str]]:

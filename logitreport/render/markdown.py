@@ -55,6 +55,7 @@ def render_markdown(
         "pipe_table": _pipe_table,
         "code_block": _code_block,
     }
+    document = layout.on_paper(document)
     page = Page(document, templates, "markdown/{}.md", inline, {**values, **(context or {})})
     return Markdown(f"{page.fill('page').strip()}\n", figures)
 

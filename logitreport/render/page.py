@@ -1,5 +1,6 @@
 """Fill in a page template, which places a document's parts through one template a block type."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from pathlib import Path
@@ -69,4 +70,5 @@ class Page:
 
     def _part(self, part: Section | Block) -> Markup:
         label = self._numbering.label(part) if isinstance(part, Table | Figure) else ""
-        return self.fill(type(part).__name__.lower(), part=part, label=label).strip("\n")
+        name = re.sub(r"\B(?=[A-Z])", "_", type(part).__name__).lower()
+        return self.fill(name, part=part, label=label).strip("\n")

@@ -1,4 +1,4 @@
-"""A document as plain text for a terminal. Figures are left out."""
+"""A document as plain text for a terminal. Figures other than icon arrays are left out."""
 
 import textwrap
 from collections.abc import Iterator
@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from logitreport.document.blocks import (
     Block,
     Bullets,
+    Calculator,
     Callout,
     Document,
     Equation,
     Facts,
     Heading,
+    IconArrays,
     Paragraph,
     Table,
 )
@@ -22,7 +24,7 @@ _WIDTH = 88
 
 def to_text(document: Document) -> str:
     parts = ["\n".join(map(one_line, filter(None, (document.title, document.subtitle))))]
-    for section in document.sections:
+    for section in layout.on_paper(document).sections:
         texts = [text for block in section.blocks for text in _texts(block)]
         if texts and (title := one_line(section.title)):
             parts.append(f"{title}\n{'─' * layout.display_width(title)}")
@@ -53,6 +55,14 @@ def _texts(block: Block) -> Iterator[str]:
         case Equation():
             terms = (" ".join(term) for term in layout.signed_terms(block))
             yield _wrapped(" ".join([layout.LOG_ODDS, *terms]), "", "    ")
+        case IconArrays():
+            for crowd in block.crowds:
+                icons = "●" * crowd.marked + "·" * (crowd.total - crowd.marked)
+                yield "\n".join(
+                    [_wrapped(f"{crowd.label}: {crowd.text}"), *textwrap.wrap(icons, 50)]
+                )
+        case Calculator():
+            yield _wrapped(block.messages["no_script"])
         case Table():
             yield "\n".join([_wrapped(block.caption), *_grid(block), *map(_wrapped, block.notes)])
 

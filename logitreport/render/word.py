@@ -13,9 +13,9 @@ from logitreport.document import blocks
 from logitreport.document.templates import environment
 from logitreport.document.text import Wording, one_line
 from logitreport.plots.canvas import to_png
-from logitreport.render.layout import LOG_ODDS, Numbering, signed_terms
+from logitreport.render.layout import LOG_ODDS, Numbering, on_paper, signed_terms
 from logitreport.render.page import layout_wording
-from logitreport.render.word_styles import TEXT_HEIGHT, TEXT_WIDTH, element, set_up
+from logitreport.render.word_styles import TEXT_HEIGHT, TEXT_WIDTH, element, set_up, tighten
 from logitreport.render.word_table import add_table
 
 _PARAGRAPH_STYLES = {"body": "Normal", "answer": "Answer", "note": "Note"}
@@ -27,10 +27,12 @@ def to_docx(document: blocks.Document, templates: Path | None = None) -> bytes:
     numbering = Numbering(document, wording)
     word = docx.Document()
     set_up(word, one_line(document.title), wording.say("layout.language"))
+    if document.audience == "clinician":
+        tighten(word)
     for text, style in ((document.title, "Title"), (document.subtitle, "Subtitle")):
         if text:
             _paragraph(word, text, style)
-    for section in document.sections:
+    for section in on_paper(document).sections:
         if section.title:
             _paragraph(word, section.title, "Heading 1")
         for block in section.blocks:
@@ -63,12 +65,14 @@ def _add(word: Any, block: blocks.Block, numbering: Numbering, wording: Wording)
         case blocks.Table():
             _caption(word, block, numbering).paragraph_format.keep_with_next = True
             add_table(word, block)
-            # Even with no notes, a paragraph must part the table from what follows.
-            for note in block.notes or ("",):
+            # In an article, even with no notes, a paragraph must part it from what follows.
+            for note in block.notes or ("",) * numbering.is_wanted:
                 _paragraph(word, note, "Note")
         case blocks.Figure():
             _picture(word, block)
             _caption(word, block, numbering)
+        case blocks.Calculator():
+            _paragraph(word, block.messages["no_script"], "Note")
         case _:
             assert_never(block)
 

@@ -15,7 +15,7 @@ TEXT_HEIGHT = _PAGE_HEIGHT - 2 * _MARGIN
 TABLE_FONT_SIZE = 9.0
 
 _SERIF, _SANS = "Cambria", "Arial"
-_INK, _MUTED, _ACCENT = "1C2127", "525C66", "14507A"
+_INK, _MUTED, _ACCENT, _TINT = "1C2127", "525C66", "14507A", "EEF1F5"
 # Font, size, bold, colour, and the space before and after, in points.
 _STYLES = {
     "Normal": (_SERIF, 11, False, _INK, 0, 7),
@@ -31,6 +31,19 @@ _STYLES = {
     "Figure": (_SANS, 9.5, False, _INK, 10, 0),
     "Table Text": (_SANS, TABLE_FONT_SIZE, False, _INK, 2, 2),
     "Footer": (_SANS, 8.5, False, _MUTED, 0, 0),
+}
+# The size, and the space before and after, that fit a summary on one page, Letter included.
+_ONE_PAGE = {
+    "Normal": (9.5, 0, 3),
+    "Title": (17, 0, 2),
+    "Subtitle": (9, 0, 6),
+    "Heading 1": (10.5, 8, 3),
+    "Answer": (11.5, 2, 7),
+    "Note": (8, 1, 2),
+    "Callout": (9, 3, 5),
+    "Caption": (8, 1, 2),
+    "Figure": (8, 3, 1),
+    "Table Text": (TABLE_FONT_SIZE, 1, 1),
 }
 
 
@@ -69,6 +82,24 @@ def set_up(word: Any, title: str, language: str) -> None:
         spelling.set(qn("w:val"), language)
     _set_page(word.sections[0])
     _set_properties(word, title)
+
+
+def tighten(word: Any) -> None:
+    """Restyle for a one-page summary."""
+    for name, (size, before, after) in _ONE_PAGE.items():
+        style = word.styles[name]
+        style.font.name, style.font.size = _SANS, Pt(size)
+        spacing = style.paragraph_format
+        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1.0
+    answer = word.styles["Answer"].element.pPr
+    # Word reads these only in the schema's order, which has shading before spacing.
+    answer.insert(0, element(answer, "shd", val="clear", color="auto", fill=_TINT))
+    answer.insert(0, borders := element(answer, "pBdr"))
+    for side in ("top", "left", "bottom", "right"):
+        element(borders, side, val="single", sz=4, space=4, color=_TINT)
+    page = word.sections[0]
+    page.top_margin = page.bottom_margin = Mm(13)
+    page.footer_distance = Mm(6)
 
 
 def _set_page(page: Any) -> None:

@@ -5,7 +5,10 @@ from collections.abc import Callable
 from logitreport.document.blocks import Document, Section
 from logitreport.errors import OptionError, suggestion
 from logitreport.progress import progress
+from logitreport.sections.calculator import calculator
 from logitreport.sections.checks import checks
+from logitreport.sections.clinician import answer, examples, factors, study, words
+from logitreport.sections.clinician.frequencies import Scale, scale_for
 from logitreport.sections.context import Context
 from logitreport.sections.curves import curves
 from logitreport.sections.effects import effects
@@ -30,6 +33,7 @@ _ANALYST: dict[str, Builder] = {
     "absolute-effects": effects,
     "profiles": profiles,
     "curves": curves,
+    "calculator": lambda context: calculator(scale_for(context)),
     "performance": performance,
     "validation": external_validation,
     "checks": checks,
@@ -38,24 +42,42 @@ _ANALYST: dict[str, Builder] = {
 }
 # These describe the other sections, so they are built last.
 _ABOUT_THE_REPORT = {"methods": methods, "checklist": checklist}
+_CLINICIAN: dict[str, Callable[[Scale], Section | None]] = {
+    "answer": answer.answer,
+    "findings": study.findings,
+    "icons": answer.icons,
+    "factors": factors.factors,
+    "profiles": examples.profiles,
+    "curve": examples.risk_curve,
+    "calculator": calculator,
+    "study": study.study,
+    "limits": study.limits,
+}
 
 
 def chosen_sections(context: Context) -> list[str]:
-    known = [*_ANALYST, *_ABOUT_THE_REPORT]
-    if context.options.sections is None:
-        return known
-    chosen = list(dict.fromkeys(name.replace("_", "-") for name in context.options.sections))
+    options, for_clinician = context.options, context.options.audience == "clinician"
+    known = [*_CLINICIAN] if for_clinician else [*_ANALYST, *_ABOUT_THE_REPORT]
+    asked = known if options.sections is None else options.sections
+    chosen = list(dict.fromkeys(name.replace("_", "-") for name in asked))
     for name in chosen:
         if name not in known:
             raise OptionError(f'sections: there is no "{name}". {suggestion(name, known)}')
     if "findings" not in chosen:
         # No choice of sections may hide what puts the results in doubt.
-        chosen.insert(chosen[:1] == ["overview"], "findings")
-    return chosen
+        chosen.insert(chosen[:1] == known[:1], "findings")
+    wanted = options.calculator
+    if wanted is None:
+        wanted = "calculator" in chosen and (for_clinician or options.sections is not None)
+    if wanted and "calculator" not in chosen:
+        chosen.append("calculator")
+    return [name for name in chosen if wanted or name != "calculator"]
 
 
 def build_document(context: Context) -> Document:
     chosen = chosen_sections(context)
+    if context.options.audience == "clinician":
+        return _clinician_document(context, chosen)
     first = [name for name in chosen if name in _ANALYST]
     built = {name: _ANALYST[name](context) for name in progress(first, "Report")}
     present = [name for name in chosen if built.get(name) or name in _ABOUT_THE_REPORT]
@@ -67,6 +89,18 @@ def build_document(context: Context) -> Document:
     )
     sections = tuple(section for name in chosen if (section := built[name]))
     return Document(title, context.fitted.formula, sections, software=software())
+
+
+def _clinician_document(context: Context, chosen: list[str]) -> Document:
+    scale, options = scale_for(context), context.options
+    exposure = options.exposure and words.capital(context.names.variable(options.exposure))
+    return Document(
+        options.title or scale.say("title", exposure=exposure),
+        scale.say("subtitle", population=options.population),
+        tuple(section for name in chosen if (section := _CLINICIAN[name](scale))),
+        "clinician",
+        software(),
+    )
 
 
 def summary_document(context: Context) -> Document:

@@ -1,0 +1,105 @@
+"""Names as a reader without statistics would say them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+from logitreport.analysis.groups import Group
+from logitreport.analysis.odds_ratios import Comparison
+from logitreport.formula.evaluate import label_of
+from logitreport.formula.syntax import Scalar
+from logitreport.sections.context import Context
+
+_Item = TypeVar("_Item")
+_FORMULA_SIGNS = re.compile(r"[(&|!×/^+]| − |%\w*%")
+
+
+def tell(context: Context, key: str, /, **values: object) -> str:
+    """A sentence of `text/clinician.jinja`. Every one may use `event` and `follow_up`."""
+    shared = {"event": event(context), "follow_up": context.options.follow_up}
+    return context.say(f"clinician.{key}", **shared | values)
+
+
+def event(context: Context) -> str:
+    options, outcome, text = context.options, context.fitted.outcome, context.names.event
+    if options.event_name or text == context.names.variable(outcome.variables[0]):
+        return text
+    if not outcome.grouped and _FORMULA_SIGNS.search(re.sub(r"^I\((.*)\)$", r"\1", outcome.text)):
+        return context.say("names.the_event")
+    return context.say("clinician.event_in_words", text=text)
+
+
+def capital(text: str) -> str:
+    """For the start of a line. A word with capitals of its own, such as eGFR, is left alone."""
+    return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text
+
+
+def in_order(groups: list[_Item]) -> list[_Item]:
+    """Of two groups the reference is named last, as in "A against B". More keep their order."""
+    return groups[::-1] if len(groups) == 2 else groups
+
+
+def value(context: Context, name: str, given: Scalar) -> str:
+    """60 years, placebo, or yes."""
+    if given is None:
+        return tell(context, "not_known")
+    present = context.names.presence(name, Group(label_of(given), given))
+    is_level = any(group.label == label_of(given) for group in context.variables[name].groups)
+    if present is not None and is_level:
+        return context.say("names.yes_or_no", yes=present)
+    return context.names.value(name, given)
+
+
+def group(context: Context, name: str, chosen: Group) -> str:
+    present = context.names.presence(name, chosen)
+    if present is None:
+        return context.names.group(name, chosen)
+    return context.say("names.yes_or_no", yes=present)
+
+
+def _about(context: Context, name: str, chosen: Group) -> dict[str, object]:
+    text = group(context, name, chosen)
+    is_worded = context.variables[name].holds == "text" or name in context.options.level_labels
+    present = context.names.presence(name, chosen)
+    return {
+        "variable": context.names.variable(name),
+        "value": text,
+        "present": present,
+        "named": is_worded and present is None and text[:1].isalpha(),
+        "given": context.options.randomised and name == context.options.exposure,
+    }
+
+
+def side(context: Context, name: str, chosen: Group) -> str:
+    """One side of a comparison: with placebo."""
+    return tell(context, "side", **_about(context, name, chosen))
+
+
+def sides(context: Context, comparison: Comparison) -> dict[str, str]:
+    name = comparison.variable
+    return {
+        "high": side(context, name, comparison.high),
+        "low": side(context, name, comparison.low),
+    }
+
+
+def heading(context: Context, name: str, chosen: Group) -> str:
+    """A group's name where it stands alone: Placebo, or Smoking: yes."""
+    return capital(tell(context, "group_heading", **_about(context, name, chosen)))
+
+
+def subgroup(context: Context, given: Iterable[tuple[str, Group]]) -> str:
+    return context.wording.listing(side(context, name, chosen) for name, chosen in given)
+
+
+def settings(context: Context, values: Mapping[str, Scalar]) -> list[str]:
+    """A named treatment needs no label, and everything else gets one."""
+
+    def setting(name: str, given: Scalar) -> str:
+        text, options = value(context, name, given), context.options
+        is_treatment = options.randomised and name == options.exposure
+        plain = is_treatment and isinstance(given, str) and text[:1].isalpha()
+        variable = context.names.variable(name)
+        return tell(context, "setting", variable=variable, value=text, plain=plain)
+
+    return [setting(name, given) for name, given in values.items()]

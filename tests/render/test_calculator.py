@@ -1,0 +1,293 @@
+"""Patients are typed into the calculator in Chromium, and its answers are set against predict."""
+
+import ast
+import functools
+import inspect
+import textwrap
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import logitreport as lr
+from logitreport.formula import operations
+from logitreport.formula.functions import FUNCTIONS
+from logitreport.formula.splines import SPLINES
+from logitreport.formula.syntax import Call, parse, walk
+from tests.browser import PHONE, opened, serious_accessibility_faults, sideways_overflow
+from tests.cases import TRIAL
+
+COLUMNS = ["probability", "probability_low", "probability_high"]
+FORMULAS = {
+    "arithmetic": "log(x) + log2(k + 1) + log10(x + k) + log1p(x * k) + log(x + 9, 3) + exp(z / 4)"
+    " + sqrt(x) + abs(z) + I(-z^2) + I(z %% 0.7) + I(z %/% -0.3) + floor(z) + ceiling(x / 2)"
+    " + round(z, 1) + round(x) + pmin(x, k) + pmax(z, 0, k - 3) + offset(z / 9)",
+    "learned": "scale(x) + center(z):g + I((k - mean(k)) / sd(k)) + I(x > median(x))"
+    " + I((z - min(z))^2 / max(z)) + cut(z, quantile(z), include.lowest = TRUE)"
+    " + cut(x, seq(0, 10, 2), right = FALSE) + I(k %in% 1:2)",
+    "splines": "ns(x, 3) * g + bs(z, df = 5) + poly(k, 2) + rcs(u, 4):flag",
+    "factors": "factor(k) + relevel(as.factor(g), ref = 'b'):z + C(treated):x + flag"
+    " + as.numeric(ordered(g)):u + I(grade >= 'mid') + I(as.ordered(grade) == 'top'):x"
+    " + as.numeric(code)",
+    "logic": "I(x > 3 & m <= 0 | is.na(m)) + I(!(z < 0) | g != 'a') + I(g %in% c('a', 'c'))"
+    " + is.na(m) + ifelse(is.na(m), 0, m) + pmin(m, z, na.rm = TRUE) + pmax(m, u, na.rm = TRUE)"
+    " + ifelse(k == 2, 'two', g) + is.na(m > 0 & flag) + is.na(m > 0 | flag) + is.na(h)"
+    " + I(h %in% c('p', NA)) + ifelse(is.na(m), 0, flag^m > 0)",
+    "no intercept": "0 + g:treated + g + x",
+}
+
+
+@functools.cache
+def patients():
+    random, n = np.random.default_rng(6), 900
+    return pd.DataFrame(
+        {
+            "x": random.integers(1, 20, n) / 2,
+            "z": random.integers(-40, 41, n) / 20,
+            "u": random.normal(size=n).round(6),
+            "k": random.integers(0, 5, n),
+            "m": np.where(random.random(n) < 0.4, np.nan, random.normal(size=n).round(2)),
+            "g": random.choice(list("abc"), n),
+            "h": random.choice(["p", "q", None], n),
+            "code": pd.Categorical(random.choice(["10", "25", "70"], n)),
+            "grade": pd.Categorical.from_codes(
+                random.integers(0, 3, n), ["top", "mid", "bad"], True
+            ),
+            "flag": random.random(n) < 0.5,
+            "treated": random.integers(0, 2, n),
+            "site": random.integers(0, 7, n),
+            "y": random.random(n) < 0.3,
+        }
+    )
+
+
+@functools.cache
+def fitted(name):
+    return lr.fit(f"y ~ {FORMULAS[name]}", patients(), inference="wald")
+
+
+@functools.cache
+def trial():
+    formula = "pancreatitis ~ treatment + age + sex + risk_score"
+    return lr.fit(formula, TRIAL, reference={"treatment": "placebo"})
+
+
+def alone(model, **options):
+    return model.report(audience="clinician", sections=["calculator"], **options)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with opened("") as page:
+        yield page
+
+
+@pytest.fixture
+def shown(browser):
+    def show(html):
+        browser.set_content(html)
+        return browser
+
+    return show
+
+
+def enter(calculator, values):
+    for field, value in zip(calculator.locator(".lr-field").all(), values, strict=True):
+        if field.locator("select").count():
+            words = {None: "not known", False: "no", True: "yes"}
+            offered = field.locator("option").all_inner_texts()
+            text = value if isinstance(value, str) or value is None else f"{value:g}"
+            field.locator("select").select_option(label=text if text in offered else words[value])
+            continue
+        if field.locator("[type=checkbox]").count():
+            field.locator("[type=checkbox]").set_checked(value is None)
+        if value is not None:
+            field.locator("[type=text]").fill(str(value))
+
+
+def risks(calculator):
+    found = calculator.locator(".lr-result").evaluate("element => ({...element.dataset})")
+    return [float(found.get(f"probability{end}", "nan")) for end in ("", "Low", "High")]
+
+
+def records(model, rows):
+    own = rows[list(model.typical())].astype(object)
+    return own.where(own.notna(), None).to_dict("records")
+
+
+def assert_matches(page, model, people):
+    expected = model.predict(people)[COLUMNS].to_numpy()
+    for person, wanted in zip(people, expected, strict=True):
+        enter(page, [person[name] for name in model.typical()])
+        np.testing.assert_allclose(risks(page), wanted, rtol=1e-9, atol=0)
+    return expected
+
+
+# Sets every field as typing would, without a round trip to the browser for each.
+SCORE = """(people) => people.map((person) => {
+  document.querySelectorAll(".lr-field").forEach((field, i) => {
+    const [control, unknown] = field.querySelectorAll("select, input");
+    const words = {null: "not known", true: "yes", false: "no", 1: "yes", 0: "no"}[person[i]];
+    if (unknown) unknown.checked = person[i] === null;
+    control.value = person[i];
+    if (control.selectedIndex < 0 || control.selectedIndex === 0) control.value = words;
+  });
+  document.querySelector(".lr-field").dispatchEvent(new Event("input", {bubbles: true}));
+  const found = document.querySelector(".lr-result").dataset;
+  return [found.probability, found.probabilityLow, found.probabilityHigh].map(Number);
+})"""
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_patients_get_the_risk_that_predict_gives(shown, name):
+    model = fitted(name)
+    page, people = shown(alone(model).to_html()), records(model, patients())
+    assert np.isfinite(assert_matches(page, model, people[:2])).all()
+    found = page.evaluate(SCORE, [list(person.values()) for person in people[:150]])
+    np.testing.assert_allclose(found, model.predict(people[:150])[COLUMNS], rtol=1e-9, atol=0)
+
+
+def calls(nodes):
+    return {part.function for node in nodes for part in walk(node) if isinstance(part, Call)}
+
+
+def test_those_models_use_every_function_and_operation():
+    typed = calls(parse(f"y ~ {formula}")[1] for formula in FORMULAS.values())
+    assert {*FUNCTIONS, *SPLINES, "offset"} <= typed
+    source = ast.parse(textwrap.dedent(inspect.getsource(operations.operate)))
+    branches = [n for n in ast.walk(source) if isinstance(n, ast.MatchValue | ast.Compare)]
+    named = {n.value for b in branches for n in ast.walk(b) if isinstance(n, ast.Constant)}
+    known = {*operations.ARITHMETIC, *operations.COMPARISONS}
+    known |= {name for name in named if isinstance(name, str)}
+    designs = [fitted(name)._fitted.design for name in FORMULAS]
+    assert "cut" in known
+    assert known <= calls(each.expression for design in designs for each in design.predictors)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"cluster": "site", "level": 0.9},
+        {"method": "firth"},
+        {"case_control": True, "prevalence": 0.001},
+    ],
+)
+def test_every_kind_of_fit(shown, options, tmp_path):
+    lr.fit("y ~ x + g", patients(), **options).save(tmp_path / "model.json")
+    model = lr.load(tmp_path / "model.json")
+    assert_matches(shown(alone(model).to_html()), model, records(model, patients()[:2]))
+
+
+def test_labelled_values_answer_to_label_and_number(shown, tmp_path):
+    labels = {"k": {0: "none", 1: "mild", 2: "moderate", 3: "severe", 4: "extreme"}}
+    patients()[["y", "k", "x"]].to_stata(tmp_path / "coded.dta", value_labels=labels)
+    model = lr.fit("y ~ I(k >= 3) + I(k == 'mild') + I(k * x)", tmp_path / "coded.dta")
+    people = [{"k": label, "x": 2.0} for label in labels["k"].values()]
+    assert_matches(shown(alone(model).to_html()), model, people)
+
+
+def test_a_mix_that_was_never_seen_has_no_risk(shown):
+    model = lr.fit("y ~ g * flag", patients().query("not (g == 'c' and flag)"))
+    page = shown(alone(model).to_html())
+    expected = assert_matches(page, model, [{"g": "c", "flag": False}, {"g": "c", "flag": True}])
+    assert np.isnan(expected[:, 0]).tolist() == [False, True]
+    assert "No risk can be worked out" in page.inner_text(".lr-result")
+
+
+def test_what_rests_on_one_cluster_has_no_interval(shown):
+    rows = patients().assign(ward=lambda d: np.where(d["site"] == 0, "own", "shared"))
+    model = lr.fit("y ~ ward", rows, cluster="site")
+    page = shown(alone(model).to_html())
+    expected = assert_matches(page, model, [{"ward": "shared"}, {"ward": "own"}])
+    assert np.isnan(expected).sum(axis=1).tolist() == [0, 2]
+    assert "cannot say how sure" in page.inner_text(".lr-result")
+
+
+def test_a_published_equation_claims_no_interval_and_no_range(shown):
+    model = lr.from_coefficients("y ~ log(dose)", {"Intercept": -2, "log(dose)": 0.5})
+    page = shown(alone(model, profiles=[{"dose": 2}, {"dose": 3}]).to_html())
+    assert_matches(page, model, [{"dose": 400.0}])
+    assert "cannot say how sure" in page.inner_text(".lr-result")
+    assert page.inner_text("small") == "Range not known"
+    for dose, words in [(1e-9, "fewer than 1 in 100"), (1e12, "more than 99 in 100"), (-1, "")]:
+        enter(page, [dose])
+        assert page.inner_text(".lr-risk") == words
+
+
+@pytest.mark.parametrize(
+    ("age", "message"),
+    [
+        ("", "fill in: Age"),
+        ("91", "outside the range studied (19 to 90)"),
+        ("4o", "plain number"),
+        ("0x20", "plain number"),
+        ("40,000", "plain number"),
+    ],
+)
+def test_a_bad_field_replaces_the_risk(shown, age, message):
+    page = shown(alone(trial()).to_html())
+    enter(page, ["placebo", 40, "male", 2])
+    enter(page, ["placebo", age, "male", 2])
+    assert message in page.inner_text(".lr-result")
+    assert not page.inner_text(".lr-risk") and not page.get_attribute(".lr-marked", "d")
+
+
+def test_keyboard_alone_on_a_phone(shown):
+    page = shown(trial().report(audience="clinician", exposure="treatment").to_html())
+    assert sideways_overflow(page, PHONE) == 0
+    assert "untested in new patients" in page.inner_text(".lr-panel")
+    page.locator("select").first.focus()
+    for keys in ("i", "60", "m", "2,5"):
+        page.keyboard.type(keys)
+        page.keyboard.press("Tab")
+    person = {"treatment": "indomethacin", "age": 60, "sex": "male", "risk_score": 2.5}
+    risk, low, high = (round(100 * x) for x in trial().predict(person)[COLUMNS].iloc[0])
+    assert page.inner_text(".lr-risk") == f"about {risk} in 100"
+    assert page.inner_text(".lr-detail") == f"Plausible range: {low} to {high} in 100."
+    assert page.get_attribute(".lr-outcome .lr-marked", "d").count("M") == 2 * risk
+    assert not serious_accessibility_faults(page)
+    page.keyboard.press("Enter")
+    assert "Treatment, Age, Sex, Risk score" in page.inner_text(".lr-detail")
+
+
+def test_calculators_share_a_page(shown):
+    first, second = trial(), lr.fit("pancreatitis ~ age", TRIAL)
+    analyst = second.report(sections=["calculator"])
+    page = shown(alone(first)._repr_html_() * 2 + analyst._repr_html_())
+    one, twin, other = page.locator(".lr-calculator").all()
+    assert_matches(one, first, [first.typical()])
+    assert_matches(other, second, [{"age": 30}])
+    assert np.isnan(risks(twin)).all() and np.isfinite(risks(one)).all()
+
+
+def test_labels_stay_text(shown):
+    hostile = ["</script><script>alert(1)</script>", '<!-- "$&" {count}']
+    rows = patients().assign(**{"__proto__": np.where(patients()["flag"], *hostile)})
+    model = lr.fit("y ~ `__proto__`", rows)
+    page = shown(alone(model, labels={"__proto__": hostile[0]}, event_name=hostile[1]).to_html())
+    assert page.locator("script").count() == 2
+    assert page.inner_text(".lr-detail") == f"To see a risk, fill in: <{hostile[0][1:]}."
+    assert_matches(page, model, [{"__proto__": each} for each in hostile])
+
+
+def test_a_hospital_rewords_the_messages(shown, tmp_path):
+    (tmp_path / "text").mkdir()
+    for name, text in {
+        "calculator": "{% macro empty(fields) %}Il manque : {{ fields }}{% endmacro %}",
+        "clinician": "{% macro frequency(count) %}{{ count }} sur 100{% endmacro %}",
+    }.items():
+        (tmp_path / f"text/{name}.jinja").write_text(text, encoding="utf-8")
+    model = lr.fit("pancreatitis ~ age", TRIAL)
+    page = shown(model.report(audience="clinician", templates=tmp_path).to_html())
+    assert "13 sur 100" in page.inner_text(".lr-answer")
+    assert page.inner_text(".lr-detail") == "Il manque : Age"
+    enter(page, [45])
+    assert page.inner_text(".lr-risk") == "13 sur 100"
+
+
+def test_without_javascript_the_page_reads_whole(browser):
+    with browser.context.browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.set_content(trial().report(audience="clinician", exposure="treatment").to_html())
+        text = page.inner_text("body")
+    assert "17 in 100" in text and "runs JavaScript" in text and "Choose" not in text

@@ -1,0 +1,291 @@
+"""What the summary says, for each kind of result."""
+
+import functools
+import re
+
+import lxml.html
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import logitreport as lr
+from logitreport import findings
+from logitreport.document.blocks import Bullets, Callout, Figure, Paragraph
+from logitreport.render.terminal import to_text
+from logitreport.sections.clinician.frequencies import Scale
+from logitreport.sections.verdicts import Absolute, Estimate
+from tests.cases import ROOT, TRIAL
+
+PIMA = ROOT / "examples/data/pima_train.csv"
+RANDOMISED = {"exposure": "treatment", "randomised": True}
+
+
+@functools.cache
+def trial(right="treatment + age + sex + risk_score"):
+    reference = {"treatment": "placebo"} if "treatment" in right else {}
+    return lr.fit(f"pancreatitis ~ {right}", TRIAL, reference=reference)
+
+
+def two_groups(treated, untreated, **options):
+    """Each group as (events, people)."""
+    rows = [
+        {"new_drug": arm, "stroke": event, "n": events if event else people - events}
+        for arm, (events, people) in ((1, treated), (0, untreated))
+        for event in (0, 1)
+    ]
+    return lr.fit("stroke ~ new_drug", pd.DataFrame(rows), frequency_weights="n", **options)
+
+
+@functools.cache
+def simulated():
+    random, n = np.random.default_rng(2), 6000
+    frame = pd.DataFrame(
+        {
+            "body_mass": random.uniform(15, 45, n).round(1),
+            "new_drug": random.integers(0, 2, n),
+            "sex": random.choice(["female", "male"], n),
+            "arm": random.choice(["placebo", "low dose", "high dose"], n),
+            "weight": random.uniform(1, 3, n),
+        }
+    )
+    sign = np.where(frame["sex"] == "male", 1, -1)
+    log_odds = {
+        "bowl": 0.015 * (frame["body_mass"] - 28) ** 2,
+        "crossed": sign * frame["new_drug"],
+        "fanned": sign * (frame["body_mass"] - 30) / 10,
+        "dosed": -1.0 * (frame["arm"] == "high dose"),
+    }
+    return frame.assign(
+        **{name: random.random(n) < 1 / (1 + np.exp(1.5 - x)) for name, x in log_odds.items()}
+    )
+
+
+DRUG = {"exposure": "new_drug", "randomised": True}
+CASES = {
+    "benefit": lambda: (trial(), RANDOMISED),
+    "harm": lambda: (two_groups((150, 500), (100, 500)), DRUG | {"follow_up": "30 days"}),
+    "observed": lambda: (two_groups((150, 500), (100, 500)), {"exposure": "new_drug"}),
+    "unclear": lambda: (two_groups((22, 100), (20, 100)), DRUG),
+    "borderline": lambda: (two_groups((4, 10), (8, 10)), DRUG),
+    "rare": lambda: (two_groups((40, 20_000), (120, 20_000)), DRUG),
+    "nearly all": lambda: (two_groups((9_999, 10_000), (9_000, 10_000)), DRUG),
+    "firth": lambda: (two_groups((0, 200), (30, 200)), DRUG),
+    "case-control": lambda: (
+        two_groups((150, 200), (100, 300), case_control=True),
+        {"exposure": "new_drug"},
+    ),
+    "prevalence": lambda: (
+        two_groups((150, 200), (100, 300), case_control=True, prevalence=0.004),
+        {},
+    ),
+    "no exposure": lambda: (trial(), {}),
+    "continuous": lambda: (trial(), {"exposure": "risk_score"}),
+    "levels": lambda: (
+        lr.fit("dosed ~ arm", simulated(), reference={"arm": "placebo"}),
+        {"exposure": "arm", "randomised": True},
+    ),
+    "curved": lambda: (lr.fit("bowl ~ ns(body_mass, 3)", simulated()), {}),
+    "interaction": lambda: (lr.fit("crossed ~ new_drug * sex", simulated()), DRUG),
+    "no interaction": lambda: (trial("treatment * sex"), RANDOMISED),
+    "slopes": lambda: (lr.fit("fanned ~ body_mass * sex", simulated()), {}),
+    "weighted": lambda: (lr.fit("dosed ~ new_drug", simulated(), sampling_weights="weight"), {}),
+    "validated": lambda: (
+        lr.fit("diabetes ~ glucose + bmi", PIMA),
+        {"validation": PIMA.with_name("pima_test.csv")},
+    ),
+    "refitted": lambda: (trial(), {"validation": TRIAL}),
+    "outside": lambda: (trial(), {"profiles": {"Mrs A": {"age": 99}, "Mr B": {"age": 40}}}),
+    "published": lambda: (
+        lr.from_coefficients(
+            "death ~ treated + I(age-50)",
+            {"Intercept": -2, "treated": 0.7, "I(age-50)": 0.04},
+            levels={"treated": [0, 1]},
+            ranges={"age": [20, 80]},
+        ),
+        {"exposure": "treated"},
+    ),
+}
+CAUSE = ["cause", "effect", "case for every", "lowers", "raises", "prevent"]
+SAYS = {
+    "benefit": (
+        "For otherwise similar people, we estimate pancreatitis in about 9 in 100 with "
+        "indomethacin and 17 in 100 with placebo. That is 8 fewer in 100 with indomethacin.",
+        "one fewer case for every 13 people treated with indomethacin instead of placebo",
+        "27 of 295 with indomethacin and 52 of 307 with placebo",
+        "cause and effect",
+        "Higher values of risk score go with higher risk",
+        "We cannot tell if the risk varies with age or sex",
+        "age 19 to 90",
+        "untested in new patients",
+    ),
+    "harm": (
+        "We estimate stroke within 30 days in about 30 in 100 with new drug and 20 in 100 without",
+        "10 more in 100 with new drug. The plausible range is 5 to 15 more.",
+        "one more case for every 10 people",
+        "New drug: yes",
+    ),
+    "observed": ("This is only a link",),
+    "unclear": ("The result is unclear", "9 fewer to 13 more", "does not show that there is no"),
+    "borderline": ("The result is unclear", "leaves room for no difference"),
+    "rare": ("about 2 in 1,000 with new drug and 6 in 1,000 without", "4 fewer in 1,000"),
+    "nearly all": ("in more than 99 in 100 with new drug",),
+    "firth": ("in fewer than 1 in 100 with", "no one or everyone had stroke", "Firth’s method"),
+    "case-control": ("risk is higher with new drug", "cannot tell how high", "250 had stroke"),
+    "prevalence": ("assumes stroke in about 4 in 1,000", "did not come from this study"),
+    "no exposure": ("about 13 in 100 people in this study had pancreatitis (79 of 602)",),
+    "continuous": ("with risk score 3 and", "This is only a link"),
+    "levels": ("fewer in 100 with high dose than with placebo", "unclear with low dose"),
+    "curved": ("goes down as values rise from about 15 to 2", "It goes up"),
+    "interaction": (
+        "depends on sex",
+        "In the male group, the risk is higher with new drug",
+        "In the female group, the risk is lower with new drug",
+    ),
+    "no interaction": ("may vary with sex",),
+    "slopes": (
+        "In the male group, higher values of body mass go with higher risk",
+        "In the female group, higher values of body mass go with lower risk",
+    ),
+    "weighted": ("Overall, we estimate", "Risks are weighted"),
+    "validated": ("tested in 332 new patients", "found 33 in 100"),
+    "refitted": ("untested in new patients",),
+    "outside": ("Outside the range studied", "No one studied had such a value of age"),
+    "published": ("about 21 in 100 if treated and 12 in 100 if not treated", "cannot say how sure"),
+}
+NEVER_SAYS = {
+    **dict.fromkeys(("observed", "unclear", "borderline", "continuous", "no exposure"), CAUSE),
+    "case-control": [*CAUSE, " in 100", "150 of 200"],
+    "rare": [" in 100 "],
+    "no interaction": ["In the male group"],
+    "validated": ["untested"],
+    "published": ["unclear", "lausible"],
+}
+
+
+@functools.cache
+def summary(case):
+    model, options = CASES[case]()
+    return model.report(audience="clinician", **options)
+
+
+def text_of(report):
+    return " ".join(to_text(report.document).replace("\n! ", " ").split())
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_wording(case):
+    text = text_of(summary(case))
+    for phrase in SAYS[case]:
+        assert phrase in text
+    for phrase in NEVER_SAYS.get(case, ()):
+        assert phrase not in text
+    assert len(set(re.findall(r"\d in (1[0,]*0)\b", text))) <= 1
+    assert not re.search(r"(?<![\d,])0 in 1|\b100 in 100\b|to 100 in 100\b", text)
+
+
+@pytest.mark.parametrize("case", ["benefit", "curved", "firth", "published"])
+def test_no_jargon_or_column_name_is_shown(case):
+    page = lxml.html.fromstring(summary(case).to_html())
+    shown = page.xpath("//text()[not(parent::script or parent::style)] | //@aria-label")
+    assert not re.findall(
+        r"[_~=]|odds|coefficient|p-value|\bI\(|\bns\(|\bnan\b|None", " ".join(shown)
+    )
+
+
+def syllables(word):
+    """Runs of vowels, less a silent ending. A number counts as two."""
+    if word[0].isdigit():
+        return 2
+    stem = re.sub(r"(?<=[^aeiouyl])e$|(?<=[^aeiouytd])ed$", "", word.lower())
+    return max(len(re.findall("[aeiouy]+", stem)), 1)
+
+
+def flesch_kincaid(text):
+    words = re.findall(r"\d[\d,.]*|[^\W\d]+(?:’s)?", text)
+    sentences = len(re.findall(r"[.?!](?: |$)", text))
+    return 0.39 * len(words) / sentences + 11.8 * sum(map(syllables, words)) / len(words) - 15.59
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_prose_reads_at_grade_9_or_below(case):
+    prose = []
+    for block in (block for section in summary(case).document.sections for block in section.blocks):
+        if isinstance(block, Paragraph | Callout):
+            prose.append(block.text)
+        elif isinstance(block, Bullets):
+            prose += [item.text for item in block.items]
+        elif isinstance(block, Figure):
+            prose.append(block.caption)
+    assert flesch_kincaid(" ".join(prose)) <= 9
+
+
+def test_the_readability_formula_tells_hard_from_easy():
+    assert flesch_kincaid("The cat sat on the mat.") == pytest.approx(-1.45)
+    assert (
+        flesch_kincaid(
+            "The Australian platypus is seemingly a hybrid of a mammal and reptilian creature."
+        )
+        > 9
+    )
+
+
+@pytest.mark.parametrize("case", ["benefit", "harm", "unclear", "borderline", "rare", "firth"])
+def test_both_audiences_call_the_same_results_unclear(case):
+    model, options = CASES[case]()
+    analyst = model.report(sections=["key-results"], **options).to_markdown()
+    assert ("result is unclear" in analyst) == ("result is unclear" in text_of(summary(case)))
+
+
+@functools.cache
+def hundred():
+    return Scale(trial()._context({}), 100)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.floats(0.01, 0.99), st.floats(0.01, 0.99), st.floats(1e-6, 0.2))
+def test_rounded_risks_difference_and_range_agree(high, low, margin):
+    scale, gap = hundred(), high - low
+    risks = [Estimate(risk, np.nan, np.nan) for risk in (high, low)]
+    said = scale.difference(Absolute(None, *risks, Estimate(gap, gap - margin, gap + margin), None))
+    shown = int(scale.count(high)) - int(scale.count(low))
+    assert said["tiny"] or int(said["size"]) * (1 if said["more"] else -1) == shown
+    limits = said["limits"].replace("under 1", "0")
+    ends = [
+        int(match[0]) * (1 if re.search("more|fewer", limits[match.end() :])[0] == "more" else -1)
+        for match in re.finditer(r"\d+", limits)
+    ]
+    assert min(ends) <= shown <= max(ends)
+    assert abs(min(ends) - 100 * (gap - margin)) <= 1 and abs(max(ends) - 100 * (gap + margin)) <= 1
+
+
+def names_of(model, **options):
+    return [section.name for section in model.report(**options).document.sections]
+
+
+def test_sections_are_chosen_but_findings_stay():
+    model, _ = CASES["firth"]()
+    chosen = functools.partial(names_of, model, audience="clinician")
+    assert chosen(sections=["study", "answer"]) == ["findings", "study", "answer"]
+    assert chosen(sections=["answer"], calculator=True) == ["answer", "findings", "calculator"]
+    assert "calculator" in chosen() and "calculator" not in chosen(calculator=False)
+    with pytest.raises(lr.LogitReportError, match='no "odds-ratios"'):
+        chosen(sections=["odds-ratios"])
+
+
+def test_analysts_get_a_calculator_on_request():
+    model, _ = CASES["harm"]()
+    assert "calculator" not in names_of(model)
+    assert "calculator" in names_of(model, calculator=True)
+
+
+def test_a_case_control_sample_gets_no_calculator():
+    model, _ = CASES["case-control"]()
+    html = model.report(audience="clinician", calculator=True).to_html()
+    assert "<script" not in html and "There is no calculator" in html
+
+
+def test_every_finding_has_plain_words():
+    titles = {hundred().say("finding_title", code=code) for code in (*findings._MESSAGES, "other")}
+    assert len(titles) == len(findings._MESSAGES) + 1

@@ -2,12 +2,13 @@
 
 It does not exist if some direction d gives no event x·d < 0 and no non-event x·d > 0, and is not
 zero for all. The program holds only a working set of rows. Each answer is checked against all
-rows, and those that contradict it most join the set.
+rows, and those that contradict it most join the set. The set stays where the rows are.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,7 @@ class Separation(NamedTuple):
 
 
 class _Check(NamedTuple):
-    contradictions: list[Floats]
+    contradictions: int
     separated: float
     remaining: float
     objective: Floats
@@ -54,18 +55,59 @@ def _absolute(x: Matrix) -> Matrix:
     return Matrix(np.abs(x.dense), None if x.sparse is None else abs(x.sparse), x.places)
 
 
+def _solve(
+    working: list[Floats],
+    scale: Floats,
+    objective: Floats,
+    allowed: NDArray[np.bool_],
+    *,
+    narrow: bool,
+) -> Floats:
+    """The direction that does most for `objective`.
+
+    A `narrow` one, from the L1 ball, uses few columns and so leaves bystanders out. The other,
+    from a box, finds any number of levels with one outcome at once.
+    """
+    from scipy.optimize import linprog
+
+    rows = np.vstack(working) / scale
+    rows = (rows * 1e3 / (np.abs(rows).sum(axis=1, keepdims=True) + 1e-300))[:, allowed]
+    costs = objective[allowed] / (np.abs(objective[allowed]).max() + 1e-300)
+    result = linprog(
+        np.concatenate([-costs, costs]),
+        A_ub=np.vstack([np.hstack([-rows, rows]), np.full(2 * len(costs), float(narrow))]),
+        b_ub=np.append(np.zeros(len(rows)), 1.0),
+        bounds=(0, 1),
+        method="highs-ds",
+    )
+    if result.x is None:
+        raise FitError("Separation could not be decided. Rescale or remove extreme values.")
+    direction = np.zeros(len(allowed))
+    direction[allowed] = np.subtract(*np.split(result.x, 2))
+    return direction
+
+
+def _typical_sizes(rows: list[Floats], spreads: Floats) -> Floats:
+    sizes = [
+        np.median(column[column > 1e-9 * spread]) if (column > 1e-9 * spread).any() else 1.0
+        for column, spread in zip(np.abs(np.vstack(rows)).T, spreads, strict=True)
+    ]
+    return np.array(sizes)
+
+
 @dataclass
 class _Program:
     blocks: Source[Block]
     scale: Floats
     """Each column's typical size: a median, so that one wild value cannot hide the others."""
-    rows: list[Floats] = field(default_factory=list)
+    rows: Source[list[Floats]]
+    """The working set, as one block."""
 
     def check(self, directions: Floats) -> _Check:
-        """Tries the last of `directions` on all rows."""
+        """Tries the last of `directions` on all rows, and adds to the working set."""
         scale = self.scale
 
-        def check_block(block: Block) -> _Check:
+        def check_block(block: Block) -> tuple[list[Floats], _Check]:
             sizes = _absolute(block.x).combine(1 / scale) + 1e-300
             margins = block.x.combine(directions / scale) / sizes
             wrong = np.maximum(-margins[-1] * (block.events > 0), margins[-1] * (block.others > 0))
@@ -77,38 +119,17 @@ class _Program:
             certain = (np.abs(margins) > 100 * _TOLERANCE).any(axis=0)
             signs = (block.events > 0) * 1.0 - (block.others > 0)
             totals = block.events + block.others
-            return _Check(
-                _signed_rows(block, worst) if len(worst) else [],
+            return _signed_rows(block, worst) if len(worst) else [], _Check(
+                len(worst),
                 float(totals @ certain),
                 float(totals @ ~certain),
                 block.x.sums(signs * ~certain / np.maximum(sizes, 1e-9)) / scale,
             )
 
-        return self.blocks.sum(check_block)
-
-    def solve(self, objective: Floats, allowed: NDArray[np.bool_], *, narrow: bool) -> Floats:
-        """The direction that does most for `objective`.
-
-        A `narrow` one, from the L1 ball, uses few columns and so leaves bystanders out. The other,
-        from a box, finds any number of levels with one outcome at once.
-        """
-        from scipy.optimize import linprog
-
-        rows = np.vstack(self.rows) / self.scale
-        rows = (rows * 1e3 / (np.abs(rows).sum(axis=1, keepdims=True) + 1e-300))[:, allowed]
-        costs = objective[allowed] / (np.abs(objective[allowed]).max() + 1e-300)
-        result = linprog(
-            np.concatenate([-costs, costs]),
-            A_ub=np.vstack([np.hstack([-rows, rows]), np.full(2 * len(costs), float(narrow))]),
-            b_ub=np.append(np.zeros(len(rows)), 1.0),
-            bounds=(0, 1),
-            method="highs-ds",
-        )
-        if result.x is None:
-            raise FitError("Separation could not be decided. Rescale or remove extreme values.")
-        direction = np.zeros(len(allowed))
-        direction[allowed] = np.subtract(*np.split(result.x, 2))
-        return direction
+        before: Source[Any] = self.rows.map(lambda rows: (rows, None))
+        found = self.blocks.pooled(check_block, onto=before)
+        self.rows = found.map(lambda pair: pair[0])
+        return found.sum(lambda pair: pair[1])
 
     def separate(self, allowed: NDArray[np.bool_]) -> tuple[_Check, Floats]:
         """All the rows that the allowed columns can separate, and the directions that do it."""
@@ -116,14 +137,20 @@ class _Program:
         best, tried = self.check(directions), directions[0]
         while best.remaining and allowed.any():
             narrow = len(directions) <= _NARROW_DIRECTIONS
-            direction = self.solve(best.objective, allowed, narrow=narrow)
+            direction = self.rows.sum(
+                partial(
+                    _solve,
+                    scale=self.scale,
+                    objective=best.objective,
+                    allowed=allowed,
+                    narrow=narrow,
+                )
+            )
             if best.objective @ direction <= _TOLERANCE or np.array_equal(direction, tried):
                 break
             tried = direction
             checked = self.check(np.vstack([directions, direction]))
-            if checked.contradictions:
-                self.rows += checked.contradictions
-            elif checked.separated > best.separated:
+            if not checked.contradictions and checked.separated > best.separated:
                 best, directions = checked, np.vstack([directions, direction])
         return best, directions
 
@@ -134,14 +161,9 @@ def find_separation(
     """`groups` are all the terms but the intercept."""
     width = len(metric)
     stride = int(max(row_count * width // _FIRST_CELLS, 1))
-    rows = blocks.sum(lambda block: _signed_rows(block, np.arange(0, len(block.x), stride)))
-    sample = np.abs(np.vstack(rows))
-    spreads = np.sqrt(metric.diagonal())
-    scale = [
-        np.median(column[column > 1e-9 * spread]) if (column > 1e-9 * spread).any() else 1.0
-        for column, spread in zip(sample.T, spreads, strict=True)
-    ]
-    program = _Program(blocks, np.array(scale), rows)
+    rows = blocks.pooled(lambda block: _signed_rows(block, np.arange(0, len(block.x), stride)))
+    scale = rows.sum(partial(_typical_sizes, spreads=np.sqrt(metric.diagonal())))
+    program = _Program(blocks, scale, rows)
     allowed = np.ones(width, bool)
     found, directions = program.separate(allowed)
     if not found.separated:

@@ -85,7 +85,9 @@ def _thinned(block: Block, stride: int) -> Block:
     return Block(part.x.compact(), part.events.copy(), part.others.copy(), offset)
 
 
-def _start(blocks: Source[Block], rows: float, width: int) -> tuple[Coordinates, Floats]:
+def _start(
+    blocks: Source[Block], rows: float, width: int, *, refine: bool
+) -> tuple[Coordinates, Floats]:
     """Fits a thinned copy first. If it is of full rank and not separated, so are all the rows."""
     stride = int(min(max(31, rows // 250_000), rows // (150 * width))) | 1
     if stride >= 7 and rows >= 30_000:
@@ -98,10 +100,35 @@ def _start(blocks: Source[Block], rows: float, width: int) -> tuple[Coordinates,
             likelihood = Likelihood(coordinates.working(thinned))
             ascent = Ascent(coordinates.metric, most_iterations=10)
             summit = maximise(likelihood, coordinates.flat_start(), ascent, tolerance=1e-3)
+            if not summit.converged:
+                return coordinates, coordinates.flat_start()
             start = summit.point.coefficients + summit.step
-            return coordinates, start if summit.converged else coordinates.flat_start()
+            if refine:
+                everyone = Likelihood(coordinates.working(blocks))
+                start = _first_step(everyone, likelihood, start, ascent, stride)
+            return coordinates, start
     coordinates = condition(blocks)
     return coordinates, coordinates.flat_start()
+
+
+def _first_step(
+    everyone: Likelihood, thinned: Likelihood, start: Floats, ascent: Ascent, stride: int
+) -> Floats:
+    """A scoring step on all rows that allows for the bend which the thinned ones show along it.
+
+    That gains a digit or two, which saves a pass.
+    """
+    (point,) = everyone.at(start[None], informed=1)
+    assert point.information is not None
+    if not np.isfinite(point.value) or point.reach > 30:
+        return start
+    solve, sound = ascent.solver(point.information)
+    if not (sound and ascent.size(step := solve(point.score)) < 0.5):
+        return start
+    here, there = thinned.at(np.stack([start, start + step]), informed=1)
+    assert here.information is not None
+    bend = solve(stride * (there.score - here.score + here.information @ step))
+    return start + step + bend if ascent.size(bend) < ascent.size(step) / 4 else start
 
 
 def _gives_cause(summit: Summit, coordinates: Coordinates) -> bool:
@@ -121,7 +148,7 @@ def fit_blocks(
 ) -> Fit:
     """`groups` are each term's columns, to say which ones separate. `near` is a good guess."""
     with one_blas_thread():
-        coordinates, start = _start(blocks, rows, width)
+        coordinates, start = _start(blocks, rows, width, refine=near is None)
         if near is not None and len(coordinates.kept) == width:
             start = np.asarray(np.linalg.solve(coordinates.basis, near), float)
         working = coordinates.working(blocks).keep()

@@ -147,8 +147,10 @@ def as_held(use: Use, x: Node, wanted: Node, function: str = "%in%") -> Node:
 
 
 def _check_levels_occur(use: Use, x: Node, values: tuple[Scalar, ...], function: str) -> None:
+    comparison = use.operation(function, x, values)
+
     def matches(table: Table) -> tuple[float, dict[str, int]]:
-        found = evaluate(use.operation(function, x, values), table)
+        found = evaluate(comparison, table)
         assert isinstance(found, Numbers)
         levels = getattr(evaluate(x, table), "levels", ())[:MAX_LEVELS]
         return float(np.nansum(found.values)), dict.fromkeys(levels, 0)

@@ -91,27 +91,20 @@ class Learner:
     rank_errors: list[float] = field(default_factory=list)
     """For each approximate quantile that was used, the bound on its rank, as a share."""
 
-    def _weights(self, table: Table) -> Floats:
-        weights = np.ones(len(table)) if table.repeats is None else table.repeats
-        frequency = table.columns[self.frequency] if self.frequency else None
-        if isinstance(frequency, Numbers):
-            weights = weights * np.nan_to_num(frequency.values, posinf=0).clip(0)
-        return weights
-
     def _numbers(self, node: Node, call: Call) -> Source[tuple[Floats, Floats]]:
         if not self.has_rows:
             raise FormulaError(
                 f"{call.text} is learned from data, and this model has none. Write the published "
                 "values instead, as in I((age - 52) / 11) or rcs(age, c(35, 50, 70))."
             )
-        weights_of = self._weights
+        frequency = self.frequency
 
         def present(table: Table) -> tuple[Floats, Floats]:
             column = evaluate(Call("+", (node,), text=call.text), table)
             assert isinstance(column, Numbers)
             if len(column) != len(table):
                 raise FormulaError(f"{call.text} needs a column as its first argument.")
-            weights = weights_of(table)
+            weights = _weights(table, frequency)
             used = weights > 0
             if found := gaps(node, column, table):
                 refuse_invalid(node.text or call.text, found[1] & used, table)
@@ -158,6 +151,14 @@ class Learner:
             return isinstance(evaluate(node, table.take(slice(0))), Categories)
 
         return bool(self.rows.sum(text_blocks))
+
+
+def _weights(table: Table, frequency: str | None) -> Floats:
+    weights = np.ones(len(table)) if table.repeats is None else table.repeats
+    counts = table.columns[frequency] if frequency else None
+    if isinstance(counts, Numbers):
+        weights = weights * np.nan_to_num(counts.values, posinf=0).clip(0)
+    return weights
 
 
 def _no_values(call: Call) -> DataError:

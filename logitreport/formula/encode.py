@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,20 +39,26 @@ class _Columns(FormulaMaterializer):  # type: ignore[misc]  # formulaic has no t
 
     _encode_constant = _encode_categorical = _encode_numerical
 
-    def _get_columns_for_term(self, factors: list[Any], spec: Any, scale: float = 1) -> Any:
-        # The inherited product would copy a lone factor's columns.
-        return factors[0] if len(factors) == 1 else super()._get_columns_for_term(factors, spec)
-
     def _combine_columns(self, cols: Any, spec: Any, drop_rows: Any) -> Any:
         return [values for _, values in cols]
 
 
-@functools.lru_cache(maxsize=256)
-def _spec(products: tuple[tuple[str, ...], ...]) -> ModelSpec:
-    terms = [Product([Factor(key, eval_method="lookup") for key in keys]) for keys in products]
-    formula = SimpleFormula(terms, _ordering="none")
+@functools.cache
+def _spec(count: int) -> ModelSpec:
+    product = Product([Factor(f"part{index}", eval_method="lookup") for index in range(count)])
+    formula = SimpleFormula([product], _ordering="none")
     # The coding is R's, decided in the design, so formulaic must not reduce any rank itself.
     return ModelSpec(formula=formula, ensure_full_rank=False, na_action="ignore")
+
+
+def _multiplied(parts: Sequence[Any]) -> Iterable[Any]:
+    """One term's columns. Each part is a column or a dict of them."""
+    if len(parts) > 1:
+        inputs = {f"part{index}": part for index, part in enumerate(parts)}
+        return list(_Columns(inputs).get_model_matrix(_spec(len(parts))))
+    # With nothing to multiply, formulaic's bookkeeping would take longer than a pass's sums.
+    (part,) = parts or [np.ones(1)]
+    return part.values() if isinstance(part, dict) else [part]
 
 
 def level_codes(predictor: Predictor, table: Table) -> Integers:
@@ -100,14 +106,14 @@ def encode(terms: Sequence[Term], table: Table) -> Matrix:
         return {level: found == first + level for level in range(len(part.fields))}
 
     sparse = [_is_sparse(term) for term in terms]
-    inputs = {"one": np.ones(1)}
-    products = []
-    for index, term in enumerate(terms):
-        named = {f"t{index}p{k}": columns_of(p, sparse[index]) for k, p in enumerate(term.parts)}
-        inputs.update(named)
-        products.append(tuple(named) or ("one",))
     with np.errstate(all="ignore"):
-        built = iter(_Columns(inputs).get_model_matrix(_spec(tuple(products))))
+        built = iter(
+            [
+                column
+                for term, is_sparse in zip(terms, sparse, strict=True)
+                for column in _multiplied([columns_of(part, is_sparse) for part in term.parts])
+            ]
+        )
 
     dense: list[Any] = []
     places: list[Any] = []

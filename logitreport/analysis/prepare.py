@@ -10,7 +10,7 @@ import pandas as pd
 
 from logitreport.analysis.census import Census, Flow, Recipe
 from logitreport.analysis.outcome import freeze_outcome, with_event
-from logitreport.analysis.reference import check_merged_levels, with_levels
+from logitreport.analysis.reference import with_levels
 from logitreport.analysis.request import read_for
 from logitreport.analysis.sample import CLUSTER, Chunk, Sample, Totals, encode_chunk
 from logitreport.data.blocks import in_blocks
@@ -35,7 +35,7 @@ class Prepared(NamedTuple):
 
 
 def prepare(formula: str, data: object, options: FitOptions) -> Prepared:
-    left, expansion, request, (tables, head) = read_for(*parse(formula), data, options)
+    left, expansion, (tables, head) = read_for(*parse(formula), data, options)
     blocks = _blocks(tables, options.cluster)
     learner = Learner(blocks, options.frequency_weights)
     recipe = Recipe(freeze_outcome(left, learner), freeze_design(expansion, learner), options)
@@ -45,8 +45,6 @@ def prepare(formula: str, data: object, options: FitOptions) -> Prepared:
     levels = {
         index: functools.reduce(add, each.values()) for index, each in census.levels.items() if each
     }
-    if not tables.in_memory:
-        check_merged_levels(recipe.design, levels, request, head.source)
     recipe = Recipe(outcome, with_levels(recipe.design, levels, options.reference), options)
     predictors = recipe.design.predictors
     level_counts = {

@@ -3,29 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from logitreport.data.levels import check_levels
-from logitreport.data.table import Request
 from logitreport.errors import DataError, OptionError, listed, suggestion
 from logitreport.formula.design import Design, Predictor
 from logitreport.formula.evaluate import label_of
 from logitreport.formula.learn import Levels, refuse_many_levels
 from logitreport.formula.syntax import Call, Name, Scalar
 from logitreport.formula.values import read_label, typed_label, vector
-
-
-def check_merged_levels(
-    design: Design, levels: Mapping[int, Levels], request: Request, source: str
-) -> None:
-    """Each partition was checked alone, but a slip of spelling may span two."""
-    for index, found in levels.items():
-        node = design.predictors[index].expression
-        if (
-            isinstance(node, Name)
-            and found.text
-            and not found.declared
-            and node.name not in request.factors
-        ):
-            check_levels(found.labels(), node.name, source)
 
 
 def with_levels(

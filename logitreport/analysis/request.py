@@ -24,7 +24,6 @@ from logitreport.options import FitOptions
 class Asked(NamedTuple):
     left: Node
     expansion: Expansion
-    request: Request
     opened: Opened
 
 
@@ -53,7 +52,7 @@ def read_for(left: Node, right: Node, data: object, options: FitOptions) -> Aske
             f'"{outcome[0]}" is the outcome, so it cannot predict itself. '
             "Remove it from the right side."
         )
-    return Asked(left, expansion, request, opened)
+    return Asked(left, expansion, opened)
 
 
 def _used(expansion: Expansion) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.groups import Group, features_of, grouped, membership
@@ -112,6 +113,8 @@ class _Seen(NamedTuple):
     tally: Tally | None
     moments: Moments | None
     missing: bool
+    steps: list[float] | None = None
+    """A value from each step of the formula, since a shrunk tally may pass over a narrow one."""
 
 
 def spread_of(tally: Tally, moments: Moments) -> Spread:
@@ -137,6 +140,12 @@ def _describe(fitted: Fitted) -> dict[str, Variable]:
 
 def _look(fitted: Fitted) -> dict[str, _Seen]:
     names = fitted.design.variables
+    features = {name: features_of(fitted.design, name) for name in names}
+    stepped = {
+        name: nodes
+        for name, nodes in features.items()
+        if nodes and all(shape_of(node, name) == "stepped" for node in nodes)
+    }
 
     def look(chunk: Chunk) -> dict[str, _Seen]:
         seen, weights = {}, chunk.individuals
@@ -150,7 +159,11 @@ def _look(fitted: Fitted) -> dict[str, _Seen]:
                     Tally.of(column.values, weights),
                     Moments.of(column.values, weights),
                 )
-                seen[name] = _Seen(None, tally, moments, missing)
+                steps = []
+                if name in stepped:
+                    leaders = pd.unique(membership(stepped[name], name, column, column))
+                    steps = column.values[leaders].tolist()
+                seen[name] = _Seen(None, tally, moments, missing, steps)
         return seen
 
     return fitted.rows("Describing the variables").chunks.sum(look)
@@ -178,7 +191,8 @@ def _classify(name: str, seen: _Seen, fitted: Fitted) -> Variable:
             mode = float(values[np.argmax(seen.tally.weights)])
             variable = replace(variable, levels=tuple(values.tolist()), typical=mode)
         elif variable.kind == "stepped":
-            candidates = values.tolist()
+            steps = np.array(seen.steps, float)
+            candidates = np.union1d(values, steps[~np.isnan(steps)]).tolist()
         elif variable.kind == "curved":
             quartiles = variable.column([spread.lower_quartile, spread.upper_quartile])
             leaders = membership(features_of(fitted.design, name), name, quartiles, quartiles)

@@ -13,6 +13,7 @@ from logitreport.model import Model
 from logitreport.options import ComparisonOptions, ReportOptions, validated
 from logitreport.render.terminal import to_text
 from logitreport.report import Report, template_folder, wording_for
+from logitreport.rows.source import one_blas_thread
 from logitreport.sections.context import Context, make_context
 from logitreport.sections.side_by_side import comparison_document
 
@@ -66,7 +67,8 @@ class Comparison:
             if name not in COMPARISON_OPTIONS and value is not None
         ]:
             raise OptionError(f'A comparison of models has no option "{extra[0]}". Leave it out.')
-        document = comparison_document(self._models, checked, wording_for(checked))
+        with one_blas_thread():
+            document = comparison_document(self._models, checked, wording_for(checked))
         findings = tuple(finding for fitted in self._models.values() for finding in fitted.findings)
         inputs = tuple(path for fitted in self._models.values() for path in fitted.inputs)
         return Report(document, template_folder(checked), findings, inputs, self._contexts(checked))

@@ -39,6 +39,7 @@ from logitreport.options import (
 from logitreport.render.files import write_files
 from logitreport.render.terminal import to_text
 from logitreport.report import Report, template_folder, wording_for
+from logitreport.rows.source import one_blas_thread
 from logitreport.sections.catalogue import build_document, summary_document
 from logitreport.sections.context import Context, make_context
 from logitreport.sections.curves import curve_figure
@@ -222,7 +223,8 @@ class Model:
 
     def files(self, path: str | os.PathLike[str]) -> dict[Path, bytes]:
         """What `save` would write, by path."""
-        return {model_path(path): saved.to_json(self._fitted).encode()}
+        with one_blas_thread():
+            return {model_path(path): saved.to_json(self._fitted).encode()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, with its default tables and no rows. Read it with `load`."""
@@ -261,7 +263,10 @@ class Model:
         options = context.options
         inputs = self._fitted.inputs + paths_among(options.validation, options.profiles)
         folder = template_folder(options)
-        return Report(build_document(context), folder, context.findings, inputs, {"": context})
+        # Sums shared among threads differ in their last digits, which JSON would show.
+        with one_blas_thread():
+            document = build_document(context)
+        return Report(document, folder, context.findings, inputs, {"": context})
 
     def plot_curve(self, variable: str, by: str | None = None, **options: Any) -> "Figure":
         """Predicted risk along a continuous variable. Every plot takes the options of `report`."""

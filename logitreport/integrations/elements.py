@@ -87,6 +87,8 @@ def _table(table: blocks.Table, caption: str) -> Element:
             cells.append(
                 _element(tag, content, kind=f"logitreport-{header.align} logitreport-{role}")
             )
+            # As Markdown's own tables do, so that it prevails over the theme's default.
+            cells[-1].set("style", f"text-align: {'right' if header.align == 'number' else 'left'}")
         return _element("tr", *cells)
 
     head = _element("thead", row(blocks.Row(tuple(flat_headings(table))), "th"))

@@ -1,6 +1,5 @@
 """What the site plug-ins share: reading a request, and the models behind one build of a site."""
 
-import glob
 import hashlib
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -9,13 +8,13 @@ from pathlib import Path
 
 from logitreport.builds.project import Project
 from logitreport.commands.console import finding_line
-from logitreport.document.blocks import Callout, Document, Equation, Figure, Table
+from logitreport.document.blocks import Calculator, Callout, Document, Equation, Figure, Table
 from logitreport.document.templates import environment
 from logitreport.document.text import Wording
 from logitreport.errors import OptionError, suggestion
 from logitreport.findings import Finding
 from logitreport.render.files import svg_file
-from logitreport.render.layout import LOG_ODDS, Numbering, signed_terms
+from logitreport.render.layout import LOG_ODDS, Numbering, on_paper, signed_terms
 from logitreport.render.page import layout_wording
 from logitreport.report import Report, excerpt
 from logitreport.spec import model_named, picked, within
@@ -85,12 +84,12 @@ def read_request(text: str, page: Path, root: Path, default: str | None) -> Requ
 
 
 def files_in(inputs: Iterable[Path]) -> Iterator[Path]:
-    """An input may be a file, a folder or a pattern."""
+    """An input may be a file or a folder."""
     for path in inputs:
         if path.is_dir():
             yield from sorted(each for each in path.rglob("*") if each.is_file())
-        else:
-            yield from [path] if path.exists() else map(Path, sorted(glob.glob(str(path))))  # noqa: PTH207
+        elif path.exists():
+            yield path
 
 
 @dataclass
@@ -123,6 +122,9 @@ class Library:
             )
         report = self._report(request, _PART_OPTIONS)
         document = excerpt(report.document, *request.words) if request.words else report.document
+        document = on_paper(document)
+        if any(isinstance(b, Calculator) for each in document.sections for b in each.blocks):
+            raise OptionError("A site cannot embed the calculator. Link to an HTML report instead.")
         wording = layout_wording(environment(report._templates))
         return Embedding(document, Numbering(document, wording), wording)
 

@@ -85,9 +85,9 @@ class Plugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
 
     def _watch(self, paths: Sequence[Path]) -> None:
         self._inputs.update(paths)
-        if self._server:
+        if self._server is not None:
             for path in paths:
-                # A file that is yet to come, or a pattern, is watched through its folder.
+                # A file that is yet to come is watched through its folder.
                 if present := next((each for each in (path, path.parent) if each.exists()), None):
                     self._server.watch(str(present))
 

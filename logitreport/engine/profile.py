@@ -137,8 +137,11 @@ class Profile:
         centre, along = float(unit @ fit.maximum), fit.covariance @ unit
         distance = float(unit @ position) - centre
         inside, outside, path = 0.0, np.inf, along
+        last_inside = None
         for _ in range(120):
             safe = self._safe_start(held, np.array([centre + distance]))
+            if last_inside is not None:
+                position, path = last_inside
             position = position + path * (centre + distance - unit @ position)
             summit = yield from self._restricted(held, [position, safe], goal)
             excess = self._loss(summit) - goal
@@ -157,9 +160,16 @@ class Profile:
                 other = yield from self._highest(held, summit, goal)
                 if other is summit:
                     return centre + distance + (change if arrived else 0)
-                position, outside = other.point.coefficients, np.inf
+                position, outside, last_inside = other.point.coefficients, np.inf, None
                 continue
             ceiling = min(outside, 3 * distance)
             proposed = distance + change
+            if excess < 0 and len(fit.detours):
+                # A long step may have slipped to a lower maximum, and so only seemed outside.
+                # Each step therefore follows this one, and the far end is tried again.
+                last_inside = position, path
+                if proposed >= outside and np.isfinite(outside):
+                    distance, outside = outside, np.inf
+                    continue
             distance = proposed if inside < proposed < ceiling else (inside + ceiling) / 2
         return np.nan

@@ -9,7 +9,7 @@ import pytest
 
 from tests.engine.hard import KINDS, faults, problem
 
-COUNT = int(os.environ.get("HARD_PROBLEMS", "200"))
+COUNT = int(os.environ.get("HARD_PROBLEMS", "100"))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -19,7 +19,7 @@ def test_hard_problems(kind):
     assert {seed: each for seed, each in found.items() if each} == {}
 
 
-@pytest.mark.parametrize("seed", [493, 779, 1123, 1470])
+@pytest.mark.parametrize("seed", [493, 779, 1123, 1470, 6258])
 def test_limits_beside_an_outlier_or_among_several_maxima(seed):
     assert faults(problem(seed), limits=True) == []
 

@@ -13,7 +13,7 @@ from logitreport.engine.scoring import Ascent, Summit, ascend, is_higher, maximi
 from logitreport.engine.separation import ColumnGroup, Separation, find_separation
 from logitreport.errors import FitError
 from logitreport.rows.matrix import Floats, Matrix
-from logitreport.rows.source import Source, one_blas_thread
+from logitreport.rows.source import Largest, Source, one_blas_thread
 
 Method = Literal["auto", "ml", "firth"]
 
@@ -55,6 +55,14 @@ class Fit:
     @cached_property
     def covariance(self) -> Floats:
         return self.root @ self.root.T
+
+    @cached_property
+    def largest_variance(self) -> float:
+        """Of any row's log-odds."""
+        covariance = self.covariance
+        return self.likelihood.blocks.sum(
+            lambda block: Largest(block.x.quadratic(covariance).max(initial=0))
+        )
 
     @cached_property
     def detours(self) -> Floats:

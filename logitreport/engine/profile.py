@@ -9,7 +9,6 @@ from logitreport.engine.fit import Fit
 from logitreport.engine.likelihood import Point
 from logitreport.engine.scoring import Ascent, Request, Search, Summit, climb, is_higher, run
 from logitreport.rows.matrix import Floats
-from logitreport.rows.source import Largest
 
 _PRECISION = 1e-9
 """The error allowed in a restricted maximum of the log-likelihood."""
@@ -29,11 +28,7 @@ class Profile:
     @cached_property
     def _is_wild(self) -> bool:
         """Whether a row's log-odds are so unsure that curvature here says little of elsewhere."""
-        covariance = self.fit.covariance
-        variance = self.fit.likelihood.blocks.sum(
-            lambda block: Largest(block.x.quadratic(covariance).max(initial=0))
-        )
-        return variance > _WILD_VARIANCE
+        return self.fit.largest_variance > _WILD_VARIANCE
 
     def solve(self, searches: list[Search[float]]) -> list[float]:
         """A search that fails gives NaN, never a number that it is unsure of."""

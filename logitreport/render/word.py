@@ -19,6 +19,7 @@ from logitreport.render.word_styles import TEXT_HEIGHT, TEXT_WIDTH, element, set
 from logitreport.render.word_table import add_table
 
 _PARAGRAPH_STYLES = {"body": "Normal", "answer": "Answer", "note": "Note"}
+_PICTURE_SCALES = {"analyst": 0.92, "clinician": 0.82}
 
 
 def to_docx(document: blocks.Document, templates: Path | None = None) -> bytes:
@@ -36,13 +37,15 @@ def to_docx(document: blocks.Document, templates: Path | None = None) -> bytes:
         if section.title:
             _paragraph(word, section.title, "Heading 1")
         for block in section.blocks:
-            _add(word, block, numbering, wording)
+            _add(word, block, numbering, wording, _PICTURE_SCALES[document.audience])
     saved = io.BytesIO()
     word.save(saved)
     return _undated(saved)
 
 
-def _add(word: Any, block: blocks.Block, numbering: Numbering, wording: Wording) -> None:
+def _add(
+    word: Any, block: blocks.Block, numbering: Numbering, wording: Wording, scale: float
+) -> None:
     match block:
         case blocks.Paragraph():
             _paragraph(word, block.text, _PARAGRAPH_STYLES[block.role], block.lead)
@@ -69,7 +72,7 @@ def _add(word: Any, block: blocks.Block, numbering: Numbering, wording: Wording)
             for note in block.notes or ("",) * numbering.is_wanted:
                 _paragraph(word, note, "Note")
         case blocks.Figure():
-            _picture(word, block)
+            _picture(word, block, scale)
             _caption(word, block, numbering)
         case blocks.Calculator():
             _paragraph(word, block.messages["no_script"], "Note")
@@ -99,10 +102,10 @@ def _caption(word: Any, block: blocks.Table | blocks.Figure, numbering: Numberin
     return paragraph
 
 
-def _picture(word: Any, figure: blocks.Figure) -> None:
+def _picture(word: Any, figure: blocks.Figure, largest: float) -> None:
     drawn = figure.draw()
     width, height = (Inches(side) for side in drawn.get_size_inches())
-    scale = min(0.92, TEXT_WIDTH / width, (TEXT_HEIGHT - Mm(25)) / height)
+    scale = min(largest, TEXT_WIDTH / width, (TEXT_HEIGHT - Mm(25)) / height)
     run = word.add_paragraph(style="Figure").add_run()
     shape = run.add_picture(io.BytesIO(to_png(drawn)), width=round(width * scale))
     shape._inline.docPr.set("descr", one_line(figure.alt))

@@ -260,6 +260,16 @@ def test_calculators_share_a_page(shown):
     assert np.isnan(risks(twin)).all() and np.isfinite(risks(one)).all()
 
 
+def test_yes_and_no_keep_the_spelling_of_the_data(shown):
+    model = lr.fit(
+        "y ~ I(a == 'No'):x", patients().assign(a=lambda d: np.where(d["flag"], "Yes", "No"))
+    )
+    page = shown(alone(model).to_html())
+    enter(page, ["no", 2])
+    expected = model.predict({"a": "No", "x": 2})[COLUMNS].iloc[0]
+    np.testing.assert_allclose(risks(page), expected, rtol=1e-9, atol=0)
+
+
 def test_labels_stay_text(shown):
     hostile = ["</script><script>alert(1)</script>", '<!-- "$&" {count}']
     rows = patients().assign(**{"__proto__": np.where(patients()["flag"], *hostile)})

@@ -68,17 +68,25 @@ def _on_exposure(scale: Scale, name: str) -> Section:
     )
     blocks: list[Block]
     if len(found) == 1:
-        compared, varies = _compared(scale, found[0]), _variation(context, found[0])
+        compared = _compared(scale, found[0])
+        varies = "" if is_curved else _variation(context, found[0])
         first = [opening, compared] if risks else [compared, opening]
         rest = [meaning, _needed(scale, found[0])]
         (first if trends.differs_by_subgroup(context, found[0]) else rest).append(varies)
-        blocks = [Paragraph(_joined(*first, shape), role="answer"), Paragraph(_joined(*rest))]
+        blocks = [
+            Paragraph(words.joined(*first, shape), role="answer"),
+            Paragraph(words.joined(*rest)),
+        ]
     else:
         items = tuple(
-            Paragraph(_joined(_compared(scale, v), _variation(context, v), _needed(scale, v)))
+            Paragraph(words.joined(_compared(scale, v), _variation(context, v), _needed(scale, v)))
             for v in found
         )
-        blocks = [Paragraph(_joined(opening, shape), role="answer")]
+        if not risks and found:
+            clear = any(direction != "unclear" for direction in directions)
+            differ = scale.say("groups_differ", variable=context.names.variable(name), clear=clear)
+            opening = words.joined(differ, opening)
+        blocks = [Paragraph(words.joined(opening, shape), role="answer")]
         blocks += [Bullets(items), Paragraph(meaning)] if items else []
     results = {
         "out_of": scale.out_of,
@@ -86,10 +94,6 @@ def _on_exposure(scale: Scale, name: str) -> Section:
         "directions": {v.comparison.label: d for v, d in zip(found, directions, strict=True)},
     }
     return Section("answer", "", tuple(blocks), results)
-
-
-def _joined(*sentences: str) -> str:
-    return " ".join(filter(None, sentences))
 
 
 def _variation(context: Context, verdict: Verdict) -> str:
@@ -127,6 +131,7 @@ def _compared(scale: Scale, verdict: Verdict) -> str:
     return scale.say(
         "difference",
         direction=direction,
+        curved=context.variables[verdict.comparison.variable].kind == "curved",
         borderline=direction == "unclear" and absolute.difference.against(0) != "unclear",
         alone=len(context.variables[verdict.comparison.variable].groups) <= 2
         and len(context.options.at.get(verdict.comparison.variable, ())) <= 2,

@@ -13,7 +13,7 @@ from logitreport.plots.curves import Band
 from logitreport.plots.plain_curve import plain_curve
 from logitreport.sections.clinician import words
 from logitreport.sections.clinician.frequencies import Scale
-from logitreport.sections.clinician.trends import subgroups_of
+from logitreport.sections.clinician.trends import is_linked, subgroups_of
 from logitreport.sections.context import Context, ProfileSet
 
 _MOST_LINES = 3
@@ -125,6 +125,7 @@ def risk_curve(scale: Scale) -> Section | None:
             "curve_caption",
             held=words.settings(context, found.held),
             intervals=context.has_intervals,
+            linked=is_linked(context, name),
         ),
         scale.say("curve_alt", variable=variable, points=ends),
         partial(

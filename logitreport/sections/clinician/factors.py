@@ -52,11 +52,12 @@ def _described(scale: Scale, name: str) -> str:
         return trends.variation(context, found[0])
     if len(found) == 1:
         overall = _clear_link(scale, found[0]) if clear else ""
-        return f"{overall} {trends.variation(context, found[0])}".strip()
+        return words.joined(overall, trends.variation(context, found[0]))
     if not found:
         return ""
-    modifiers = context.names.variables(other for other, _ in found[0].ratios[0][0].given)
-    if not clear or modifiers or len(found) > _MOST_COMPARISONS:
+    differs = any(trends.differs_by_subgroup(context, each) for each in found)
+    if not clear or differs or len(found) > _MOST_COMPARISONS:
+        modifiers = context.names.variables(other for other, _ in found[0].ratios[0][0].given)
         return scale.say("many_groups", modifiers=modifiers)
     groups: dict[str, list[str]] = {"higher": [], "lower": [], "unclear": []}
     for each in found:
@@ -67,8 +68,8 @@ def _described(scale: Scale, name: str) -> str:
     else:
         reference = words.side(context, name, found[0].comparison.low)
         said = scale.say("by_group", reference=reference, **groups)
-    rest = groups["unclear"]
-    return f"{said} {scale.say('unclear_groups', groups=rest)}" if rest else said
+    rest = scale.say("unclear_groups", groups=groups["unclear"]) if groups["unclear"] else ""
+    return words.joined(said, rest, trends.variation(context, clear[0]))
 
 
 def _clear_link(scale: Scale, verdict: Verdict) -> str:

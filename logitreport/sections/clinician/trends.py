@@ -11,10 +11,12 @@ from logitreport.analysis.groups import Group
 from logitreport.analysis.odds_ratios import Comparison, at_value, differences
 from logitreport.sections.clinician import words
 from logitreport.sections.context import Context
-from logitreport.sections.verdicts import Direction, Estimate, Verdict
+from logitreport.sections.verdicts import Direction, Estimate, Verdict, verdicts
 
 Subgroup = tuple[tuple[str, Group], ...]
-_MOST_SUBGROUPS = 6
+_MOST_SUBGROUPS = 4
+_MOST_NAMED = 3
+_MOST_STRETCHES = 4
 
 
 class Stretch(NamedTuple):
@@ -53,7 +55,9 @@ def is_linked(context: Context, name: str) -> bool:
 def differs_by_subgroup(context: Context, verdict: Verdict) -> bool:
     first = verdict.ratios[0][0]
     p_value = context.ratios["interaction_p_value"].iloc[context.compared.index(first)]
-    return bool(first.given) and (is_significant(context, p_value) or not context.has_intervals)
+    reverses = {"higher", "lower"} <= {ratio.against(1) for _, ratio in verdict.ratios}
+    is_clear = reverses or is_significant(context, p_value) or not context.has_intervals
+    return bool(first.given) and is_clear
 
 
 def subgroups_of(context: Context, name: str) -> list[Subgroup]:
@@ -99,53 +103,52 @@ def shape(context: Context, name: str) -> str:
     variable, subgroups = context.variables[name], subgroups_of(context, name)
     if not subgroups or not variable.spread or variable.spread.minimum == variable.spread.maximum:
         return words.tell(context, "shape_unknown")
-    modifiers = context.names.variables(other for other, _ in subgroups[0])
-    if len(subgroups) > _MOST_SUBGROUPS:
-        return words.tell(context, "depends", modifiers=modifiers, clear=False, average=False)
-    said = []
-    for given in subgroups:
+    said = [_depends(context, verdicts(context, name)[0])] if subgroups[0] else []
+    for given in subgroups if len(subgroups) <= _MOST_SUBGROUPS else ():
         found = stretches(context, name, given)
         clear = [
             (_roughly(context, name, start), _roughly(context, name, end), direction)
             for start, end, direction in found
             if direction != "unclear"
         ]
+        if len(clear) > _MOST_STRETCHES:
+            return words.tell(context, "shape_unknown")
         where = words.subgroup(context, given)
         said.append(words.tell(context, "shape", clear=clear, parts=len(found), where=where))
     return " ".join(map(words.capital, said))
 
 
+def _depends(context: Context, verdict: Verdict, *, after_average: bool = False) -> str:
+    return words.tell(
+        context,
+        "depends",
+        modifiers=context.names.variables(name for name, _ in verdict.ratios[0][0].given),
+        clear=differs_by_subgroup(context, verdict),
+        average=after_average,
+    )
+
+
 def variation(context: Context, verdict: Verdict, *, after_average: bool = False) -> str:
     """How a comparison differs between subgroups.
 
-    They are set out only if the interaction is clear or there is no average to give: one subgroup
+    They are set out only if the interaction is clear or there is no overall answer: one subgroup
     being clear and another not is no evidence that they differ.
     """
-    first = verdict.ratios[0][0]
-    if not first.given:
+    if not verdict.ratios[0][0].given:
         return ""
-    is_clear = differs_by_subgroup(context, verdict)
-    said = [
-        words.tell(
-            context,
-            "depends",
-            modifiers=context.names.variables(name for name, _ in first.given),
-            clear=is_clear,
-            average=after_average,
-        )
-    ]
-    if is_clear or (verdict.absolute is None and verdict.direction == "unclear"):
-        where: dict[Direction, list[str]] = {"higher": [], "lower": [], "unclear": []}
-        for comparison, ratio in verdict.ratios:
-            where[lean(context, ratio)].append(words.subgroup(context, comparison.given))
-        if len(verdict.ratios) <= _MOST_SUBGROUPS:
-            said += [
-                link(context, verdict.comparison, direction, places)
-                for direction, places in where.items()
-                if places
-            ]
-        elif where["higher"] and where["lower"]:
-            said.append(words.tell(context, "reverses"))
+    said = [_depends(context, verdict, after_average=after_average)]
+    has_answer = verdict.absolute is not None or verdict.direction != "unclear"
+    if has_answer and not differs_by_subgroup(context, verdict):
+        return said[0]
+    where: dict[Direction, list[str]] = {"higher": [], "lower": [], "unclear": []}
+    for comparison, ratio in verdict.ratios:
+        where[lean(context, ratio)].append(words.subgroup(context, comparison.given))
+    for direction, places in where.items():
+        if len(places) == len(verdict.ratios):
+            places = [words.tell(context, "in_subgroups", which="all")]
+        elif len(places) > _MOST_NAMED:
+            places = [words.tell(context, "in_subgroups", which="some")]
+        said += [link(context, verdict.comparison, direction, places)] if places else []
     return " ".join(said)
 
 

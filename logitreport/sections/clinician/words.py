@@ -34,6 +34,10 @@ def capital(text: str) -> str:
     return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text
 
 
+def joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
 def in_order(groups: list[_Item]) -> list[_Item]:
     """Of two groups the reference is named last, as in "A against B". More keep their order."""
     return groups[::-1] if len(groups) == 2 else groups

@@ -84,9 +84,9 @@ def _digest(part: pd.DataFrame) -> int:
 def _batch(part: pd.DataFrame, rows: range, digest: int, names: Sequence[str]) -> Batch:
     if len(part) != len(rows) or _digest(part) != digest:
         raise DataError(
-            f"Rows {rows[0]:,} to {rows[-1]:,} of the Dask frame have changed since they were first "
-            "read, so results would mix old and new rows. Leave its files alone, seed any random "
-            "step or call its persist(), and fit the model again."
+            f"Rows {rows[0]:,} to {rows[-1]:,} of the Dask frame have changed since they were "
+            "first read, so results would mix old and new rows. Leave its files alone, seed any "
+            "random step or call its persist(), and fit the model again."
         )
     columns = {name: coded(part.iloc[:, at]) for at, name in enumerate(names)}
     return Batch("the data", np.arange(rows.start, rows.stop), columns)
@@ -118,7 +118,7 @@ def _tables(
     }
     seen = batches(list(doubtful)).sum(partial(look, contexts=doubtful)) if doubtful else {}
     readings = {
-        name: agree(seen[name], context) if name in seen else Reading(context, *kinds[name])
+        name: agree(seen[name], context) if name in seen else Reading(context, min(kinds[name]))
         for name, context in contexts.items()
     }
     source = next(iter(contexts.values())).source.name

@@ -37,7 +37,7 @@ def coded(series: Series) -> "Coded | Series":
         encoded: Any = series.array
         series = encoded.__arrow_array__().to_pandas()
     if isinstance(series.dtype, pd.CategoricalDtype):
-        return Coded(series.cat.codes.to_numpy(), series.cat.categories.tolist(), declared=True)
+        return Coded(np.asarray(series.cat.codes), series.cat.categories.tolist(), declared=True)
     if series.dtype.kind in "OU" and pd.api.types.infer_dtype(series) == "string":
         codes, values = pd.factorize(series)
         return Coded(codes, values.tolist())

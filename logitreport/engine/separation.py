@@ -129,7 +129,8 @@ class _Program:
         before: Source[Any] = self.rows.map(lambda rows: (rows, None))
         found = self.blocks.pooled(check_block, onto=before)
         self.rows = found.map(lambda pair: pair[0])
-        return found.sum(lambda pair: pair[1])
+        verdict: _Check = found.sum(lambda pair: pair[1])
+        return verdict
 
     def separate(self, allowed: NDArray[np.bool_]) -> tuple[_Check, Floats]:
         """All the rows that the allowed columns can separate, and the directions that do it."""

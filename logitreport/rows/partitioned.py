@@ -4,7 +4,7 @@ import functools
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
 from logitreport.rows.scheduler import Scheduler, dask
@@ -16,6 +16,7 @@ U = TypeVar("U")
 Step = Callable[[Iterable[Any]], Iterable[Any]]
 
 _FAN_IN = 8
+_RUN = 32
 _SMALL_BYTES = 2**28
 _ONE_TASK_BYTES = 2**26
 
@@ -29,8 +30,16 @@ class _Held:
     def __iter__(self) -> Iterator[Any]:
         return iter(self._blocks)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Arrays that Dask moves itself may arrive unaligned, and NumPy then sums them another way.
+        return _unpacked, (pickle.dumps(self._blocks, 5),)
+
     def __sizeof__(self) -> int:
         return _size(self._blocks)
+
+
+def _unpacked(packed: bytes) -> _Held:
+    return _Held(pickle.loads(packed))
 
 
 def _size(blocks: Iterable[Any]) -> int:
@@ -43,7 +52,11 @@ def _size(blocks: Iterable[Any]) -> int:
 
 
 def _total(values: Iterable[Any]) -> Any:
-    return shrunk(functools.reduce(add, values, None))
+    """In runs, since a tally holds on to its blocks until it is shrunk."""
+    pending = iter(values)
+    runs = iter(lambda: list(islice(pending, _RUN)), [])
+    totals = (shrunk(functools.reduce(add, run)) for run in runs)
+    return shrunk(functools.reduce(add, totals, None))
 
 
 class _Job:

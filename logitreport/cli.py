@@ -40,6 +40,9 @@ def _run(arguments: Sequence[str]) -> int:
     except MemoryError:
         tell("Error: out of memory. Use fewer terms, or a Dask scheduler for large data.")
         return Exit.BAD_INPUT
+    except UnicodeEncodeError:
+        tell("Error: an argument or a file's name is not valid text. Set the terminal to UTF-8.")
+        return Exit.BAD_INPUT
     except BrokenPipeError:
         raise
     except Exception:

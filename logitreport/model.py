@@ -40,6 +40,7 @@ from logitreport.render.files import write_files
 from logitreport.render.terminal import to_text
 from logitreport.report import Report, template_folder, wording_for
 from logitreport.rows.source import one_blas_thread
+from logitreport.saving import path_of
 from logitreport.sections.catalogue import build_document, summary_document
 from logitreport.sections.context import Context, make_context
 from logitreport.sections.curves import curve_figure
@@ -60,7 +61,7 @@ def model_path(path: object) -> Path:
         raise OutputError(
             f'A model is saved as .json, not as "{path}". Reports take other formats.'
         )
-    return Path(path).expanduser()
+    return path_of(path)
 
 
 class Model:
@@ -364,4 +365,4 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Read a model that `Model.save` wrote. It predicts, reports and validates, but has no rows."""
     if not isinstance(path, str | os.PathLike):
         raise DataError('load takes the path of a saved model, such as "model.json".')
-    return Model(saved.read_model(Path(path).expanduser()))
+    return Model(saved.read_model(path_of(path)))

@@ -17,7 +17,7 @@ from logitreport.render.files import render_files
 from logitreport.render.html import to_html, to_html_fragment
 from logitreport.render.markdown import to_markdown
 from logitreport.render.terminal import to_text
-from logitreport.saving import save
+from logitreport.saving import path_of, save
 from logitreport.sections.context import Context
 from logitreport.sections.numbers import number
 
@@ -97,9 +97,7 @@ class Report:
         """What `save` would write, by path."""
         if not isinstance(path, str | os.PathLike):
             raise OutputError('A report is saved to a path, such as "report.html".')
-        return render_files(
-            self._chosen(part), Path(path).expanduser(), self._templates, self._extras
-        )
+        return render_files(self._chosen(part), path_of(path), self._templates, self._extras)
 
     def save(self, path: str | os.PathLike[str], part: str | None = None) -> None:
         """Write the report in the format of the suffix: .html, .md, .docx or .json.

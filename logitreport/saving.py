@@ -11,6 +11,11 @@ from logitreport.errors import OutputError
 from logitreport.render.files import write_files
 
 
+def path_of(given: str | os.PathLike[str]) -> Path:
+    """With ~ as the home folder. `Path.expanduser` would raise for a name such as "~old.csv"."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
 def _identity(path: Path) -> Path:
     """Case is folded, as on Windows and macOS, so that a build works wherever it is checked out."""
     return Path(os.path.realpath(path).casefold())
@@ -50,6 +55,8 @@ def leftover_figures(files: Mapping[Path, bytes]) -> list[Path]:
     leftovers = []
     for page in (path for path in files if path.suffix.lower() == ".md"):
         folder = page.with_name(f"{page.stem}_files")
+        if not os.path.isdir(folder):  # noqa: PTH112 - Path's can raise
+            continue
         for figure in sorted(set(folder.glob("*.svg")) - set(files)):
             link = f"]({quote(f'{folder.name}/{figure.name}')})".encode()
             # Our ids start with the figure's name, so a user's renamed copy does not pass.

@@ -1,6 +1,5 @@
 """A spec file as checked records: its models and its outputs. Nothing is fitted here."""
 
-import os
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from logitreport.errors import LogitReportError, OptionError, listed, suggestion
 from logitreport.model import model_path
 from logitreport.options import FitOptions, PublishedOptions, ReportOptions, validated
 from logitreport.render.files import format_of
+from logitreport.saving import path_of
 
 Table = Mapping[str, Any]
 
@@ -92,6 +92,8 @@ def read_spec(path: Path) -> Spec:
     with within(str(path)):
         top = _checked(_load(path), (*_MODEL_KEYS, "models", "outputs"), path.parent)
     named, listed_outputs = top.pop("models", {}), top.pop("outputs", [])
+    if "" in named:
+        raise SpecError(f"{path}: A model has an empty name. Head its table [models.NAME].")
     models = {name: _model(path, name, top, table) for name, table in named.items()}
     models = models or {"": _model(path, "", {}, top)}
     if named:
@@ -138,7 +140,7 @@ def _checked(table: object, keys: Collection[str], folder: Path) -> dict[str, An
         if key in (*_READ, "path") and isinstance(value, str):
             if not value.isprintable():
                 raise OptionError(f"{key} is {value!r}. Write / between folders, not a backslash.")
-            checked[key] = folder / os.path.expanduser(value)  # noqa: PTH111 - Path's can raise
+            checked[key] = folder / path_of(value)
     return checked
 
 

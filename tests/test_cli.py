@@ -126,6 +126,20 @@ def test_slips_are_refused_before_fitting(run, folder, fits, words, message):
     assert snapshot(folder) == before
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["report", "~ age", "trial.csv"],
+        ["report", "~ age"],
+        [*REPORT, "--sections=overview", "-o", "x" * 300 + ".md"],
+        [*REPORT, "--sections=overview", "-o", "a.json", "--title", "\udcff"],
+    ],
+)
+def test_odd_arguments_give_no_traceback(run, words):
+    done = run(*words)
+    assert (done.code, done.err[:6]) == (2, "Error:")
+
+
 def test_one_failed_output_stops_them_all(run, folder):
     done = run(*REPORT, "--sections", "model", "-o", "good.html", "-o", "bad.svg")
     assert done.code == 2

@@ -7,8 +7,11 @@ import sys
 
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import logitreport as lr
+from logitreport.spec import FIT, KINDS, PUBLISHED, REPORT
 from tests.projects import (
     FORMULA,
     HEAD,
@@ -79,7 +82,7 @@ def test_a_spec_holds_what_python_can_express(run, fits):
     profiles = {"Older": {"treatment": "placebo", "age": 60}}
     adjusted.report(per={"age": 5}, exposure="sex", profiles=profiles).save("python.json")
     assert read("study/adjusted.json") == read("python.json")
-    assert lr.load("study/model.json").predict(profiles).equals(adjusted.predict(profiles))
+    assert lr.load("study/model.json").predict(TRIAL).equals(adjusted.predict(TRIAL))
     assert all(each in read("study/table.csv") for each in ("Arm", "Years, per 5", "0·48"))
     assert "0.49 (0.30–0.80)" in read("study/both.md")
     profile = json.loads(read("study/published.json"))["sections"]["profiles"]["profiles"][0]
@@ -174,3 +177,20 @@ def test_bytes_depend_on_no_folder_zone_locale_hash_seed_or_cores(folder):
     first, second = snapshot("one"), snapshot("twö")
     assert "r_files/forest.svg" in first
     assert [name for name in first | second if first.get(name) != second.get(name)] == []
+
+
+VALUES = st.sampled_from(
+    ["1", "-1.5", "nan", "true", '""', '"age"', '"~x"', "2020-01-01", "[]", "[[1]]", "{}",
+     '["a", "a"]', "[{}]", "{ age = 1 }", "{ age = [] }", "{ a = { age = 2020-01-01 } }"]
+)  # fmt: skip
+KEYS = st.sampled_from(sorted({*FIT, *PUBLISHED, *REPORT, *KINDS, "part", "model"} - {"scheduler"}))
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.integers(0, 2), KEYS, VALUES)
+def test_no_value_of_any_key_gives_a_traceback(run, place, key, value):
+    tables = [HEAD + 'sections = ["overview"]\n', "[models.a]\n", OUT]
+    tables[place] += f"{key} = {value}\n"
+    write("a.toml", "".join(tables))
+    done = run("build", "a.toml", "--check")
+    assert done.code in (1, 2), done.err

@@ -2,12 +2,13 @@ import json
 import re
 import shutil
 
+import pandas as pd
 import pytest
 
 from logitreport.builds.changes import same
 from tests.projects import (
     HEAD,
-    keep_rows,
+    TRIAL,
     outputs,
     read,
     snapshot,
@@ -43,10 +44,11 @@ def test_unchanged_outputs_pass_and_are_not_rewritten(check, run, folder):
 
 
 def test_changes_are_told_in_statistical_terms(check):
-    keep_rows(50)
+    rows = pd.read_csv(TRIAL).head(500)
+    rows.assign(treatment=["placebo", "indomethacin"] * 250).to_csv("trial.csv", index=False)
     done = check()
     assert done.code == 1
-    assert "Rows used: 602 → 50" in done.out
+    assert "Rows used: 602 → 500" in done.out
     assert re.search(r"Odds ratio \(treatment, indomethacin vs placebo\).*now crosses 1", done.out)
     write("a.toml", 'method = "firth"\n' + SPEC.replace('"placebo"', '"indomethacin"'))
     told = check().out

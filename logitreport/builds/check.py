@@ -1,6 +1,7 @@
 """Whether the files on disk are what a build would write, and if not, why."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ _NOT_RESULTS = ("software", "checksum")
 
 def stale_files(files: Mapping[Path, bytes]) -> dict[Path, list[str]]:
     """For each stale file, what is wrong with it and then the details."""
-    stale = {path: ["is missing"] for path in files if not path.is_file()}
+    stale = {path: ["is missing"] for path in files if not os.path.isfile(path)}  # noqa: PTH113
     on_disk = {path: _read(path) for path in files if path not in stale}
     differing = [path for path, content in on_disk.items() if content != files[path]]
     versions: list[tuple[str, str]] = []

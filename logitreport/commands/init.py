@@ -12,7 +12,7 @@ from logitreport.commands.console import Exit, tell, tell_findings
 from logitreport.commands.flags import FIT_FLAGS, options_from
 from logitreport.errors import OptionError, OutputError
 from logitreport.model import fit
-from logitreport.saving import save
+from logitreport.saving import path_of, save
 
 _STARTER = """\
 # Build with: logitreport build {name}
@@ -44,7 +44,7 @@ _OUTPUTS = {"html": ".html", "results": ".json", "summary": "-summary.md", "mode
 
 
 def run(given: Namespace) -> Exit:
-    path, data = Path(given.output), Path(os.path.expanduser(given.data))  # noqa: PTH111
+    path, data = Path(given.output), path_of(given.data)
     if path.suffix.lower() != ".toml":
         raise OutputError(f'A spec is saved as .toml, not as "{path}".')
     if os.path.lexists(path):

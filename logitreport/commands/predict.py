@@ -5,7 +5,6 @@ import io
 import itertools
 from argparse import Namespace
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -18,12 +17,12 @@ from logitreport.data.read import read_verbatim
 from logitreport.errors import OutputError
 from logitreport.model import load
 from logitreport.render.spreadsheet import guard_cell
-from logitreport.saving import check_targets, save
+from logitreport.saving import check_targets, path_of, save
 
 
 def run(given: Namespace) -> Exit:
-    inputs = [Path(given.model).expanduser(), Path(given.data).expanduser()]
-    output = None if given.output is None else Path(given.output).expanduser()
+    inputs = [path_of(given.model), path_of(given.data)]
+    output = None if given.output is None else path_of(given.output)
     if output:
         if output.suffix.lower() != ".csv":
             raise OutputError(f'Predictions are written as CSV. End "{output}" in .csv.')

@@ -1,7 +1,6 @@
 """`logitreport report`."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from logitreport.analysis.variables import variables
 from logitreport.commands.console import Exit, show, tell_findings, tell_written
@@ -11,7 +10,7 @@ from logitreport.errors import OptionError
 from logitreport.model import Model, fit, load, model_path
 from logitreport.options import ReportOptions, validated
 from logitreport.render.files import format_of
-from logitreport.saving import check_targets, save
+from logitreport.saving import check_targets, path_of, save
 
 
 def run(given: Namespace) -> Exit:
@@ -19,12 +18,12 @@ def run(given: Namespace) -> Exit:
     validated(ReportOptions, options)
     if given.profile and given.profiles:
         raise OptionError("Give profiles either with --profile or in a file with --profiles.")
-    outputs = [Path(each).expanduser() for each in given.output]
+    outputs = [path_of(each) for each in given.output]
     for path in outputs:
         format_of(path)
     saved = [model_path(given.save_model)] if given.save_model is not None else []
     read = (given.data or given.formula, *map(options.get, ("validation", "profiles", "templates")))
-    inputs = [Path(each).expanduser() for each in read if each]
+    inputs = [path_of(each) for each in read if each]
     check_targets(outputs + saved, inputs)
 
     model = _model(given)

@@ -17,4 +17,24 @@ markdown_extensions:
 plugins:
   - search
   - logitreport:
-      spec: ../examples/mkdocs/analysis.toml
+      spec: ../examples/trial.toml
+nav:
+  - index.md
+  - tutorial.md
+  - How to:
+      - reports.md
+      - clinicians.md
+      - builds.md
+      - sites.md
+      - templates.md
+      - saved-models.md
+      - large-data.md
+  - Reference:
+      - formulas.md
+      - data.md
+      - methods.md
+      - styles.md
+      - api.md
+      - commands.md
+      - other-tools.md
+      - performance.md

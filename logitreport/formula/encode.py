@@ -1,6 +1,7 @@
 """Hands evaluated columns to formulaic, which multiplies them out into the design matrix."""
 
 import functools
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -39,26 +40,37 @@ class _Columns(FormulaMaterializer):  # type: ignore[misc]  # formulaic has no t
 
     _encode_constant = _encode_categorical = _encode_numerical
 
+    def _get_columns_for_term(self, factors: list[Any], spec: Any, scale: float = 1) -> Any:
+        # The inherited product would copy a lone factor's columns.
+        return factors[0] if len(factors) == 1 else super()._get_columns_for_term(factors, spec)
+
     def _combine_columns(self, cols: Any, spec: Any, drop_rows: Any) -> Any:
         return [values for _, values in cols]
 
 
-@functools.cache
-def _spec(count: int) -> ModelSpec:
-    product = Product([Factor(f"part{index}", eval_method="lookup") for index in range(count)])
-    formula = SimpleFormula([product], _ordering="none")
+@functools.lru_cache(maxsize=64)
+def _spec(sizes: tuple[int, ...]) -> ModelSpec:
+    products = [
+        Product([Factor(f"t{term}p{part}", eval_method="lookup") for part in range(size)])
+        for term, size in enumerate(sizes)
+    ]
     # The coding is R's, decided in the design, so formulaic must not reduce any rank itself.
+    formula = SimpleFormula(products, _ordering="none")
     return ModelSpec(formula=formula, ensure_full_rank=False, na_action="ignore")
 
 
-def _multiplied(parts: Sequence[Any]) -> Iterable[Any]:
-    """One term's columns. Each part is a column or a dict of them."""
-    if len(parts) > 1:
-        inputs = {f"part{index}": part for index, part in enumerate(parts)}
-        return list(_Columns(inputs).get_model_matrix(_spec(len(parts))))
-    # With nothing to multiply, formulaic's bookkeeping would take longer than a pass's sums.
-    (part,) = parts or [np.ones(1)]
-    return part.values() if isinstance(part, dict) else [part]
+def _multiplied(terms: Iterable[list[list[Any]]]) -> list[Any]:
+    """All columns of the matrix, from the columns of each term's parts."""
+    products: list[list[list[Any]]] = []
+    for is_product, run in itertools.groupby(terms, key=lambda parts: len(parts) > 1):
+        # formulaic's bookkeeping costs by the term, so neighbouring main effects go as one.
+        products += run if is_product else [[[column for (part,) in run for column in part]]]
+    inputs = {
+        f"t{term}p{part}": dict(enumerate(columns))
+        for term, parts in enumerate(products)
+        for part, columns in enumerate(parts)
+    }
+    return list(_Columns(inputs).get_model_matrix(_spec(tuple(map(len, products)))))
 
 
 def level_codes(predictor: Predictor, table: Table) -> Integers:
@@ -88,32 +100,30 @@ def encode(terms: Sequence[Term], table: Table) -> Matrix:
     codes = functools.cache(lambda predictor: level_codes(predictor, table))
 
     @functools.cache
-    def columns_of(part: Part, sparse: bool) -> Any:
+    def columns_of(part: Part, sparse: bool) -> list[Any]:
         predictor = part.predictor
         if predictor.levels is None:
             values = _numbers(predictor, table)
-            return values if predictor.basis is None else dict(enumerate(predictor.basis(values)))
+            return [values] if predictor.basis is None else list(predictor.basis(values))
         found = codes(predictor)
         if found.min(initial=0) < 0:
-            return {k: np.where(found < 0, np.nan, c) for k, c in indicators(part, sparse).items()}
+            return [np.where(found < 0, np.nan, column) for column in indicators(part, sparse)]
         return indicators(part, sparse)
 
-    def indicators(part: Part, sparse: bool) -> dict[int, Any]:
+    def indicators(part: Part, sparse: bool) -> list[Any]:
         found, first = codes(part.predictor), 0 if part.all_levels else 1
         if sparse:
             # One column stands for all levels; `_places` sends each cell to its own.
-            return {0: found >= first}
-        return {level: found == first + level for level in range(len(part.fields))}
+            return [found >= first]
+        return [found == first + level for level in range(len(part.fields))]
 
     sparse = [_is_sparse(term) for term in terms]
+    coded = (
+        [columns_of(part, is_sparse) for part in term.parts] or [[np.ones(1)]]
+        for term, is_sparse in zip(terms, sparse, strict=True)
+    )
     with np.errstate(all="ignore"):
-        built = iter(
-            [
-                column
-                for term, is_sparse in zip(terms, sparse, strict=True)
-                for column in _multiplied([columns_of(part, is_sparse) for part in term.parts])
-            ]
-        )
+        built = iter(_multiplied(coded))
 
     dense: list[Any] = []
     places: list[Any] = []
@@ -141,7 +151,7 @@ def encode(terms: Sequence[Term], table: Table) -> Matrix:
 def _stack(columns: list[Any], rows: int, dtype: Any) -> Any:
     stacked = np.empty((len(columns), rows), dtype)
     for target, column in zip(stacked, columns, strict=True):
-        target[:] = getattr(column, "__wrapped__", column)
+        target[:] = column
     return stacked
 
 

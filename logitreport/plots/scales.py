@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from logitreport.document.numbers import Style
 from logitreport.plots.canvas import panels
-from logitreport.plots.look import COLOURS, DASHES, FULL_WIDTH, INK
+from logitreport.plots.look import COLOURS, DASHES, FULL_WIDTH, GRID, INK
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,6 +38,7 @@ def scales_plot(style: Style, log_odds: float, words: Mapping[str, str]) -> Figu
                 ylim=(ticks[0] - margin, ticks[-1] + margin),
             )
             axes.set_title(words[name])
+        row[-1].hlines([0, 1], -reach, reach, color=GRID, linewidth=1, zorder=0)
         tangent = chance + chance * (1 - chance) * (x - log_odds)
         row[-1].plot(x, tangent, color=COLOURS[1], linestyle=DASHES[1], linewidth=1.2)
     return figure

@@ -1,12 +1,8 @@
 """A methods paragraph that is true to the options used, and the reporting checklists."""
 
+import importlib.metadata
 import platform
 from collections.abc import Collection
-
-import formulaic
-import numpy
-import pandas
-import scipy
 
 from logitreport.analysis.statistics import fingerprint
 from logitreport.document.blocks import Header, Paragraph, Row, Section, Table
@@ -29,10 +25,9 @@ _CHECKLISTS: dict[str, dict[str, str | None]] = {
 
 
 def software() -> dict[str, str]:
-    libraries = {
-        module.__name__: str(module.__version__) for module in (formulaic, numpy, pandas, scipy)
-    }
-    return {"logitreport": __version__, "Python": platform.python_version(), **libraries}
+    libraries = ("formulaic", "numpy", "pandas", "scipy", "matplotlib")
+    own = {"logitreport": __version__, "Python": platform.python_version()}
+    return own | {name: importlib.metadata.version(name) for name in libraries}
 
 
 def methods(context: Context, present: Collection[str]) -> Section:

@@ -114,7 +114,7 @@ def _rows(context: Context, each: Described, found: Baseline) -> list[Row]:
 def _quartiles(context: Context, spread: Spread | None) -> str:
     if spread is None:
         return context.style.number(None)
-    digits = 12 if abs(spread.median) > 1000 * (spread.maximum - spread.minimum) else 3
+    digits = 12 if abs(spread.median) > 1000 * (spread.maximum - spread.minimum) else 4
     low, median, high = (context.style.significant(x, digits) for x in spread[1:4])
     return f"{median} ({context.style.span(low, high)})"
 

@@ -20,7 +20,8 @@ def reading(context: Context) -> Section:
     if context.fitted.has_risks and len(context.profiles.table):
         found = context.predictions.dropna(subset="log_odds")
         if len(found):
-            blocks = _example(context, int(found.index[0]), blocks)
+            # Near the middle of the curve, the three scales differ most visibly.
+            blocks = _example(context, int(found["log_odds"].abs().idxmin()), blocks)
     clustered = bool(context.fitted.options.cluster)
     assumptions = [
         Paragraph(
@@ -71,7 +72,8 @@ def _example(context: Context, row: int, odds_ratio: list[Block]) -> list[Block]
 
 def _slope(context: Context, row: int, log_odds: float, chance: float) -> dict[str, str] | None:
     """The numbers for the linear variable with the clearest slope, at this profile."""
-    profile, names, style = context.profiles.values[row], context.names, context.style
+    profile, names = context.profiles.values[row], context.names
+    say, style = context.say, context.style
     for position in context.ratios["p_value"].sort_values(kind="stable").index:
         each = context.compared[position]
         name, x = each.variable, profile[each.variable]
@@ -93,6 +95,7 @@ def _slope(context: Context, row: int, log_odds: float, chance: float) -> dict[s
             "steepest": style.significant(25 * beta * unit, 2),
             "scale": names.amount(name, style.significant(1 / abs(beta))),
             "midpoint": names.value(name, midpoint) if inside else "",
+            "side": say("reading.side", rising=beta > 0),
             "zero": names.value(name, x - chance / steepness),
         }
     return None

@@ -9,6 +9,7 @@ import argparse
 import multiprocessing
 import os
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -74,6 +75,8 @@ def ours(folder: Path, report: bool, hold: bool = False) -> dict[str, Any]:
 
 
 def theirs(folder: Path, route: str, solver: str, tolerance: float, hold: bool) -> dict[str, Any]:
+    # dask-glm imports Numba, which would take this folder's coverage.py for the library.
+    sys.modules["coverage"] = None
     import peer
     from threadpoolctl import threadpool_limits
 

@@ -83,13 +83,13 @@ def _text_error(column: Categories, level: str, fault: str, context: Context) ->
 
 def check_identifier_text(column: Categories, context: Context) -> None:
     distinct = len(column.levels)
-    if not context.predictor or distinct < (5 if _names_identifier(context.name) else 20):
+    if not context.predictor or distinct < (5 if names_identifier(context.name) else 20):
         return
     # Nearly distinct measurements, bare or with a unit, get a better message from `check_text`.
     sample = column.levels[:100]
     measured = 2 * sum(bool(_WITH_UNIT.fullmatch(level)) for level in sample) > len(sample)
     if distinct >= 0.9 * np.count_nonzero(column.codes >= 0):
-        if measured and not _names_identifier(context.name):
+        if measured and not names_identifier(context.name):
             check_text(column, context, had_missing_words=True)
         level = column.levels[0]
         raise _identifier_error(first_row(column, level), level, distinct, context)
@@ -97,7 +97,7 @@ def check_identifier_text(column: Categories, context: Context) -> None:
 
 def check_identifier_numbers(values: Floats, context: Context) -> None:
     """Only its name tells a serial number from a measurement, so the name must say so."""
-    if not (context.predictor and context.checked and _names_identifier(context.name)):
+    if not (context.predictor and context.checked and names_identifier(context.name)):
         return
     rows = np.flatnonzero(np.isfinite(values))
     distinct = np.unique(values[rows])
@@ -106,7 +106,7 @@ def check_identifier_numbers(values: Floats, context: Context) -> None:
         raise _identifier_error(int(rows[0]), values[rows[0]], len(distinct), context)
 
 
-def _names_identifier(name: str) -> bool:
+def names_identifier(name: str) -> bool:
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)
     return bool(_IDENTIFIER.fullmatch(" ".join(words).lower())) and name.isascii()
 

@@ -1,21 +1,20 @@
 """Parquet files as partitions: a folder of them, or one file by its row groups."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
-import pandas as pd
 
 from logitreport.data.files import reading
 from logitreport.data.frames import from_arrow
 from logitreport.data.levels import sort_levels
 from logitreport.data.names import locate
-from logitreport.data.source import Series
-from logitreport.data.survey import Batch, Coded, coded
+from logitreport.data.survey import Batch, Cells, Coded, coded
+from logitreport.data.table import Numbers
 from logitreport.errors import DataError, import_extra
 
 PARTITION_ROWS = 1_000_000
@@ -109,12 +108,15 @@ def _kind(stored: Any) -> str:
     return "logicals" if types.is_boolean(stored) else "other"
 
 
-def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
-    """In batches, so that a huge row group is never in memory whole."""
+def read(piece: Piece, names: Sequence[str], plain: Collection[str]) -> Iterator[Batch]:
+    """In batches, so that a huge row group is never in memory whole.
+
+    Numbers in the `plain` columns skip pandas, which would take longer than reading them.
+    """
     try:
         _check_unchanged(piece)
         with reading(piece.path):
-            yield from _batches(piece, names)
+            yield from _batches(piece, names, plain)
     except DataError:
         _check_unchanged(piece)
         raise
@@ -133,7 +135,7 @@ def _check_unchanged(piece: Piece) -> None:
         )
 
 
-def _batches(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
+def _batches(piece: Piece, names: Sequence[str], plain: Collection[str]) -> Iterator[Batch]:
     with _open(piece.path) as file:
         schema, about = file.schema_arrow, file.metadata
     present = [*schema.names, *(key for key in piece.keys if key not in schema.names)]
@@ -145,10 +147,12 @@ def _batches(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
     size, start = max(_BATCH_CELLS // max(len(stored), 10), 1000), piece.rows.start
     with _open(piece.path, metadata=about, **options) as file:
         for rows in file.iter_batches(size, list(piece.groups), stored, use_threads=False):
-            columns: dict[str, Coded | Series] = {}
+            columns: dict[str, Cells] = {}
             for name, header in headers.items():
                 if header in stored:
-                    columns[name] = _cells(rows.column(header), declared=header not in text)
+                    columns[name] = _cells(
+                        rows.column(header), declared=header not in text, plain=name in plain
+                    )
                 else:
                     value = piece.keys[header]
                     codes = np.full(len(rows), -(value == _HIVE_NULL), np.int8)
@@ -157,11 +161,11 @@ def _batches(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
             start += len(rows)
 
 
-def _cells(column: Any, *, declared: bool) -> "Coded | Series":
+def _cells(column: Any, *, declared: bool, plain: bool) -> Cells:
     if hasattr(column, "dictionary"):
         return Coded(
             column.indices.fill_null(-1).to_numpy(), column.dictionary.to_pylist(), declared
         )
-    if _kind(column.type) == "numbers" and not column.null_count:
-        return pd.Series(column.to_numpy(), copy=False)
+    if plain and _kind(column.type) == "numbers":
+        return Numbers(np.asarray(column.to_numpy(zero_copy_only=False), float))
     return coded(from_arrow(column))

@@ -13,7 +13,7 @@ from logitreport.data import folder
 from logitreport.data.context import Context, contexts_for
 from logitreport.data.names import select_columns
 from logitreport.data.source import Source
-from logitreport.data.survey import Batch, Reading, agree, coded, look, typed
+from logitreport.data.survey import Batch, Reading, agree, coded, is_plain, look, typed
 from logitreport.data.table import Numbers, Request, Table
 from logitreport.errors import DataError
 from logitreport.rows.partitioned import Partitioned
@@ -43,7 +43,10 @@ def open_parquet(path: Path, request: Request, address: str | None) -> Tables:
         scheduler, [[piece] for piece in pieces], [len(piece.rows) for piece in pieces]
     )
     contexts = _contexts(path.name, [header for header, _ in next(iter(layouts))], request)
-    return _tables(lambda names: stored.split(partial(folder.read, names=names)), kinds, contexts)
+    plain = {name for name, context in contexts.items() if is_plain(context)}
+    return _tables(
+        lambda names: stored.split(partial(folder.read, names=names, plain=plain)), kinds, contexts
+    )
 
 
 def open_dask_frame(frame: Any, request: Request, address: str | None) -> Tables:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from logitreport.data.checks import names_identifier
 from logitreport.data.columns import to_column
 from logitreport.data.context import Context
 from logitreport.data.levels import MAX_LEVELS, sort_levels
@@ -44,13 +45,16 @@ def coded(series: Series) -> "Coded | Series":
     return series
 
 
+Cells: TypeAlias = "Coded | Series | Numbers"
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
     """Consecutive rows of one partition, not yet typed."""
 
     source: str
     row_numbers: Integers
-    columns: Mapping[str, "Coded | Series"]
+    columns: Mapping[str, Cells]
 
 
 class _Place(int):
@@ -99,6 +103,11 @@ class Seen:
         return Seen(other.kinds | self.kinds, values, orders, self.untyped or other.untyped)
 
 
+def is_plain(context: Context) -> bool:
+    """Whether stored numbers can be used as they are, with nothing to recode or check."""
+    return not (context.factor or context.missing or names_identifier(context.name))
+
+
 def look(batch: Batch, contexts: Mapping[str, Context]) -> dict[str, Seen]:
     return {name: _look(batch, contexts[name]) for name in contexts}
 
@@ -127,6 +136,8 @@ def _look(batch: Batch, context: Context) -> Seen:
 
 def _alone(batch: Batch, context: Context) -> Column:
     cells = batch.columns[context.name]
+    if isinstance(cells, Numbers):
+        return cells
     source = replace(context.source, name=batch.source, row_numbers=batch.row_numbers)
     if isinstance(cells, Coded):
         # A few rows may all differ though the column is no identifier.

@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from logitreport.rows.scheduler import Scheduler, dask
 from logitreport.rows.source import Source, add, one_blas_thread
@@ -92,7 +92,7 @@ def _held_total(values: Iterable[Any]) -> _Held:
 
 
 @dataclass(frozen=True, eq=False)
-class Partitioned(Generic[T]):
+class Partitioned(Source[T]):
     scheduler: Scheduler
     partitions: Sequence[Any]
     """Each is a list of blocks, or a Dask task that gives them."""
@@ -112,7 +112,9 @@ class Partitioned(Generic[T]):
         total: U = self.scheduler.compute(task, steps)
         return total
 
-    def pooled(self, function: Callable[[T], U], onto: Source[U] | None = None) -> "Partitioned[U]":
+    def pooled(
+        self, function: Callable[[T], U], onto: Source[Any] | None = None
+    ) -> "Partitioned[U]":
         sums = self.map(function)._each(_total)
         if onto is not None:
             assert isinstance(onto, Partitioned)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -24,7 +24,9 @@ class Source(Protocol[T_co]):
     def sum(self, function: Callable[[T_co], U]) -> U:
         """Add up `function` over the blocks, always in the same order. See `add`."""
 
-    def pooled(self, function: Callable[[T_co], U], onto: "Source[U] | None" = None) -> "Source[U]":
+    def pooled(
+        self, function: Callable[[T_co], U], onto: "Source[Any] | None" = None
+    ) -> "Source[U]":
         """The sum, after that of `onto`'s blocks, as one block that stays where the rows are."""
 
     def map(self, function: Callable[[T_co], U]) -> "Source[U]":
@@ -104,7 +106,7 @@ def in_parallel(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
 
 
 @dataclass(frozen=True)
-class Threads(Generic[T]):
+class Threads(Source[T]):
     """Blocks in this process's memory."""
 
     items: Sequence[Any]
@@ -115,7 +117,7 @@ class Threads(Generic[T]):
         total: U = functools.reduce(add, in_parallel(self.map(function).derive, self.items))
         return total
 
-    def pooled(self, function: Callable[[T], U], onto: Source[U] | None = None) -> "Threads[U]":
+    def pooled(self, function: Callable[[T], U], onto: Source[Any] | None = None) -> "Threads[U]":
         return Threads([add(onto and onto.sum(lambda block: block), self.sum(function))])
 
     def map(self, function: Callable[[T], U]) -> "Threads[U]":

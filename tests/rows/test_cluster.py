@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import re
 
 import dask
 import dask.dataframe as dd
@@ -19,7 +18,6 @@ from logitreport.rows.scheduler import Scheduler
 from tests.rows.registry import cut, differences, patients, results, same_fit, stored
 
 FORMULA = "died ~ arm + age + site + smoker"
-LEFT_OUT = re.compile("influen|crude")
 
 
 @pytest.fixture(scope="module")
@@ -44,9 +42,9 @@ def test_the_whole_report_matches(address, tmp_path):
     parts = stored(tmp_path / "data", [*cut(whole, 3), whole[:0]])
     model = lr.fit(formula, parts, scheduler=address)
     ours, theirs = (results(m, tmp_path, exposure="arm") for m in (model, lr.fit(formula, whole)))
-    different = differences(ours, theirs)
-    print(different)
-    assert {path for path in different if not LEFT_OUT.search(path)} == set()
+    crude = theirs["odds-ratios"]["crude"]
+    crude[:] = [row for row in crude if row["variable"] not in ("age", "bmi")]
+    assert [path for path in differences(ours, theirs) if "influen" not in path] == []
     assert (
         "bootstrap validation, influential rows and those crude"
         in model.report(sections=["overview"]).to_markdown()

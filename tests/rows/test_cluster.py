@@ -106,6 +106,13 @@ def test_one_file_by_row_groups_and_validation_on_data_in_memory(address, tmp_pa
         lr.fit(FORMULA, whole, scheduler=address)
 
 
+def test_whatever_a_formula_learns_can_be_sent_to_workers(address, tmp_path):
+    formula = 'died ~ poly(age, 2) + ns(bmi, 2) + I(site %in% c("west")) + relevel(arm, "placebo")'
+    whole = patients()
+    ours = lr.fit(formula, stored(tmp_path, [whole]), scheduler=address, inference="wald")
+    same_fit(ours, lr.fit(formula, whole, inference="wald"))
+
+
 def test_a_workers_error_arrives_as_it_is(address, tmp_path):
     whole = patients()
     whole.loc[406, "age"] = 0

@@ -168,3 +168,12 @@ def test_dask_is_not_imported_for_data_in_memory():
         "assert not {'dask', 'distributed'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, TRIAL], check=True)
+
+
+def test_a_step_narrower_than_the_quantiles_error_keeps_its_group(tmp_path):
+    whole = patients(40_000).sort_values("age", ignore_index=True)
+    whole.loc[10_001:10_002, "died"] = [0, 1]
+    low, high = whole["age"].rolling(2).mean()[[10_001, 10_003]]
+    formula = f"died ~ cut(age, c(-Inf, {low}, {high}, Inf))"
+    ours, theirs = (lr.fit(formula, data) for data in (stored(tmp_path, [whole]), whole))
+    pd.testing.assert_frame_equal(ours.odds_ratios(), theirs.odds_ratios(), rtol=1e-8)

@@ -75,8 +75,6 @@ def ours(folder: Path, report: bool, hold: bool = False) -> dict[str, Any]:
 
 
 def theirs(folder: Path, route: str, solver: str, tolerance: float, hold: bool) -> dict[str, Any]:
-    # dask-glm imports Numba, which would take this folder's coverage.py for the library.
-    sys.modules["coverage"] = None
     import peer
     from threadpoolctl import threadpool_limits
 

@@ -1,6 +1,6 @@
 """How often the default 95% intervals hold the truth. Prints the table in docs/methods.md.
 
-Usage: python benchmarks/coverage.py [REPLICATES]
+Usage: python benchmarks/interval_coverage.py [REPLICATES]
 """
 
 import sys

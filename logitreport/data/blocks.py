@@ -43,14 +43,14 @@ def _patterns(table: Table, most: float) -> Integers | None:
             if count > most:
                 return None
         if size > 2**31:
-            key, distinct = pd.factorize(key)
-            size = len(distinct)
+            key, keys = pd.factorize(key)
+            size = len(keys)
         # Codes start at -1, for missing.
         key *= count + 1
         key += codes
         size *= count + 1
-    patterns, distinct = pd.factorize(key)
-    return patterns if len(distinct) <= most else None
+    patterns, keys = pd.factorize(key)
+    return patterns if len(keys) <= most else None
 
 
 def _collapsed(table: Table) -> Table:

@@ -64,7 +64,8 @@ def _multiplied(terms: Iterable[list[list[Any]]]) -> list[Any]:
     products: list[list[list[Any]]] = []
     for is_product, run in itertools.groupby(terms, key=lambda parts: len(parts) > 1):
         # formulaic's bookkeeping costs by the term, so neighbouring main effects go as one.
-        products += run if is_product else [[[column for (part,) in run for column in part]]]
+        group = list(run)
+        products += group if is_product else [[[column for (part,) in group for column in part]]]
     inputs = {
         f"t{term}p{part}": dict(enumerate(columns))
         for term, parts in enumerate(products)

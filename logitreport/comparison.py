@@ -69,9 +69,10 @@ class Comparison:
             raise OptionError(f'A comparison of models has no option "{extra[0]}". Leave it out.')
         with one_blas_thread():
             document = comparison_document(self._models, checked, wording_for(checked))
-        findings = tuple(finding for fitted in self._models.values() for finding in fitted.findings)
+        contexts = self._contexts(checked)
+        findings = tuple(finding for each in contexts.values() for finding in each.findings)
         inputs = tuple(path for fitted in self._models.values() for path in fitted.inputs)
-        return Report(document, template_folder(checked), findings, inputs, self._contexts(checked))
+        return Report(document, template_folder(checked), findings, inputs, contexts)
 
     def _contexts(self, options: ReportOptions) -> dict[str, Context]:
         """For single numbers, in the units that the table shares between the models."""

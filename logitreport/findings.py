@@ -36,9 +36,13 @@ _MESSAGES = {
         "Some estimates of {terms} rest on a single cluster, so their cluster-robust errors cannot "
         "be measured, and they have no interval or test. Merge levels, or remove the term."
     ),
+    "misfit": (
+        "The model has the wrong shape for {variables}: the data bend far from it, so its risks "
+        "and odds ratios can mislead. Fit a curve, such as rcs({example}, 4)."
+    ),
     "extrapolation": (
         "Outside the observed data: {values}. The model has not been tested there, so treat "
-        "those predictions with caution."
+        "those results with caution."
     ),
 }
 

@@ -146,7 +146,9 @@ class Model:
         sets each later value against the first, and picks the values for subgroups too.
         """
         options = validated(ComparisonOptions, {"per": per, "at": at})
-        return odds_ratios.ratio_table(self._fitted, odds_ratios.comparisons(self._fitted, options))
+        compared = odds_ratios.comparisons(self._fitted, options)
+        warn_of(odds_ratios.beyond_the_data(self._fitted, options.at))
+        return odds_ratios.ratio_table(self._fitted, compared)
 
     def typical(self) -> dict[str, Any]:
         """The profile with each variable at its median or mode, to base other profiles on."""
@@ -183,6 +185,7 @@ class Model:
         """
         options = validated(ComparisonOptions, {"at": at})
         odds_ratios.check_choices(self._fitted, options)
+        warn_of(odds_ratios.beyond_the_data(self._fitted, options.at))
         return effects.marginal_effects(self._fitted, options.at)
 
     def term_tests(self) -> pd.DataFrame:
@@ -253,7 +256,7 @@ class Model:
             templates: A folder of templates that override ours.
         """
         context = self._context(options)
-        warn_of(context.profile_findings)
+        warn_of(context.report_findings)
         return self._report(context)
 
     def _context(self, options: Mapping[str, Any]) -> Context:

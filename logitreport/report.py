@@ -55,7 +55,7 @@ class Report:
         self.document = document
         """The report's sections and blocks, before any format."""
         self.findings = findings
-        """The model's findings, and any about the profiles."""
+        """The model's findings, with any of misfit or extrapolation."""
         self._templates = templates
         self._inputs = inputs
         self._numbers = numbers or {}

@@ -14,6 +14,9 @@ from logitreport.formula.bases import restricted_cubic, restricted_cubic_knots
 from logitreport.rows.tally import Tally
 
 _CURVE_POINTS = 300
+_ROUND_RISKS = np.array(
+    [*(m / 10**power for power in range(9, 1, -1) for m in (1, 2, 5)), *np.arange(1, 10) / 10]
+)
 
 
 def _from_the_top(weights: Floats) -> Floats:
@@ -59,14 +62,11 @@ def risk_quantiles(ranking: Ranking, shares: Sequence[float] | Floats) -> Floats
 
 
 def default_thresholds(ranking: Ranking) -> list[float]:
-    """Round risks near the quartiles of those predicted. Real thresholds come from the clinic."""
-    return sorted(
-        {
-            float(f"{min(x, 0.9):.1g}")
-            for x in risk_quantiles(ranking, [0.25, 0.5, 0.75])
-            if x > 1e-9
-        }
-    )
+    """Round risks around the middle half of those predicted. Real ones come from the clinic."""
+    low, middle, high = risk_quantiles(ranking, [0.25, 0.5, 0.75]).clip(1e-9, 0.9)
+    below, above = _ROUND_RISKS[low >= _ROUND_RISKS], _ROUND_RISKS[high <= _ROUND_RISKS]
+    nearest = _ROUND_RISKS[np.abs(np.log(_ROUND_RISKS / middle)).argmin()]
+    return sorted({float(below[-1]), float(nearest), float(above[0])})
 
 
 def decision_curve(ranking: Ranking) -> pd.DataFrame:
@@ -98,15 +98,25 @@ def calibration_curve(ranking: Ranking, level: float, risks: Floats | None = Non
     return pd.DataFrame({"risk": risks, "estimate": risk(estimate), **limits})
 
 
-def quantile_bins(tally: Tally, count: int) -> Integers:
-    """The bin of each distinct value, between distinct quantiles and closed on the right."""
-    edges = np.unique(tally.quantiles(np.linspace(0, 1, count + 1)))
-    return np.unique(np.searchsorted(edges[1:-1], tally.values), return_inverse=True)[1]
+def quantile_bins(tally: Tally, count: int, *, as_r: bool = False) -> Integers:
+    """The bin of each distinct value, between distinct quantiles and closed on the right.
+
+    R's `cut` joins a large tie at the lowest value to the next bin, which only `as_r` does here.
+    """
+    if len(tally.values) <= count and not as_r:
+        return np.arange(len(tally.values))
+    edges = tally.quantiles(np.linspace(0, 1, count + 1))
+    cuts = np.unique(edges)[1:-1] if as_r else np.unique(edges[1:-1])
+    return np.unique(np.searchsorted(cuts, tally.values), return_inverse=True)[1]
 
 
-def risk_groups(ranking: Ranking, count: int, *, population: bool = True) -> pd.DataFrame:
+def risk_groups(
+    ranking: Ranking, count: int, *, population: bool = True, as_r: bool = False
+) -> pd.DataFrame:
     """Observed and expected events in about `count` groups of equal size in the sample."""
-    bins = quantile_bins(Tally.of(ranking.log_odds, ranking.events + ranking.others), count)
+    bins = quantile_bins(
+        Tally.of(ranking.log_odds, ranking.events + ranking.others), count, as_r=as_r
+    )
     events, others = ranking.population if population else (ranking.events, ranking.others)
     chance = ranking.risks if population else risk(ranking.log_odds + ranking.oversampling)
     totals = events + others

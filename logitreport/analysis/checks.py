@@ -17,15 +17,38 @@ from logitreport.analysis.statistics import likelihoods
 from logitreport.analysis.variables import tallies, variables
 from logitreport.data.table import Numbers
 from logitreport.engine.likelihood import Likelihood, risk
+from logitreport.findings import Finding
 from logitreport.formula.bases import Basis, restricted_cubic, restricted_cubic_knots
 
 SPLINE_KNOTS = 4
 TARGET_SHRINKAGE = 0.9
 MARGIN = 0.05
+MISFIT_P_VALUE = 0.001
+MISFIT_DEPARTURE = 0.3
+_LINEARITY = [*JointTest._fields, "adjusted_p_value", "departure"]
 
 
 def linearity(fitted: Fitted) -> pd.DataFrame:
-    """Score tests of adding a spline's curved columns, for each continuous variable without one."""
+    """Score tests of adding a spline's curved columns, for each continuous variable without one.
+
+    `adjusted_p_value` is Bonferroni's. `departure` is the root mean square, in log-odds, of the
+    bend that the model leaves out.
+    """
+    return fitted.remembered("linearity", _linearity)
+
+
+def misfit(fitted: Fitted) -> tuple[Finding, ...]:
+    """A bend that is both beyond doubt and large. It takes a pass, so fitting does not look."""
+    if fitted.sample is None and "linearity" not in fitted.results:
+        return ()
+    tests = linearity(fitted)
+    gross = (tests["adjusted_p_value"] < MISFIT_P_VALUE) & (tests["departure"] > MISFIT_DEPARTURE)
+    names = list(tests.index[gross])
+    values = {"variables": names, "example": names[:1]}
+    return (Finding("misfit", "serious", values),) if names else ()
+
+
+def _linearity(fitted: Fitted) -> pd.DataFrame:
     fit, beta = working_coefficients(fitted, "Checking the model")
     flexible = {name for p in fitted.design.predictors if p.basis for name in p.variables}
     splines: dict[str, Basis] = {}
@@ -37,7 +60,7 @@ def linearity(fitted: Fitted) -> pd.DataFrame:
                 splines[name] = Basis(knots, curved)
     index = pd.Index(list(splines), name="variable")
     if not splines:
-        return pd.DataFrame([], index, list(JointTest._fields))
+        return pd.DataFrame([], index, _LINEARITY, float)
 
     def widened(chunk: Chunk) -> Chunk:
         columns = (
@@ -56,7 +79,12 @@ def linearity(fitted: Fitted) -> pd.DataFrame:
         spread = meat(chunks, extended, clustered=bool(fitted.options.cluster)).matrix
     explained = np.linalg.solve(information[:width, :width], information[:width, width:])
     efficient = np.hstack([-explained.T, np.eye(len(extended) - width)])
-    tests = []
+
+    def variance(chunk: Chunk) -> float:
+        chance = risk(chunk.log_odds(beta))
+        return float((chunk.events + chunk.others) @ (chance * (1 - chance)))
+
+    tests, weight = [], working_chunks(fit).sum(variance)
     for rows in np.split(efficient, np.cumsum([basis.width for basis in splines.values()])[:-1]):
         # What the model's own terms already span is left out of the test.
         sizes, directions = np.linalg.eigh(rows @ information @ rows.T)
@@ -66,13 +94,16 @@ def linearity(fitted: Fitted) -> pd.DataFrame:
         statistic = float(score @ np.linalg.pinv(rows @ spread @ rows.T, hermitian=True) @ score)
         if len(rows) > (fitted.estimates.df or np.inf):
             statistic = np.nan
-        tests.append(fitted.inference.test(statistic, len(rows)))
-    return pd.DataFrame(tests, index, list(JointTest._fields))
+        test = fitted.inference.test(statistic, len(rows))
+        bend = score @ np.linalg.pinv(rows @ information @ rows.T, hermitian=True) @ score
+        adjusted = np.minimum(test.p_value * len(splines), 1.0)
+        tests.append((*test, adjusted, np.sqrt(max(bend, 0) / weight)))
+    return pd.DataFrame(tests, index, _LINEARITY)
 
 
 def hosmer_lemeshow(fitted: Fitted) -> JointTest:
     ranking = own_ranking(fitted)
-    groups = risk_groups(ranking, 10, population=False)
+    groups = risk_groups(ranking, 10, population=False, as_r=True)
     df, expected = len(groups) - 2, groups["expected"].to_numpy()
     if df < 1 or not ranking.independent:
         return JointTest(np.nan, 0, np.nan)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,11 +12,13 @@ from logitreport.analysis.coefficients import without
 from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.groups import Group
 from logitreport.analysis.predictions import exponentiated, refuse_undefined
-from logitreport.analysis.profiles import table_of
+from logitreport.analysis.profiles import extrapolation, table_of
 from logitreport.analysis.variables import Variable, modifiers, variable_named, variables
 from logitreport.data.table import Floats
 from logitreport.errors import OptionError
+from logitreport.findings import Finding
 from logitreport.formula.encode import encode, offset_of
+from logitreport.formula.syntax import Scalar
 from logitreport.options import ComparisonOptions
 
 _MOST_SUBGROUPS = 24
@@ -90,6 +92,14 @@ def check_choices(fitted: Fitted, options: ComparisonOptions) -> None:
                 "The first is the reference."
             )
         refuse_undefined(fitted, table_of(fitted, [{name: value} for value in values]))
+
+
+def beyond_the_data(
+    fitted: Fitted, at: Mapping[str, Sequence[float]], profiles: Sequence[Mapping[str, Scalar]] = ()
+) -> tuple[Finding, ...]:
+    """One finding for all the values, compared or in profiles, that lie outside the data."""
+    asked = [*profiles, *({name: x} for name, values in at.items() for x in values)]
+    return extrapolation(fitted, table_of(fitted, asked)) if asked else ()
 
 
 def pairs(variable: Variable, options: ComparisonOptions) -> list[Comparison]:
@@ -208,6 +218,20 @@ def _interaction(fitted: Fitted, name: str) -> Floats:
     if len(gaps) == len(_span(columns[usable] / scale)):
         return nothing
     return np.where(np.abs(gaps) > 1e-12, gaps * scale, 0.0)
+
+
+def subgroup_p_value(fitted: Fitted, compared: Sequence[Comparison]) -> float:
+    """Wald's test that one comparison has the same odds ratio in each of these subgroups."""
+    columns = differences(fitted, compared)[0]
+    columns = columns[np.isfinite(columns).all(axis=1)]
+    columns = columns[fitted.estimates.estimable(columns)]
+    if len(columns) < 2:
+        return math.nan
+    scale = np.abs(columns).max(axis=0) + 1e-300
+    gaps = _span((columns[1:] - columns[0]) / scale)
+    gaps = np.where(np.abs(gaps) > 1e-12, gaps * scale, 0.0)
+    statistic = fitted.estimates.wald_statistic(gaps) if len(gaps) else 0.0
+    return fitted.inference.test(statistic, len(gaps)).p_value
 
 
 def ratio_table(fitted: Fitted, compared: Sequence[Comparison]) -> pd.DataFrame:

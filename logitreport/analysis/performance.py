@@ -71,7 +71,9 @@ def _nagelkerke(ranking: Ranking, log_odds: Floats) -> float:
     )
     penalty = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))
     own = events @ log_odds - (events + others) @ penalty
-    return float(np.expm1(2 * (null - own) / total) / np.expm1(2 * null / total))
+    # Confident and wrong predictions can be worse than any float: R² is then minus infinity.
+    with np.errstate(over="ignore"):
+        return float(np.expm1(2 * (null - own) / total) / np.expm1(2 * null / total))
 
 
 def measures(

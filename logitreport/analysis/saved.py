@@ -12,6 +12,7 @@ import pandas as pd
 
 from logitreport.analysis import coefficients, odds_ratios, statistics
 from logitreport.analysis.census import Flow
+from logitreport.analysis.checks import linearity
 from logitreport.analysis.descriptives import group_counts
 from logitreport.analysis.effects import effects
 from logitreport.analysis.estimates import Estimates
@@ -31,7 +32,7 @@ from logitreport.version import __version__
 
 FORMAT = "logitreport-model"
 FORMAT_VERSION = 1
-_FRAMES = {"effects": None, "performance": "measure"}
+_FRAMES = {"linearity": "variable", "effects": None, "performance": "measure"}
 
 
 def plain(value: Any) -> Any:
@@ -80,6 +81,8 @@ def _default_results(fitted: Fitted) -> tuple[dict[str, float], dict[str, Any]]:
         "group_counts": group_counts(fitted),
         "performance": apparent(fitted).reset_index().to_dict("list"),
     }
+    if fitted.sample is not None or "linearity" in fitted.results:
+        results["linearity"] = linearity(fitted).reset_index().to_dict("list")
     if fitted.has_risks:
         results["effects"] = effects(fitted, {}).to_dict("list")
     return fitted.inference.known, results

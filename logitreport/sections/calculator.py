@@ -50,7 +50,7 @@ def calculator(scale: Scale) -> Section | None:
     note = say(
         "note",
         testing=testing(scale),
-        serious=any(each.severity == "serious" for each in fitted.findings),
+        serious=any(each.severity == "serious" for each in context.findings),
         randomised=options.randomised and context.names.variable(options.exposure or ""),
     )
     fields = tuple(_field(context, each) for each in context.variables.values())

@@ -63,7 +63,7 @@ def _linearity(context: Context, results: dict[str, object]) -> Paragraph | None
         (context.names.variable(str(name)), context.style.p_statement(p))
         for name, p in p_values.items()
     ]
-    bent = context.names.variables(p_values.index[p_values < _SIGNIFICANT])
+    bent = context.names.variables(tests.index[tests["adjusted_p_value"] < _SIGNIFICANT])
     return _item(
         context, "linearity", bool(bent), tests=listed, bent=bent, example=p_values.idxmin()
     )
@@ -99,6 +99,11 @@ def _hosmer_lemeshow(context: Context, results: dict[str, object]) -> Paragraph 
 
 
 def _collinearity(context: Context, results: dict[str, object]) -> Paragraph | None:
+    if aliased := len(context.fitted.estimates.aliased):
+        # Inflation is measured without those columns, so it would look harmless.
+        lead = context.say("checks.verdict", check="collinearity", concern=True)
+        results["aliased"] = aliased
+        return Paragraph(context.say("checks.aliased", count=aliased), lead)
     inflation = measure.variance_inflation(context.fitted)
     # Terms that share a variable overlap by construction, which harms nothing.
     terms = [term for term in context.fitted.design.terms if term.name in inflation.index]

@@ -9,12 +9,19 @@ from typing import NamedTuple
 import pandas as pd
 
 from logitreport.analysis import performance
+from logitreport.analysis.checks import misfit
 from logitreport.analysis.coefficients import variable_tests
 from logitreport.analysis.effects import effects
 from logitreport.analysis.fitted import Fitted
-from logitreport.analysis.odds_ratios import Comparison, comparisons, quartile_pair, ratio_table
+from logitreport.analysis.odds_ratios import (
+    Comparison,
+    beyond_the_data,
+    comparisons,
+    quartile_pair,
+    ratio_table,
+)
 from logitreport.analysis.predictions import predictions, refuse_undefined
-from logitreport.analysis.profiles import extrapolation, read_profiles, table_of, values_of
+from logitreport.analysis.profiles import read_profiles, table_of, values_of
 from logitreport.analysis.published import spanning_profiles
 from logitreport.analysis.variables import Variable, variable_named, variables
 from logitreport.data.table import Table
@@ -65,7 +72,7 @@ class Context:
         return self.style.significant(100 * self.fitted.options.level, 6) + "%"
 
     def say(self, key: str, /, **values: object) -> str:
-        """A sentence. Every one may use `event`, `level` and `ci`."""
+        """A sentence. Every one may use `event`, `level`, `ci` and `counted`."""
         return self.wording.say(key, **{**self._always, **values})
 
     @cached_property
@@ -74,12 +81,23 @@ class Context:
         return {
             "event": self.names.event,
             "level": self.level,
+            "counted": self.wording.say(
+                "names.counted", clustered=bool(self.fitted.options.cluster)
+            ),
             "ci": ci if self.has_intervals else "",
         }
 
     @property
     def has_intervals(self) -> bool:
         return self.fitted.estimates.root is not None
+
+    @property
+    def is_adjusted(self) -> bool:
+        return sum(each.kind != "offset" for each in self.variables.values()) > 1
+
+    @property
+    def stands_for_population(self) -> bool:
+        return bool(self.fitted.options.sampling_weights or self.fitted.options.prevalence)
 
     @property
     def method_note(self) -> str:
@@ -118,12 +136,17 @@ class Context:
         return None if data is None else performance.external(self.fitted, data)
 
     @cached_property
-    def profile_findings(self) -> tuple[Finding, ...]:
-        return extrapolation(self.fitted, self.profiles.table) if self.fitted.has_risks else ()
+    def report_findings(self) -> tuple[Finding, ...]:
+        """Those that fitting does not raise."""
+        fitted = self.fitted
+        ranged = {n for n, each in self.variables.items() if each.continuous} - set(self.spanned)
+        at = {name: values for name, values in self.options.at.items() if name in ranged}
+        profiles = self.profiles.values if fitted.has_risks else []
+        return misfit(fitted) + beyond_the_data(fitted, at, profiles)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return self.fitted.findings + self.profile_findings
+        return self.fitted.findings + self.report_findings
 
 
 def make_context(fitted: Fitted, options: ReportOptions, wording: Wording) -> Context:

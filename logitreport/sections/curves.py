@@ -3,8 +3,12 @@
 import math
 from functools import partial
 
+import numpy as np
+
 from logitreport.analysis.curves import Curve, curve, default_grouping
+from logitreport.data.table import Floats
 from logitreport.document.blocks import Block, Figure, Paragraph, Section
+from logitreport.errors import NotAvailableError
 from logitreport.plots.curves import Band, Mark, risk_plot
 from logitreport.sections.context import Context
 from logitreport.sections.slugs import slug
@@ -24,24 +28,55 @@ def curves(context: Context) -> Section | None:
     ]
     if any(each.typical is None for each in known.values()):
         ranged = []
-    blocks: list[Block] = [curve_figure(context, name) for name in ranged[:MOST_CURVES]]
+    found = [
+        curve(context.fitted, name, default_grouping(context.fitted, name, exposure))
+        for name in ranged[:MOST_CURVES]
+    ]
+    drawn = {each.variable: each for each in found if _is_estimable(each)}
+    blocks: list[Block] = [_figure(context, each) for each in drawn.values()]
     note = context.say(
         "curves.left_out",
         unknown=context.names.variables(name for name in continuous if name not in ranged),
+        aliased=context.names.variables(c.variable for c in found if c.variable not in drawn),
         surplus=context.names.variables(ranged[MOST_CURVES:]),
     )
     blocks += [Paragraph(note, role="note")] if note else []
-    return Section("curves", context.say("curves.title"), tuple(blocks)) if blocks else None
+    columns = ["group", "value", "probability", "probability_low", "probability_high"]
+    results = {name: c.points.groupby("group").nth[::10][columns] for name, c in drawn.items()}
+    title = context.say("curves.title")
+    return Section("curves", title, tuple(blocks), {"curves": results}) if blocks else None
+
+
+def _is_estimable(found: Curve) -> bool:
+    return bool(found.points.groupby("group")["probability"].count().max() > 1)
 
 
 def curve_figure(
     context: Context, name: str, by: str | None = None, *, choose: bool = True
 ) -> Figure:
     """Without `by`, the grouping is chosen for the user only if `choose`."""
-    names, style = context.names, context.style
     if by is None and choose:
         by = default_grouping(context.fitted, name, context.options.exposure)
     found = curve(context.fitted, name, by)
+    if not _is_estimable(found):
+        raise NotAvailableError(
+            context.say("curves.left_out", aliased=[name], unknown=[], surplus=[])
+        )
+    return _figure(context, found)
+
+
+def _turn(context: Context, name: str, x: Floats, risks: Floats) -> dict[str, object] | None:
+    """The peak or trough that goes furthest beyond both ends."""
+    ends = risks[[0, -1]]
+    beyond = np.nan_to_num(np.maximum(risks - ends.max(), ends.min() - risks))
+    if beyond[place := int(beyond.argmax())] < 1e-9:
+        return None
+    value, risk = context.names.value(name, float(x[place])), context.style.risk(risks[place])
+    return {"peak": risks[place] > ends.max(), "value": value, "risk": risk}
+
+
+def _figure(context: Context, found: Curve) -> Figure:
+    names, style, name, by = context.names, context.style, found.variable, found.by
     bands = []
     for index, group in enumerate(found.groups):
         own = found.points[found.points["group"] == index]
@@ -63,7 +98,13 @@ def curve_figure(
         spanned=name in context.spanned,
     )
     ends = [
-        (band.label, style.risk(band.estimate[0]), style.risk(band.estimate[-1])) for band in bands
+        (
+            band.label,
+            style.risk(band.estimate[0]),
+            style.risk(band.estimate[-1]),
+            _turn(context, name, band.x, band.estimate),
+        )
+        for band in bands
     ]
     first, last = (names.value(name, float(bands[0].x[end])) for end in (0, -1))
     alt = context.say(

@@ -1,6 +1,7 @@
 """Absolute effects: standardised risks with their differences and ratios, and average slopes."""
 
 import math
+import re
 from collections.abc import Iterator
 
 from logitreport.document.blocks import Header, Paragraph, Row, Section, Table
@@ -25,6 +26,7 @@ def effects(context: Context) -> Section | None:
         "effects.note",
         slopes=any(each.kind == "per" for each in context.compared),
         firth=context.fitted.method == "firth",
+        prevalence=context.fitted.options.prevalence is not None,
     )
     table = Table(
         "absolute-effects",
@@ -40,6 +42,11 @@ def effects(context: Context) -> Section | None:
 def _points(context: Context, difference: Estimate, times: float = 1.0) -> str:
     value, low, high = (100 * times * x for x in difference[:3])
     return context.style.interval(value, low, high, digits=1)
+
+
+def _no_difference(context: Context) -> str:
+    """The style's reference cell, in a column of one decimal."""
+    return re.sub(r"^1(\.0)?0*", r"0\1", context.style.reference)
 
 
 def _rows(context: Context, name: str) -> Iterator[Row]:
@@ -63,7 +70,7 @@ def _rows(context: Context, name: str) -> Iterator[Row]:
     yield Row((names.variable(name), "", "", ""), "group")
     for index, each in enumerate(absolutes(context, name)):
         if index == 0:
-            cells = (risk(each.low), style.reference.replace("1", "0"), style.reference)
+            cells = (risk(each.low), _no_difference(context), style.reference)
             yield Row((names.group(name, each.comparison.low), *cells), "member")
         cells = (
             risk(each.high),

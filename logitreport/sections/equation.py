@@ -137,7 +137,7 @@ def _statistics(context: Context) -> Table:
         for name in ("log_likelihood", "deviance", "aic", "bic")
         if math.isfinite(getattr(found, name))
     }
-    if math.isfinite(statistic):
+    if math.isfinite(statistic) and not math.isnan(p_value):
         cells["null"] = say(
             "equation.null_test", statistic=statistic, df=df, p=style.p_statement(p_value)
         )
@@ -155,7 +155,7 @@ def _statistics(context: Context) -> Table:
         weighted=bool(fitted.options.sampling_weights),
         grouped=fitted.outcome.grouped or bool(fitted.options.frequency_weights),
         firth=fitted.method == "firth",
-        df=fitted.estimates.df,
+        df=fitted.estimates.df if "null" in cells else None,
     )
     headers = (
         Header(say("equation.header", column="statistic"), "text"),

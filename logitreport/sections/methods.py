@@ -72,6 +72,9 @@ def methods(context: Context, present: Collection[str]) -> Section:
             effects=context.effects is not None
             and bool({"absolute-effects", "key-results"} & set(present)),
             risks=fitted.has_risks,
+            weighted=context.stands_for_population,
+            prevalence=own.prevalence,
+            knots=any(len(knots) > 1 for *_, knots in curved),
             resamples=options.resamples,
             seed=options.seed,
         ),
@@ -92,12 +95,13 @@ def checklist(context: Context, present: Collection[str]) -> Section | None:
     say, kind = context.say, context.options.checklist
     if kind is None:
         return None
+    covered = {*present, *(["performance"] if "validation" in present else [])}
     rows = [
         Row(
             (
                 item,
                 *(
-                    say(f"checklist.{kind}", item=item, column=c, covered=home in present)
+                    say(f"checklist.{kind}", item=item, column=c, covered=home in covered)
                     for c in range(3)
                 ),
             )

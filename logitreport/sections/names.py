@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.groups import Group
@@ -11,12 +11,24 @@ from logitreport.analysis.odds_ratios import Comparison
 from logitreport.analysis.variables import variables
 from logitreport.document.text import Wording
 from logitreport.errors import OptionError
+from logitreport.findings import Finding
 from logitreport.formula.design import Predictor
 from logitreport.formula.evaluate import label_of
 from logitreport.formula.syntax import Call, Name, Scalar
-from logitreport.options import ReportOptions
+from logitreport.options import FitOptions, PublishedOptions, ReportOptions
 
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0")
+_OPTIONS = {f.name for kind in (FitOptions, PublishedOptions, ReportOptions) for f in fields(kind)}
+_NUMBER_OR_RANGE = re.compile(r"[<>≤≥=(\[ ]*-?[\d.]+(?: ?(?:[-–,]|to) ?-?[\d.]+)?[+)\]]?")
+_NAMING_VALUES = ("cause", "columns", "levels", "terms", "values", "variable", "variables")
+
+
+def _is_plain(predictor: Predictor) -> bool:
+    """Whether the variable's name alone says what it is."""
+    node, name = predictor.expression, Name(predictor.variables[0])
+    if isinstance(node, Call) and node.function in ("recode", "cut", "+"):
+        return node.arguments[0] == name and (node.function != "+" or len(node.arguments) == 1)
+    return node == name
 
 
 @dataclass(frozen=True)
@@ -26,12 +38,17 @@ class Names:
     wording: Wording
 
     def __post_init__(self) -> None:
-        """One set of labels may serve several models, so only a near miss is an error."""
+        """One set of labels may serve several models, so only a likely slip is an error."""
         known = {*self.fitted.design.variables, *self.fitted.outcome.variables}
         for option in ("labels", "level_labels", "units"):
             given: Mapping[str, object] = getattr(self.options, option)
             unlabelled = {name.casefold(): name for name in known - given.keys()}
             for name in (name for name in given if name not in known):
+                if name in _OPTIONS and name not in self.fitted.options.design_columns:
+                    raise OptionError(
+                        f'{option}: "{name}" is an option, not a variable of the model. In a '
+                        f"TOML file, move its line above [{option}]."
+                    )
                 if near := difflib.get_close_matches(name.casefold(), unlabelled, 1, 0.85):
                     raise OptionError(
                         f'{option}: "{name}" is not in the model. '
@@ -55,6 +72,8 @@ class Names:
             return own[label]
         if label in ("TRUE", "FALSE"):
             return self.wording.say("names.yes_or_no", yes=label == "TRUE")
+        if name in self.options.units and _NUMBER_OR_RANGE.fullmatch(label):
+            return self.amount(name, label.replace(".", self.wording.style.point))
         return label
 
     def number(self, value: float) -> str:
@@ -128,6 +147,36 @@ class Names:
             return self.wording.say("names.the_event") if label == "event" else label
         return self.setting(first, self.level(first, outcome.event))
 
+    def message(self, finding: Finding) -> str:
+        """A finding's message, with the report's labels for the formula's names."""
+        design = self.fitted.design
+        known = (*self.fitted.outcome.variables, *design.variables)
+        labels = {name: self.variable(name) for name in known}
+        for term in (term for term in design.terms if term.parts):
+            labels[term.name] = " × ".join(self._predictor(p.predictor) for p in term.parts)
+            for column, cell in zip(term.columns, term.cells(), strict=True):
+                labels[design.column_names[column]] = " × ".join(self.factor(*f) for f in cell)
+        for each in design.predictors:
+            for level in each.levels or ():
+                shown = f"{self._predictor(each)} = {self.level(each.variables[0], level)}"
+                labels[f"{each.text} = {level}"] = shown
+        names = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
+        # A name opens each item, or follows the words that join the parts of one.
+        pattern = re.compile(rf"(?:^|(?<= and )|(?<= together with ))(?:{names})(?= |$)")
+
+        def relabelled(value: str | Iterable[str]) -> str | list[str]:
+            if isinstance(value, str):
+                return pattern.sub(lambda found: labels[found[0]], value)
+            return [str(relabelled(item)) for item in value]
+
+        values = {k: relabelled(v) if k in _NAMING_VALUES else v for k, v in finding.values.items()}
+        return replace(finding, values=values).message
+
+    def _predictor(self, predictor: Predictor) -> str:
+        if _is_plain(predictor):
+            return self.variable(predictor.variables[0])
+        return self._expression(predictor.text)
+
     def _expression(self, text: str) -> str:
         """Formula text with I() taken off and its variables named as elsewhere."""
         known = (*self.fitted.design.variables, *self.fitted.outcome.variables)
@@ -147,13 +196,8 @@ class Names:
 
     def factor(self, predictor: Predictor, field: str | None, *, bracketed: bool = False) -> str:
         """One of the things that a coefficient multiplies."""
-        node, say, name = predictor.expression, self.wording.say, predictor.variables[0]
-        wraps = isinstance(node, Call) and node.function in ("recode", "cut", "+")
-        is_plain = node == Name(name) or (
-            wraps and isinstance(node, Call) and node.arguments[0] == Name(name)
-            and (node.function != "+" or len(node.arguments) == 1)
-        )  # fmt: skip
-        text = self.variable(name) if is_plain else self._expression(predictor.text)
+        say, name = self.wording.say, predictor.variables[0]
+        is_plain, text = _is_plain(predictor), self._predictor(predictor)
         if predictor.basis is not None:
             kind = "polynomial" if len(predictor.basis.knots) == 1 else "spline"
             if not is_plain:

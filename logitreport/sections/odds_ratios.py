@@ -40,25 +40,28 @@ class Line(NamedTuple):
 def odds_ratios(context: Context, *, brief: bool = False) -> Section | None:
     """`brief` leaves out the crude ratios and the figures."""
     fitted, say = context.fitted, context.say
-    if not context.compared:
-        return None
-    is_adjusted = sum(each.kind != "offset" for each in context.variables.values()) > 1
+    compared = {each.variable for each in context.compared}
+    lacking = [n for n, each in context.variables.items() if each.continuous and n not in compared]
+    labels = context.names.variables(lacking)
+    note = lacking and say("odds_ratios.no_values", variables=labels, example=lacking[0])
+    notes: list[Block] = [Paragraph(note, role="note")] if note else []
+    if not compared:
+        return Section("odds-ratios", say("odds_ratios.title"), tuple(notes)) if notes else None
     crude = (
         crude_ratios(fitted, context.compared)
-        if is_adjusted and fitted.sample and not brief
+        if context.is_adjusted and fitted.sample and not brief
         else None
     )
     lines = _lines(context, crude)
-    blocks: list[Block] = [_table(context, lines, crude, is_adjusted)]
+    blocks: list[Block] = [_table(context, lines, crude), *notes]
     if brief:
         return Section("odds-ratios", say("odds_ratios.title"), tuple(blocks))
     if len(lines) <= _MOST_FOREST_ROWS:
         blocks += forest_figures(context, lines)
     else:
         blocks.append(Paragraph(say("odds_ratios.no_forest", most=_MOST_FOREST_ROWS), role="note"))
-    curved = dict.fromkeys(
-        c.variable for c in context.compared if context.variables[c.variable].kind == "curved"
-    )
+    estimable = context.ratios.dropna(subset="estimate")["variable"].unique()
+    curved = [name for name in estimable if context.variables[name].kind == "curved"]
     blocks += [ratio_figure(context, name) for name in curved if context.variables[name].spread]
     results = {"adjusted": context.ratios, "variable_tests": context.variable_tests}
     return Section(
@@ -115,7 +118,13 @@ def _variable_lines(
         adjusted = "" if ratio is None else ratio_text(context, ratio)
         return Line(text, "member", counts, crude.get((name, each.label), ""), adjusted, "", ratio)
 
-    if not groups and len(rows) == 1 and not rows[0][0].given:
+    # A curve's joint test says nothing of any one comparison, so it has a heading to itself.
+    if (
+        context.variables[name].kind == "affine"
+        and not groups
+        and len(rows) == 1
+        and not rows[0][0].given
+    ):
         text = say("odds_ratios.row", variable=label, comparison=names.comparison(rows[0][0]))
         yield line(text, rows[0][0])._replace(role="body", p_value=p_value)
         return
@@ -125,7 +134,12 @@ def _variable_lines(
         counts = [""] * len(groups)
         if context.fitted.totals is not None:
             counts = [
-                say("odds_ratios.counts", events=e, size=e + o)
+                say(
+                    "odds_ratios.counts",
+                    events=e,
+                    size=e + o,
+                    case_control=context.fitted.options.case_control,
+                )
                 for e, o in group_counts(context.fitted)[name].T
             ]
         has_crude = any((name, each.label) in crude for each in overall)
@@ -163,13 +177,13 @@ def _variable_lines(
             )
 
 
-def _table(
-    context: Context, lines: list[Line], crude: pd.DataFrame | None, is_adjusted: bool
-) -> Table:
-    say = context.say
+def _table(context: Context, lines: list[Line], crude: pd.DataFrame | None) -> Table:
+    say, is_adjusted = context.say, context.is_adjusted
     headers = {
         "label": Header(say("participants.variable"), "text"),
-        "counts": Header(say("odds_ratios.counts_header")),
+        "counts": Header(
+            say("odds_ratios.counts_header", case_control=context.fitted.options.case_control)
+        ),
         "crude": Header(say("odds_ratios.header", kind="crude")),
         "adjusted": Header(say("odds_ratios.header", kind="adjusted" if is_adjusted else "")),
         "p_value": Header(context.style.p_header),
@@ -212,7 +226,8 @@ def forest_figures(
         for line in lines or _lines(context, None)
         if line.role == "group" or line.estimate is not None
     ]
-    words = {"heading": say("odds_ratios.header", kind=""), "axis": say("odds_ratios.axis")}
+    heading = say("odds_ratios.header", kind="adjusted" if context.is_adjusted else "")
+    words = {"heading": heading, "axis": say("odds_ratios.axis")}
     parts = pages(rows) if paged else [slice(None)]
     return [
         Figure(
@@ -220,7 +235,7 @@ def forest_figures(
             say(
                 "odds_ratios.forest_caption",
                 continued=number > 0,
-                adjusted=len(context.variables) > 1,
+                adjusted=context.is_adjusted,
             ),
             say("odds_ratios.forest_alt"),
             partial(forest_plot, context.style, rows, part, **words),

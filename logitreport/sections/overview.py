@@ -11,6 +11,7 @@ def overview(context: Context) -> Section:
     sentence = say(
         "overview.modelled",
         predictors=context.names.variables(predictors),
+        offsets=[context.names.factor(each, None) for each in fitted.design.offsets],
         outcome=outcome.text,
         value=outcome.event,
         other=outcome.other,
@@ -59,7 +60,11 @@ def overview(context: Context) -> Section:
 
 def findings(context: Context) -> Section | None:
     callouts = [
-        Callout(context.say("overview.finding", code=each.code), each.message, each.severity)
+        Callout(
+            context.say("overview.finding", code=each.code),
+            context.names.message(each),
+            each.severity,
+        )
         for each in sorted(context.findings, key=lambda each: each.severity != "serious")
     ]
     listed = [

@@ -1,5 +1,8 @@
 """Who was studied: the flow of rows, what was missing, and the baseline table."""
 
+import math
+from dataclasses import replace
+
 import pandas as pd
 
 from logitreport.analysis.census import Flow
@@ -100,23 +103,33 @@ def _rows(context: Context, each: Described, found: Baseline) -> list[Row]:
     names, style, name = context.names, context.style, each.variable
     difference = style.number(each.standardised_difference, 2)
     if each.counts is None:
-        cells = [_quartiles(context, spread) for spread in each.spreads]
+        cells = _quartiles(context, each.spreads)
         return [Row((names.with_unit(name), *cells, difference))]
     rows = [Row((names.variable(name), *[""] * len(found.sizes), difference), "group")]
     for group, counts in zip(context.variables[name].groups, each.counts.T, strict=True):
         cells = list(map(style.count_percent, counts, found.sizes))
         if names.presence(name, group):
-            return [Row((names.variable(name), *cells, difference))]
+            level = names.group(name, group)
+            label = context.say("names.indicator", variable=names.variable(name), level=level)
+            return [Row((label, *cells, difference))]
         rows.append(Row((names.group(name, group), *cells, ""), "member"))
     return rows
 
 
-def _quartiles(context: Context, spread: Spread | None) -> str:
-    if spread is None:
-        return context.style.number(None)
-    digits = 12 if abs(spread.median) > 1000 * (spread.maximum - spread.minimum) else 4
-    low, median, high = (context.style.significant(x, digits) for x in spread[1:4])
-    return f"{median} ({context.style.span(low, high)})"
+def _quartiles(context: Context, spreads: tuple[Spread | None, ...]) -> list[str]:
+    """All with the decimals of four figures, or fewer if those say as much."""
+    # Four digits stay ungrouped, since a data value may be a year.
+    style, known = replace(context.style, grouped_from=10_000), [each for each in spreads if each]
+    values, everyone = [x for each in known for x in each[1:4]], known[0]
+    figures = 12 if abs(everyone.median) > 1000 * (everyone.maximum - everyone.minimum) else 4
+    most = max(figures - 1 - math.floor(math.log10(max(map(abs, values)) or 1)), 0)
+    digits = next(n for n in range(most + 1) if all(round(x, n) == round(x, most) for x in values))
+
+    def cell(spread: Spread) -> str:
+        low, median, high = (style.number(x, min(digits, 12)) for x in spread[1:4])
+        return f"{median} ({style.span(low, high)})"
+
+    return [cell(each) if each else style.number(None) for each in spreads]
 
 
 def _baseline_frame(context: Context, found: Baseline) -> pd.DataFrame:

@@ -40,7 +40,12 @@ def performance(context: Context) -> Section | None:
         note = say(
             "performance.bootstrap_note",
             resamples=options.resamples,
-            failed=int(shown["failed"].max()),
+            failed=int(shown["failed"].min()),
+            partly=[
+                (say("performance.measure", name=name), count - shown["failed"].min())
+                for name, count in shown["failed"].items()
+                if count > shown["failed"].min()
+            ],
             clustered=bool(fitted.options.cluster),
         )
     ranking = own_ranking(fitted) if fitted.sample else None
@@ -124,6 +129,7 @@ def _table(
         "performance.note",
         independent=not (options.cluster or options.sampling_weights),
         external=external and context.fitted.has_risks,
+        offset=bool(context.fitted.design.offsets) and context.fitted.has_risks,
         slack=ranking.slack if ranking else 0,
         auc_bound=auc_error_bound(ranking) if ranking else 0,
     )
@@ -223,7 +229,9 @@ def decision_figure(context: Context, ranking: Ranking, external: bool) -> Figur
     return Figure(
         _named("decision", external),
         context.say("performance.decision_caption", external=external),
-        context.say("performance.decision_alt", span=span),
+        context.say(
+            "performance.decision_alt", span=span, from_start=better.iloc[0], to_end=better.iloc[-1]
+        ),
         partial(
             decision_plot,
             context.style,

@@ -47,7 +47,18 @@ def profiles(context: Context) -> Section | None:
                 style.risk_interval(*chance),
             ]
         rows.append(
-            Row((say("profiles.row", letter=letter, title=title, settings=settings), *cells))
+            Row(
+                (
+                    say(
+                        "profiles.row",
+                        letter=letter,
+                        title=title,
+                        settings=settings,
+                        by_user=chosen.chosen_by_user,
+                    ),
+                    *cells,
+                )
+            )
         )
     headers = [
         Header(say("profiles.header", measure=each)) for each in ("log_odds", "odds", "probability")

@@ -17,11 +17,15 @@ def reading(context: Context) -> Section:
     blocks: list[Block] = [
         Paragraph(say("reading.odds_ratio"), say("reading.lead", topic="odds_ratio"))
     ]
+    results: dict[str, object] = {}
     if context.fitted.has_risks and len(context.profiles.table):
         found = context.predictions.dropna(subset="log_odds")
         if len(found):
             # Near the middle of the curve, the three scales differ most visibly.
-            blocks = _example(context, int(found["log_odds"].abs().idxmin()), blocks)
+            row = int(found["log_odds"].abs().idxmin())
+            blocks = _example(context, row, blocks)
+            results["example"] = found.loc[row, ["log_odds", "odds", "probability"]]
+            results["coefficients"] = context.fitted.estimates.coefficients
     clustered = bool(context.fitted.options.cluster)
     assumptions = [
         Paragraph(
@@ -31,7 +35,7 @@ def reading(context: Context) -> Section:
         for name in _ASSUMPTIONS
     ]
     blocks += [Heading(say("reading.assumptions")), Bullets(tuple(assumptions))]
-    return Section("reading", say("reading.title"), tuple(blocks))
+    return Section("reading", say("reading.title"), tuple(blocks), results)
 
 
 def _example(context: Context, row: int, odds_ratio: list[Block]) -> list[Block]:
@@ -87,6 +91,11 @@ def _slope(context: Context, row: int, log_odds: float, chance: float) -> dict[s
         spread, midpoint = context.variables[name].spread, x - log_odds / beta
         inside = spread is not None and spread.minimum <= midpoint <= spread.maximum
         steepness = beta * chance * (1 - chance)
+        zero = x - chance / steepness
+        # Far outside the data the value may be absurd, such as a negative age.
+        reach = 0.1 * (spread.maximum - spread.minimum) if spread else 0
+        near = spread is not None and spread.minimum - reach <= zero <= spread.maximum + reach
+        near = near and spread is not None and (zero >= 0 or spread.minimum < 0)
         return {
             "variable": names.variable(name),
             "per": names.comparison(each),
@@ -96,6 +105,6 @@ def _slope(context: Context, row: int, log_odds: float, chance: float) -> dict[s
             "scale": names.amount(name, style.significant(1 / abs(beta))),
             "midpoint": names.value(name, midpoint) if inside else "",
             "side": say("reading.side", rising=beta > 0),
-            "zero": names.value(name, x - chance / steepness),
+            "zero": names.value(name, zero) if near else "",
         }
     return None

@@ -33,13 +33,14 @@ def comparison_document(
     callouts = [
         Callout(
             f"{label}: {say('overview.finding', code=finding.code)}",
-            finding.message,
+            context.names.message(finding),
             finding.severity,
         )
-        for label, fitted in models.items()
-        for finding in fitted.findings
+        for label, context in contexts.items()
+        for finding in context.findings
     ]
-    sections = [Section("findings", "", tuple(callouts))] if callouts else []
+    codes = {label: [each.code for each in c.findings] for label, c in contexts.items()}
+    sections = [Section("findings", "", tuple(callouts), {"codes": codes})] if callouts else []
     sections += [_odds_ratios(contexts, options), _fit(contexts)]
     return Document(
         options.title or say("side_by_side.title"), "", tuple(sections), software=software()

@@ -49,7 +49,7 @@ def test_checks(case):
     agree(checks.hosmer_lemeshow(fitted), [case["hosmer_lemeshow"][name] for name in TEST])
     linearity = checks.linearity(fitted)
     for theirs in case.get("linearity", ()):
-        agree(linearity.loc[theirs["variable"]], [theirs[name] for name in TEST])
+        agree(linearity.loc[theirs["variable"], list(TEST)], [theirs[name] for name in TEST])
     if "vif" in case:
         tables_agree(checks.variance_inflation(fitted), case["vif"], ("gvif", "df"))
     if "influence" in case:

@@ -51,8 +51,8 @@ def test_main_table_has_counts_reference_rows_and_readable_labels():
 
 def test_one_joint_p_value_for_a_variable_in_two_terms():
     report = lr.fit("low ~ lwt + I(lwt^2)", BIRTHWT).report(sections=["odds-ratios"])
-    ((label, _, p_value),) = cells(report, "odds-ratios")
-    assert (label, p_value) == ("lwt, 140 vs 110", "0.039")
+    heading, (label, _, p_value) = cells(report, "odds-ratios")
+    assert (heading, label, p_value) == (["lwt", "", "0.039"], "140 vs 110", "")
 
 
 def test_an_interaction_gives_subgroup_rows_at_real_values():

@@ -4,7 +4,6 @@ import math
 
 from logitreport.analysis.descriptives import group_counts
 from logitreport.analysis.performance import External, apparent, table
-from logitreport.analysis.profiles import extrapolation, table_of
 from logitreport.document.blocks import Callout, Paragraph, Section
 from logitreport.sections.clinician import words
 from logitreport.sections.clinician.frequencies import Scale
@@ -18,9 +17,7 @@ _ENOUGH_TO_TEST = 100
 
 def findings(scale: Scale) -> Section | None:
     context = scale.context
-    asked = [{name: x} for name, values in context.options.at.items() for x in values]
-    beyond = extrapolation(context.fitted, table_of(context.fitted, asked)) if asked else ()
-    found = sorted((*context.findings, *beyond), key=lambda each: each.severity != "serious")
+    found = sorted(context.findings, key=lambda each: each.severity != "serious")
     callouts = [
         Callout(
             scale.say("finding_title", code=each.code),

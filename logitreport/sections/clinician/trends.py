@@ -8,7 +8,7 @@ import numpy as np
 
 from logitreport.analysis.curves import grid_of
 from logitreport.analysis.groups import Group
-from logitreport.analysis.odds_ratios import Comparison, at_value, differences
+from logitreport.analysis.odds_ratios import Comparison, at_value, differences, subgroup_p_value
 from logitreport.sections.clinician import words
 from logitreport.sections.context import Context
 from logitreport.sections.verdicts import Direction, Estimate, Verdict, verdicts
@@ -52,11 +52,18 @@ def is_linked(context: Context, name: str) -> bool:
     return is_significant(context, context.variable_tests["p_value"][name])
 
 
-def differs_by_subgroup(context: Context, verdict: Verdict) -> bool:
+def differs_by_subgroup(context: Context, verdict: Verdict, *, whole: bool = False) -> bool:
+    """Whether this comparison does or, with `whole`, any part of its variable."""
     first = verdict.ratios[0][0]
     p_value = context.ratios["interaction_p_value"].iloc[context.compared.index(first)]
     reverses = {"higher", "lower"} <= {ratio.against(1) for _, ratio in verdict.ratios}
-    is_clear = reverses or is_significant(context, p_value) or not context.has_intervals
+    is_tested = is_significant(context, p_value)
+    name = first.variable
+    if is_tested and not whole and (len(verdicts(context, name)) > 1 or first.kind == "values"):
+        # The joint test may owe everything to another comparison.
+        own = subgroup_p_value(context.fitted, [each for each, _ in verdict.ratios])
+        is_tested = is_significant(context, own)
+    is_clear = reverses or is_tested or not context.has_intervals
     return bool(first.given) and is_clear
 
 
@@ -103,7 +110,7 @@ def shape(context: Context, name: str) -> str:
     variable, subgroups = context.variables[name], subgroups_of(context, name)
     if not subgroups or not variable.spread or variable.spread.minimum == variable.spread.maximum:
         return words.tell(context, "shape_unknown")
-    said = [_depends(context, verdicts(context, name)[0])] if subgroups[0] else []
+    said = [_depends(context, verdicts(context, name)[0], whole=True)] if subgroups[0] else []
     for given in subgroups if len(subgroups) <= _MOST_SUBGROUPS else ():
         found = stretches(context, name, given)
         clear = [
@@ -118,12 +125,14 @@ def shape(context: Context, name: str) -> str:
     return " ".join(map(words.capital, said))
 
 
-def _depends(context: Context, verdict: Verdict, *, after_average: bool = False) -> str:
+def _depends(
+    context: Context, verdict: Verdict, *, after_average: bool = False, whole: bool = False
+) -> str:
     return words.tell(
         context,
         "depends",
         modifiers=context.names.variables(name for name, _ in verdict.ratios[0][0].given),
-        clear=differs_by_subgroup(context, verdict),
+        clear=differs_by_subgroup(context, verdict, whole=whole),
         average=after_average,
     )
 

@@ -106,6 +106,18 @@ def read_spec(path: Path) -> Spec:
     return Spec(models, outputs, (path, *_paths(tables, _READ)), _paths(tables, _WITH_ROWS))
 
 
+def data_files_named(path: Path) -> tuple[Path, ...]:
+    """The files of rows that a TOML file names, even if it has faults as a spec."""
+    with within(str(path)):
+        top = _load(path)
+        tables = [top]
+        for nested in (top.get("models"), top.get("outputs")):
+            members = [nested, *nested.values()] if isinstance(nested, dict) else nested
+            tables += members if isinstance(members, list) else []
+        names = (each.get(key) for each in tables if isinstance(each, dict) for key in _WITH_ROWS)
+        return tuple(path.parent / path_of(x) for x in names if x and isinstance(x, str))
+
+
 def _paths(tables: Iterable[Table], keys: Collection[str]) -> tuple[Path, ...]:
     values = (table.get(key) for table in tables for key in keys)
     return tuple(dict.fromkeys(each for each in values if isinstance(each, Path)))

@@ -13,6 +13,8 @@ from xml.etree.ElementTree import Element
 from markdown import Extension, Markdown
 from markdown.blockprocessors import BlockProcessor
 from markdown.inlinepatterns import InlineProcessor
+from markdown.treeprocessors import Treeprocessor
+from markdown.util import AtomicString
 from mkdocs.config import base, config_options
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
@@ -29,15 +31,21 @@ from logitreport.integrations.library import (
     STYLE_SHEET,
     Library,
     Request,
+    files_in,
     picture_name,
     read_request,
 )
+from logitreport.spec import data_files_named
 
 T = TypeVar("T")
 _log = get_plugin_logger("logitreport")
 _ASSETS = "assets/logitreport"
 _EMBED = re.compile(r"^ {0,3}::logitreport(?: +(.*))?$", re.M)
 _NUMBER = r"(?<!\\)\{logitreport\s([^{}]*)\}"
+_NEAR_MISS = re.compile(
+    r"(?:\{[{%]?|::+|^ *:|^ *\.\.) *logit[-_ ]?reports?\b.{0,40}|:logitreport:", re.I | re.M
+)
+_NAMES_ROWS = re.compile(rb"^\W*(data|validation|profiles)\W*=", re.M)
 
 
 class Options(base.Config):  # type: ignore[no-untyped-call]
@@ -73,11 +81,33 @@ class Plugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
 
     def on_env(self, env: object, /, *, files: Files, **_: Any) -> None:
         """MkDocs would copy data files that lie among the pages to the site."""
-        private = self._library.patient_rows()
+        private = self._library.patient_rows() | self._rows_named(files)
         for file in list(files):
             if file.abs_src_path and Path(file.abs_src_path).resolve() in private:
                 _log.info(f"{file.src_uri} holds individuals' rows, and is left out of the site.")
                 files.remove(file)
+
+    def _rows_named(self, files: Files) -> set[Path]:
+        """By the default spec and those among the pages, whether or not a page uses them."""
+        specs = [Path(self._site.docs_dir, self.config.spec)] if self.config.spec else []
+        specs += [
+            Path(file.abs_src_path)
+            for file in files
+            if file.abs_src_path
+            and file.src_uri.lower().endswith(".toml")
+            and _NAMES_ROWS.search(file.content_bytes.replace(b"\0", b""))
+        ]
+        try:
+            named = [path for spec in specs for path in data_files_named(spec.resolve())]
+        except LogitReportError as error:
+            raise PluginError(f"Cannot tell which data to keep off the site. {error}") from error
+        return {path.resolve() for path in files_in(named)}
+
+    def warn_of(self, text: str) -> None:
+        _log.warning(
+            f'{self._page.src_uri}: "{text}" is not a tag, and stays as text. Write '
+            "::logitreport ... on a line of its own, or {logitreport ...} in a sentence."
+        )
 
     def on_serve(self, server: LiveReloadServer, /, **_: Any) -> None:
         self._server = server
@@ -138,6 +168,22 @@ class _Syntax(Extension):
         # Just after indented code and code spans, and before all other markup.
         md.parser.blockprocessors.register(_Embed(md, self._plugin), "logitreport", 79)
         md.inlinePatterns.register(_Number(md, self._plugin), "logitreport", 188)
+        # Once the real tags have been replaced, and while escaped characters are still hidden.
+        md.treeprocessors.register(_NearMisses(md, self._plugin), "logitreport", 19)
+
+
+class _NearMisses(Treeprocessor):
+    def __init__(self, md: Markdown, plugin: Plugin) -> None:
+        super().__init__(md)
+        self._plugin = plugin
+
+    def run(self, root: Element) -> None:
+        for element in root.iter():
+            for text in (element.text, element.tail):
+                # Code and a report's own text are atomic.
+                if text and not isinstance(text, AtomicString):
+                    for match in _NEAR_MISS.finditer(text):
+                        self._plugin.warn_of(match[0].strip())
 
 
 class _Embed(BlockProcessor):

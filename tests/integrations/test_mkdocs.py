@@ -110,3 +110,32 @@ def test_a_serious_finding_fails_unless_accepted(site):
     write("mkdocs.yml", CONFIG.replace("[logitreport]", accepting))
     build(site)
     assert "separated" in page().select_one(".admonition.danger").text
+
+
+@pytest.mark.parametrize("place", ["among the pages", "with a fault", "configured"])
+def test_data_are_withheld_though_no_page_uses_the_spec(site, place):
+    write("docs/index.md", "# Nothing yet\n")
+    if place == "with a fault":
+        write("docs/a.toml", read("docs/a.toml") + "exposur = 1\n")
+    if place == "configured":
+        (site / "docs/a.toml").unlink()
+        write("a.toml", HEAD.replace("trial.csv", "docs/trial.csv"))
+        write("mkdocs.yml", CONFIG.replace("[logitreport]", "[{logitreport: {spec: ../a.toml}}]"))
+    build(site)
+    assert (site / "site/index.html").exists() and not (site / "site/trial.csv").exists()
+
+
+def test_a_spec_that_cannot_be_read_stops_the_build(site):
+    write("docs/a.toml", read("docs/a.toml") + "title = unquoted\n")
+    with pytest.raises(Abort):
+        build(site, dirty=True)
+    assert not (site / "site/trial.csv").exists()
+
+
+@pytest.mark.parametrize("tag", ["{{ logitreport a.toml n }}", "::: logitreport a.toml"])
+def test_a_mistyped_tag_is_warned_of(site, caplog, tag):
+    write("docs/index.md", f"{tag}\n")
+    with pytest.raises(Abort):
+        build(site)
+    assert f'index.md: "{tag}" is not a tag' in caplog.text
+    assert not (site / "site/trial.csv").exists()

@@ -11,9 +11,10 @@ from logitreport.formula.evaluate import as_categories, by_level, evaluate, labe
 from logitreport.formula.freeze import freeze
 from logitreport.formula.learn import Learner, Levels
 from logitreport.formula.syntax import Call, Node, Scalar, names_in
-from logitreport.formula.values import read_label, typed_label
+from logitreport.formula.values import read_label, typed_label, vector
 
 _MEANINGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_ASK = "Say which is the event with the option event (--event on the command line)."
 
 
 @dataclass(frozen=True)
@@ -132,10 +133,23 @@ def with_event(outcome: Outcome, levels: Levels | None, event: Scalar) -> Outcom
         problem = "is" if event is None else f"is never {listed([event])}. It is"
         raise DataError(
             f"The outcome, {outcome.text}, {problem} {listed(values[:1])} or {listed(values[1:])}. "
-            f"Say which is the event with the option event, as in event={listed(values[-1:])}."
+            f"{_ASK}"
         )
     (index,) = chosen
+    if event is None and _written_first(outcome, labels) == labels[index]:
+        raise DataError(
+            f'The outcome, {outcome.text}, has "{labels[index]}" as its first level, so R would '
+            f'take "{labels[1 - index]}" for the event. {_ASK}'
+        )
     return replace(outcome, event=labels[index], other=labels[1 - index])
+
+
+def _written_first(outcome: Outcome, labels: list[str]) -> Scalar:
+    """The first of the labels, if the formula itself puts them in an order."""
+    (node,) = outcome.expressions
+    if not (isinstance(node, Call) and node.function in ("recode", "cut")):
+        return None
+    return next((name for name in vector(node.arguments[2]) if name in labels), None)
 
 
 def _default_event(spellings: list[list[str]]) -> set[int]:

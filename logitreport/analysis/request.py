@@ -6,7 +6,7 @@ from logitreport.data.names import UnknownColumnError
 from logitreport.data.partitions import Opened, open_tables
 from logitreport.data.table import Request
 from logitreport.errors import FormulaError
-from logitreport.formula.freeze import plain_name
+from logitreport.formula.freeze import plain_name, refuse_exclude
 from logitreport.formula.functions import FACTOR_FUNCTIONS
 from logitreport.formula.syntax import (
     UNLESS_COLUMNS,
@@ -28,6 +28,7 @@ class Asked(NamedTuple):
 
 
 def read_for(left: Node, right: Node, data: object, options: FitOptions) -> Asked:
+    refuse_exclude(right)
     request, expansion = _request(left, right, options)
     try:
         opened = open_tables(data, request, options.scheduler)

@@ -10,9 +10,9 @@ from dataclasses import replace
 from typing import Any
 
 from logitreport.errors import FormulaError, suggestion
-from logitreport.formula.functions import FUNCTIONS, OPERATORS
+from logitreport.formula.functions import FACTOR_FUNCTIONS, FUNCTIONS, OPERATORS
 from logitreport.formula.learn import Learner
-from logitreport.formula.syntax import Call, Name, Node
+from logitreport.formula.syntax import Call, Name, Node, walk
 from logitreport.formula.use import Use
 
 _NUMPY = {
@@ -23,6 +23,9 @@ _NUMPY = {
     "isnan": "is.na",
 }
 _WHOLE_TERMS = ("poly", "ns", "bs", "rcs", "offset")
+_MISSING_LEVEL = (
+    'To keep missing values as a level of a text column, write ifelse(is.na(x), "not known", x).'
+)
 _ADVICE = {
     "cbind": "can only be the whole outcome, as in cbind(events, non_events) ~ age.",
     "strata": "asks for a matched analysis, which needs conditional logistic regression: an "
@@ -32,6 +35,13 @@ _ADVICE = {
     "an outcome with two values.",
     "Treatment": 'does not go in the formula. Write relevel(x, ref = "level"), or use the option '
     "reference.",
+    **dict.fromkeys(
+        ("as.integer", "as.double"),
+        "is not available. Write as.numeric(x), inside floor() to drop fractions.",
+    ),
+    "as.character": "is not available. For categories, write factor(x). For the numbers that "
+    "text spells, as.numeric(x) is enough.",
+    "addNA": f"is not available. {_MISSING_LEVEL}",
     "Q": "is not needed. Put `backticks` around the name.",
     "interaction": "is not available. Join the variables with * or :.",
     "pol": "is not available. Write poly(x, 2, raw = TRUE).",
@@ -45,6 +55,16 @@ def plain_name(function: str) -> str:
     if package in ("np", "numpy") and (name in FUNCTIONS or name in _NUMPY):
         return _NUMPY.get(name, name)
     return function.rpartition("::")[2]
+
+
+def refuse_exclude(node: Node) -> None:
+    """Before any column is read, since the NULL of `exclude = NULL` would be taken for one."""
+    for call in (each for each in walk(node) if isinstance(each, Call)):
+        if plain_name(call.function) in FACTOR_FUNCTIONS and "exclude" in dict(call.keywords):
+            raise FormulaError(
+                f"In {call.text}, exclude is not available. {_MISSING_LEVEL} "
+                "To drop a level, list it in the option missing."
+            )
 
 
 _signature = functools.lru_cache(maxsize=128)(inspect.signature)

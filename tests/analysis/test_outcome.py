@@ -38,7 +38,7 @@ def test_yes_and_no_may_mix_their_case(dtype):
 def test_other_values_are_listed_and_need_event(values, words):
     message = refusal(events, *values)
     assert words in message
-    assert "event=" in message
+    assert "--event" in message and "event=" not in message
     assert [events(*values, event=value) for value in values] == [5, 3]
 
 
@@ -118,3 +118,30 @@ def test_labels_that_leave_the_event_open(labelled, labels):
 )
 def test_wrong_counts(counts, options, words):
     assert words in refusal(lr.fit, "cbind(a, b) ~ 1", {"a": counts, "b": [3, 4]}, **options)
+
+
+@pytest.mark.parametrize(
+    "left", ['relevel(factor(y), ref="yes")', 'factor(y, levels=c("yes", "no"))']
+)
+def test_an_order_in_the_formula_that_puts_yes_first_needs_event(left):
+    data = {"y": ["yes", "no", "no", "yes", "no", "no"], "x": [1, 2, 3, 4, 5, 6]}
+    with pytest.raises(lr.LogitReportError, match='R would take "no"'):
+        lr.fit(f"{left} ~ x", data)
+    assert lr.fit(f"{left} ~ x", data, event="no").n_events == 4
+    assert lr.fit('factor(y, levels=c("no", "yes")) ~ x', data).n_events == 2
+
+
+@pytest.mark.parametrize(
+    ("term", "remedy"),
+    [
+        ("as.integer(x)", "as.numeric(x)"),
+        ("as.character(x)", "factor(x)"),
+        ("factor(x, exclude=NULL)", 'ifelse(is.na(x), "not known", x)'),
+    ],
+)
+def test_r_idioms_that_are_not_available_get_a_remedy_that_works(term, remedy):
+    data = {"y": [0, 1, 1, 0] * 6, "x": ["1", "2", None] * 8}
+    with pytest.raises(lr.LogitReportError) as caught:
+        lr.fit(f"y ~ {term}", data)
+    assert remedy in str(caught.value)
+    assert lr.fit(f"y ~ {remedy}", data).n == (24 if "is.na" in remedy else 16)

@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 import logitreport as lr
@@ -68,3 +69,22 @@ def test_bad_input_writes_nothing(run, model, folder, words, message):
     assert (done.code, done.out) == (2, "")
     assert message in done.err
     assert snapshot(folder) == before
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
+def test_empty_rows_keep_their_places_and_odd_rows_are_flagged(run, model, name):
+    rows = [["total", 60, "placebo", "-70,5"], [None] * 4, ["partial", 999, "placebo", "1,5"]]
+    frame = pd.DataFrame(rows, columns=["op", "age", "treatment", "change"], dtype=object)
+    frame.to_csv("new.csv", sep=";", index=False)
+    frame.to_excel("new.xlsx", index=False)
+    found = scored(run("predict", "model.json", name).out)
+    assert found["change"].tolist() == ["-70,5", "", "1,5"]
+    assert found["outside_range"].tolist() == ["", "", "age"]
+    assert list(map(bool, found["probability"])) == [True, False, True]
+
+
+def test_whole_numbers_from_spss_stay_whole(run, model):
+    frame = pd.DataFrame({"id": [1, 2], "age": [30.5, None], "treatment": "placebo"})
+    pyreadstat.write_sav(frame, "new.sav")
+    found = scored(run("predict", "model.json", "new.sav").out)
+    assert found[["id", "age"]].to_numpy().tolist() == [["1", "30.5"], ["2", ""]]

@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, NamedTuple
@@ -12,10 +12,10 @@ import pandas as pd
 
 from logitreport.analysis.conform import as_fitted, as_scalar, typed_column
 from logitreport.analysis.fitted import Fitted
-from logitreport.analysis.variables import variables
+from logitreport.analysis.variables import Spread, variables
 from logitreport.data.names import fold
 from logitreport.data.read import read_table
-from logitreport.data.table import Categories, Column, Numbers, Request, Table
+from logitreport.data.table import Categories, Column, Floats, Integers, Numbers, Request, Table
 from logitreport.errors import DataError, listed, suggestion
 from logitreport.findings import Finding
 from logitreport.formula.syntax import Scalar
@@ -94,7 +94,7 @@ def read_profiles(
     if isinstance(given, Mapping):
         given = _recycled(given)
     from_file = isinstance(given, str | os.PathLike)
-    table = read_table(given, replace(request_for(fitted, sheet=sheet), typed_in=not from_file))
+    table = read_table(given, replace(request_for(fitted, sheet=sheet), scored=True))
     index = given.index if isinstance(given, pd.DataFrame) else pd.RangeIndex(len(table))
     return Profiles(conformed(fitted, table, from_file=from_file), index)
 
@@ -140,17 +140,30 @@ def conformed(fitted: Fitted, table: Table, *, from_file: bool = False) -> Table
     )
 
 
-def extrapolation(fitted: Fitted, table: Table) -> tuple[Finding, ...]:
-    outside = {}
+def _beyond(fitted: Fitted, table: Table) -> Iterator[tuple[str, Spread, Floats, Integers]]:
+    """Each variable that leaves its fitted range, with those values and their rows."""
     for name, variable in variables(fitted).items():
         column, spread = table.columns[name], variable.spread
-        if spread is None or not isinstance(column, Numbers):
-            continue
-        beyond = column.values[(column.values < spread.minimum) | (column.values > spread.maximum)]
-        if len(beyond):
-            values = listed(np.unique(beyond).tolist(), 3)
-            outside[name] = (
-                f"{name} = {values} (range {spread.minimum:.6g} to {spread.maximum:.6g})"
-            )
+        if spread is not None and isinstance(column, Numbers):
+            values = column.values
+            if len(rows := np.flatnonzero((values < spread.minimum) | (values > spread.maximum))):
+                yield name, spread, values[rows], rows
+
+
+def outside_range(fitted: Fitted, table: Table) -> list[str]:
+    """For each row, the names of the variables that lie outside their fitted range."""
+    names = [""] * len(table)
+    for name, _, _, rows in _beyond(fitted, table):
+        for row in rows.tolist():
+            names[row] += f", {name}" if names[row] else name
+    return names
+
+
+def extrapolation(fitted: Fitted, table: Table) -> tuple[Finding, ...]:
+    outside = {
+        name: f"{name} = {listed(np.unique(values).tolist(), 3)} "
+        f"(range {spread.minimum:.6g} to {spread.maximum:.6g})"
+        for name, spread, values, _ in _beyond(fitted, table)
+    }
     details = {"values": list(outside.values()), "variables": list(outside)}
     return (Finding("extrapolation", "warning", details),) if outside else ()

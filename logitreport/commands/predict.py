@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from logitreport.analysis.predictions import predictions, refuse_undefined
-from logitreport.analysis.profiles import extrapolation, read_profiles, request_for
+from logitreport.analysis.profiles import extrapolation, outside_range, read_profiles, request_for
 from logitreport.commands.console import Exit, show, tell, tell_findings, tell_written
 from logitreport.commands.flags import FIT_FLAGS, options_from
 from logitreport.data.read import read_verbatim
@@ -33,6 +33,7 @@ def run(given: Namespace) -> Exit:
     table = read_profiles(fitted, given.data, sheet=sheet).table
     refuse_undefined(fitted, table)
     scores = predictions(fitted, table)
+    scores["outside_range"] = list(map(guard_cell, outside_range(fitted, table)))
     rows = read_verbatim(given.data, request_for(fitted, sheet=sheet))
 
     tell_findings(("", each) for each in (*fitted.findings, *extrapolation(fitted, table)))
@@ -63,7 +64,11 @@ def _csv(rows: pd.DataFrame, scores: pd.DataFrame) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow([*map(guard_cell, rows.columns), *scores.columns])
-    writer.writerows(zip(*cells, *(_texts(column) for _, column in scores.items()), strict=True))
+    lines = zip(*cells, *(_texts(column) for _, column in scores.items()), strict=True)
+    # Empty rows keep their places, so that the scores can be pasted beside the original.
+    filled = dict(zip(rows.index, lines, strict=True))
+    empty = [""] * (rows.shape[1] + scores.shape[1])
+    writer.writerows(filled.get(place, empty) for place in range(rows.index[-1] + 1))
     return text.getvalue()
 
 

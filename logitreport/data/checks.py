@@ -24,6 +24,8 @@ _IDENTIFIER = re.compile(
     r"|patient|subject|participant|record|pid|usubjid|seqn|row ?names?|unnamed 0"
 )
 _FEW_LEVELS = 10
+# Excel translates its errors, as in #BEZUG! and #¡VALOR!. Err:502 is LibreOffice's.
+_ERROR_CELL = re.compile(r"#[¡¿]?[^\W\d][\w/]+[!?]|#(?:NV|N/[BD]|GETTING_DATA)|#{4,}|Err:5\d\d")
 
 
 def first_row(column: Categories, level: str) -> int:
@@ -44,6 +46,17 @@ def check_dates(column: Categories, context: Context) -> None:
     dates = list(filter(_DATE.fullmatch, sample))
     if 2 * len(dates) > len(sample):
         raise date_error(first_row(column, dates[0]), dates[0], context)
+
+
+def check_error_cells(column: Categories, context: Context) -> None:
+    """Even a declared factor cannot mean these."""
+    if level := next(filter(_ERROR_CELL.fullmatch, column.levels), None):
+        raise context.error(
+            first_row(column, level),
+            level,
+            "which is a spreadsheet's error, not a value. Correct the cell, or list it under "
+            f'"missing" for "{context.name}".',
+        )
 
 
 def check_text(column: Categories, context: Context, had_missing_words: bool) -> None:

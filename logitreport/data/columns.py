@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from logitreport.data.checks import check_identifier_numbers, date_error
+from logitreport.data.codes import check_codes, with_missing_codes
 from logitreport.data.context import Context
 from logitreport.data.names import tidy
 from logitreport.data.numerals import as_float, spell
@@ -25,8 +26,9 @@ _BOOLEANS = (bool, np.bool_)
 
 
 def to_column(series: Series, context: Context, value_labels: Mapping[Any, str]) -> Column:
-    column = _convert(series, context)
-    if isinstance(column, Numbers) and (codes := context.missing_numbers()):
+    coded = with_missing_codes(context, value_labels)
+    column = _convert(series, coded)
+    if isinstance(column, Numbers) and (codes := coded.missing_numbers()):
         # A float32 column holds 99.9 as a slightly different number.
         if series.dtype.kind == "f" and getattr(series.dtype, "itemsize", 8) == 4:
             codes = np.array(codes, np.float32).tolist()
@@ -35,6 +37,8 @@ def to_column(series: Series, context: Context, value_labels: Mapping[Any, str])
         )
     if value_labels:
         column = _label(column, value_labels, context)
+        if isinstance(column, Numbers):
+            check_codes(column.values, value_labels, context)
     if isinstance(column, Numbers):
         check_identifier_numbers(column.values, context)
     return column

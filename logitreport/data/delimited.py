@@ -64,7 +64,21 @@ def open_delimited(path: Path, request: Request) -> Source:
 
     outer = outer_positions(len(body.lines))
     outer_rows = dict(zip(outer, _cells(body.take(np.array(outer, int)), separator), strict=True))
-    return Source(path.name, headers, load, body.lines, outer_rows, untyped=True, decimal=decimal)
+    empty = [
+        position
+        for position in np.flatnonzero(body.starts != records.ends[:-1]).tolist()
+        for _ in range(content.count(b"\n", records.ends[position], body.starts[position]))
+    ]
+    return Source(
+        path.name,
+        headers,
+        load,
+        body.lines,
+        outer_rows,
+        untyped=True,
+        decimal=decimal,
+        empty_rows=empty,
+    )
 
 
 def _utf8(path: Path) -> bytes:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from logitreport.data.columns import to_column
@@ -23,7 +24,8 @@ def read_table(data: object, request: Request) -> Table:
     places = select_columns(source.headers, request, source.name)
     contexts = contexts_for(places, source, request)
     declared = {places[name] for name in request.factors | request.text if name in places}
-    check_labelled_totals(source, declared)
+    if not request.scored:
+        check_labelled_totals(source, declared)
     if request.everything:
         _check_unnamed(source)
     loaded = source.load(list(places.values()), declared)
@@ -31,24 +33,27 @@ def read_table(data: object, request: Request) -> Table:
         name: to_column(series, contexts[name], source.value_labels.get(place, {}))
         for (name, place), series in zip(places.items(), loaded, strict=True)
     }
-    if not request.typed_in:
+    if not request.scored:
         check_sums(columns, source)
     labels = {name: tidy(source.labels[at]) for name, at in places.items() if at in source.labels}
     return Table(columns, source.row_numbers, source.name, labels)
 
 
 def read_verbatim(path: str | os.PathLike[str], request: Request) -> pd.DataFrame:
-    """All of a file's columns as they were written, in the rows that `read_table` gives."""
+    """All of a file's columns as they were written, in the rows that `read_table` gives.
+
+    The index is each row's place below the header, counting the empty rows between them.
+    """
     source = _open(path, request)
     places = range(len(source.headers))
     columns = dict(enumerate(source.load(places, places)))
-    if source.untyped:
-        # A workbook holds every number as a float, but shows 7, not 7.0.
-        columns = {
-            place: cells.map(spell, na_action="ignore").fillna("")
-            for place, cells in columns.items()
-        }
-    return pd.DataFrame(columns).set_axis(list(source.headers), axis="columns")
+    for place, cells in columns.items():
+        # A workbook or an SPSS file holds every number as a float, but shows 7, not 7.0.
+        if source.untyped or cells.dtype == np.float64:
+            columns[place] = cells.map(spell, na_action="ignore").fillna("")
+    positions = np.arange(len(source.row_numbers))
+    index = positions + np.searchsorted(source.empty_rows, positions, side="right")
+    return pd.DataFrame(columns).set_axis(list(source.headers), axis="columns").set_axis(index)
 
 
 def _open(data: object, request: Request) -> Source:

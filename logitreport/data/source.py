@@ -29,6 +29,8 @@ class Source:
     """The decimal mark, or None if it could be either."""
     labels: Mapping[int, str] = field(default_factory=dict)
     value_labels: Mapping[int, Mapping[Any, str]] = field(default_factory=dict)
+    empty_rows: Sequence[int] = ()
+    """For each wholly empty row that was passed over, the position of the row below it."""
 
     def row_number(self, position: int) -> int:
         return int(self.row_numbers[position])

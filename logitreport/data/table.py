@@ -98,5 +98,5 @@ class Request:
     sheet: str | int | None = None
     missing: Mapping[str, tuple[str | float, ...]] = field(default_factory=dict)
     """More codes for a missing value, by column."""
-    typed_in: bool = False
-    """The rows are profiles that someone wrote, so one that is the sum of the rest is no total."""
+    scored: bool = False
+    """Each row gets a result of its own and sways no other, so none is refused as a total."""

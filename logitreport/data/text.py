@@ -2,17 +2,27 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from string import ascii_lowercase
 
 import numpy as np
 
-from logitreport.data.checks import check_dates, check_identifier_text, check_text, first_row
+from logitreport.data.checks import (
+    check_dates,
+    check_error_cells,
+    check_identifier_text,
+    check_text,
+    first_row,
+)
 from logitreport.data.context import Context
 from logitreport.data.levels import MAX_LEVELS, check_levels, sort_levels
 from logitreport.data.names import tidy_all
 from logitreport.data.numerals import decimal_marks, is_number, parse_number
 from logitreport.data.table import Categories, Column, Integers, Numbers
 
-MISSING_WORDS = frozenset({"", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan"})
+MISSING_WORDS = frozenset({"", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan"}).union(
+    f".{letter}"
+    for letter in ascii_lowercase  # Stata's lettered missing values
+)
 EXACT_INTEGERS = 2**53
 """From here on, float64 cannot tell neighbouring whole numbers apart."""
 ANSWERS = frozenset({"yes", "no", "true", "false"})
@@ -44,6 +54,7 @@ def from_text(codes: Integers, values: Sequence[str], context: Context, untyped:
             numbers = list(map(float, levels)) if plain else _parse(column, context)
             if not (context.factor and any(EXACT_INTEGERS <= abs(x) < np.inf for x in numbers)):
                 return _look_up(column, numbers)
+    check_error_cells(column, context)
     if context.checked:
         check_dates(column, context)
         check_identifier_text(column, context)

@@ -88,4 +88,13 @@ def _open_sheet(
         return [pd.Series(column, dtype=object) for column in cells]
 
     outer_rows = {position: rows[position] for position in outer_positions(len(rows))}
-    return Source(source, top[header], load, np.array(body, int) + 1, outer_rows, untyped=True)
+    empty = np.repeat(np.arange(len(body)), np.diff(used[header:]) - 1).tolist()
+    return Source(
+        source,
+        top[header],
+        load,
+        np.array(body, int) + 1,
+        outer_rows,
+        untyped=True,
+        empty_rows=empty,
+    )

@@ -8,7 +8,7 @@ from logitreport.document.blocks import Table
 from logitreport.document.numbers import MINUS
 from logitreport.render.layout import flat_headings
 
-_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?")
 
 
 def guard_cell(text: str) -> str:

@@ -83,7 +83,7 @@ def test_labels_in_statistical_files(tmp_path, suffix):
     }
     assert (table.columns["ARM"].declared, table.columns["ARM"].numbers) == (True, (1, 2))
     assert table.labels == {"ARM": "Treatment arm"}
-    assert read_verbatim(path, Request(("arm",)))["arm"].tolist() == [2, 1, 9]
+    assert read_verbatim(path, Request(("arm",)))["arm"].tolist() == ["2", "1", "9"]
 
 
 def test_declared_missing_codes(tmp_path):

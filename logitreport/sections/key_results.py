@@ -102,7 +102,8 @@ def _on_exposure(context: Context, name: str) -> list[Block]:
     paragraphs = []
     if _needs_joint(context, found):
         paragraphs.append(_joined(_joint(context, name, adjusted), interaction))
-        adjusted, interaction = [], ""
+        is_tested = not math.isnan(context.variable_tests["p_value"][name])
+        adjusted, interaction = [] if is_tested else adjusted, ""
     for verdict in found[:_MOST_COMPARISONS]:
         text = [_odds(context, verdict, adjusted), interaction]
         text.append(_risks(context, verdict))

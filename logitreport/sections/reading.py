@@ -22,7 +22,7 @@ def reading(context: Context) -> Section:
         found = context.predictions.dropna(subset="log_odds")
         if len(found):
             # Near the middle of the curve, the three scales differ most visibly.
-            row = int(found.index[found["log_odds"].abs().argmin()])
+            row = int(found.index[int(found["log_odds"].abs().argmin())])
             blocks = _example(context, row, blocks)
             results["example"] = found.loc[row, ["log_odds", "odds", "probability"]]
             results["coefficients"] = context.fitted.estimates.coefficients

@@ -3,10 +3,13 @@
 from logitreport.analysis.saved import equation_record, plain
 from logitreport.analysis.variables import Variable
 from logitreport.document.blocks import Calculator, Field, Paragraph, Section
+from logitreport.formula.syntax import Scalar
 from logitreport.sections.clinician import words
 from logitreport.sections.clinician.frequencies import Scale
 from logitreport.sections.clinician.study import known_range, testing
 from logitreport.sections.context import Context
+
+_MOST_STEPS = 10
 
 
 def calculator(scale: Scale) -> Section | None:
@@ -58,11 +61,27 @@ def calculator(scale: Scale) -> Section | None:
     return Section("calculator", say("title"), (block,))
 
 
+def _choices(context: Context, variable: Variable) -> tuple[Scalar, ...]:
+    """The levels, or the steps of a short scale that was only ever seen as whole numbers."""
+    if variable.levels and (variable.kind == "categorical" or variable.holds != "number"):
+        return variable.levels
+    ends, spread = known_range(context, variable.name), variable.spread
+    if (
+        ends
+        and spread
+        and spread.whole
+        and context.fitted.totals
+        and ends[1] - ends[0] <= _MOST_STEPS
+    ):
+        return tuple(map(float, range(int(ends[0]), int(ends[1]) + 1)))
+    return ()
+
+
 def _field(context: Context, variable: Variable) -> Field:
     name, names = variable.name, context.names
     label = words.capital(names.with_unit(name))
-    if variable.levels and (variable.kind == "categorical" or variable.holds != "number"):
-        values = [*variable.levels, *[None] * variable.can_be_missing]
+    if choices := _choices(context, variable):
+        values = [*choices, *[None] * variable.can_be_missing]
         return Field(label, choices=tuple((words.value(context, name, x), x) for x in values))
     ends = known_range(context, name)
     about = {

@@ -67,7 +67,7 @@ def test_other_formats_leave_the_calculator_out(summary, tmp_path):
     paragraphs = [each.text for each in docx.Document(io.BytesIO(word)).paragraphs]
     for text in (summary.to_markdown(), " ".join(paragraphs)):
         assert "17 in 100 with placebo" in text and "untested in new patients" in text
-        assert "calculator" not in text and "Work out the risk" not in text
+        assert "calculator" not in text and "Work out the" not in text
     assert "needs the HTML page" in summary.to_markdown("calculator")
     names = {path.name for path in summary.files(tmp_path / "summary.md")}
     assert names == {"summary.md", "icon-arrays.svg", "risk-curve.svg"}

@@ -62,6 +62,22 @@ def simulated():
     )
 
 
+def recoded(formula, **options):
+    rows = pd.read_csv(TRIAL)
+    well = (rows["pancreatitis"] == "no") * 1
+    rows = rows.assign(
+        recovered=well,
+        discharged=well,
+        status=well.map({0: "dead", 1: "alive"}),
+        sex=(rows["sex"] == "male") * 1,
+        child=rows.index % 50,
+        months=rows["age"] * 12,
+        rx=rows["treatment"].replace("placebo", "Obs"),
+    )
+    reference = {"treatment": "placebo"} if "treatment" in formula else {}
+    return lr.fit(formula, rows, reference=reference, **options)
+
+
 DRUG = {"exposure": "new_drug", "randomised": True}
 CASES = {
     "benefit": lambda: (trial(), RANDOMISED),
@@ -96,6 +112,17 @@ CASES = {
         {"validation": PIMA.with_name("pima_test.csv")},
     ),
     "refitted": lambda: (trial(), {"validation": TRIAL}),
+    "overlap": lambda: (trial(), {"validation": pd.read_csv(TRIAL)[100:]}),
+    "good": lambda: (recoded("recovered ~ treatment + risk_score"), RANDOMISED),
+    "participle": lambda: (recoded("discharged ~ treatment"), RANDOMISED),
+    "coded": lambda: (recoded("status ~ sex", event="alive"), {"exposure": "sex"}),
+    "zero": lambda: (recoded("recovered ~ treatment", event=0), RANDOMISED),
+    "clustered": lambda: (recoded("pancreatitis ~ treatment", cluster="child"), {}),
+    "aliased": lambda: (recoded("pancreatitis ~ age + months"), {"exposure": "months"}),
+    "short name": lambda: (
+        recoded("pancreatitis ~ rx + age"),
+        {"exposure": "rx", "randomised": True},
+    ),
     "outside": lambda: (trial(), {"profiles": {"Mrs A": {"age": 99}, "Mr B": {"age": 40}}}),
     "published": lambda: (
         lr.from_coefficients(
@@ -107,23 +134,24 @@ CASES = {
         {"exposure": "treated"},
     ),
 }
-CAUSE = ["cause", "effect", "case for every", "lowers", "raises", "prevent"]
+CAUSE = ["cause", "effect", "for every", "lowers", "raises", "prevent"]
 SAYS = {
     "benefit": (
         "For otherwise similar people, we estimate pancreatitis in about 9 in 100 with "
         "indomethacin and 17 in 100 with placebo. That is 8 fewer in 100 with indomethacin.",
-        "one fewer case for every 13 people treated with indomethacin instead of placebo",
+        "one fewer person to have pancreatitis for every 13 people treated with indomethacin "
+        "instead of placebo",
         "27 of 295 with indomethacin and 52 of 307 with placebo",
         "cause and effect",
-        "Higher values of risk score go with higher risk",
-        "We cannot tell if the risk varies with age or sex",
+        "Higher values of risk score go with a higher chance of pancreatitis",
+        "We cannot tell if the chance of pancreatitis varies with age or sex",
         "age 19 to 90",
         "untested in new patients",
     ),
     "harm": (
         "We estimate stroke within 30 days in about 30 in 100 with new drug and 20 in 100 without",
         "10 more in 100 with new drug. The plausible range is 5 to 15 more.",
-        "one more case for every 10 people",
+        "one more person to have stroke for every 10 people",
         "New drug: yes",
     ),
     "observed": ("This is only a link",),
@@ -132,7 +160,11 @@ SAYS = {
     "rare": ("about 2 in 1,000 with new drug and 6 in 1,000 without", "4 fewer in 1,000"),
     "nearly all": ("in more than 99 in 100 with new drug",),
     "firth": ("in fewer than 1 in 100 with", "no one or everyone had stroke", "Firth’s method"),
-    "case-control": ("risk is higher with new drug", "cannot tell how high", "250 had stroke"),
+    "case-control": (
+        "chance of stroke is higher with new drug",
+        "cannot tell how high",
+        "250 had stroke",
+    ),
     "prevalence": ("assumes stroke in about 4 in 1,000", "did not come from this study"),
     "no exposure": ("about 13 in 100 people in this study had pancreatitis (79 of 602)",),
     "continuous": ("with risk score 3 and", "This is only a link"),
@@ -140,16 +172,24 @@ SAYS = {
     "curved": ("goes down as values rise from about 15 to 2", "It goes up"),
     "interaction": (
         "depends on sex",
-        "In the male group, the risk is higher with new drug",
-        "In the female group, the risk is lower with new drug",
+        "In the male group, the chance of the outcome “crossed” is higher with new drug",
+        "In the female group, the chance of the outcome “crossed” is lower with new drug",
     ),
     "no interaction": ("may vary with sex",),
     "slopes": (
-        "In the male group, higher values of body mass go with higher risk",
-        "In the female group, higher values of body mass go with lower risk",
+        "In the male group, higher values of body mass go with a higher chance",
+        "In the female group, higher values of body mass go with a lower chance",
     ),
-    "weighted": ("Overall, we estimate", "Risks are weighted"),
-    "validated": ("tested in 332 new patients", "found 33 in 100"),
+    "weighted": ("Overall, we estimate", "Chances are weighted"),
+    "validated": ("tested on 332 people, in data supplied as separate", "found 33 in 100"),
+    "overlap": ("untested in new patients", "share records with the study"),
+    "good": ("one more person to recover for every 13", "go with a lower chance of recovery"),
+    "participle": ("We estimate the outcome “discharged” in about 91 in 100",),
+    "coded": ("had the outcome “status: alive”", "with sex 1 and", "Sex 0"),
+    "zero": ("chance of the outcome “recovered: 0”",),
+    "clustered": ("602 records in 50 groups", "13 in 100 records"),
+    "aliased": ("cannot tell how the chance of pancreatitis varies with months",),
+    "short name": ("Rx: Obs", "Rx: indomethacin"),
     "refitted": ("untested in new patients",),
     "outside": ("Outside the range studied", "No one studied had such a value of age"),
     "published": ("about 21 in 100 if treated and 12 in 100 if not treated", "cannot say how sure"),
@@ -157,6 +197,7 @@ SAYS = {
 NEVER_SAYS = {
     **dict.fromkeys(("observed", "unclear", "borderline", "continuous", "no exposure"), CAUSE),
     "case-control": [*CAUSE, " in 100", "150 of 200"],
+    "clustered": ["602 people"],
     "rare": [" in 100 "],
     "no interaction": ["In the male group"],
     "validated": ["untested"],
@@ -181,6 +222,7 @@ def test_wording(case):
         assert phrase in text
     for phrase in NEVER_SAYS.get(case, ()):
         assert phrase not in text
+    assert not re.search(r"(?i)\brisks?\b(?! score)|\bcase for|=", text)
     assert len(set(re.findall(r"\d in (1[0,]*0)\b", text))) <= 1
     assert not re.search(r"(?<![\d,])0 in 1|\b100 in 100\b|to 100 in 100\b", text)
 
@@ -289,3 +331,19 @@ def test_a_case_control_sample_gets_no_calculator():
 def test_every_finding_has_plain_words():
     titles = {hundred().say("finding_title", code=code) for code in (*findings._MESSAGES, "other")}
     assert len(titles) == len(findings._MESSAGES) + 1
+
+
+@pytest.mark.parametrize("right", ["sex", "age", "treatment + age + sex + risk_score"])
+def test_separate_rows_are_not_taken_for_fitted_ones(right):
+    rows = pd.read_csv(TRIAL)
+    model = lr.fit(f"pancreatitis ~ {right}", rows[::2])
+    report = model.report(audience="clinician", validation=rows[1::2], sections=["limits"])
+    assert "tested on 301 people" in text_of(report)
+
+
+def test_the_calculator_offers_only_the_steps_of_a_short_scale():
+    rows = pd.read_csv(TRIAL)
+    model = lr.fit("pancreatitis ~ stage + age", rows.assign(stage=rows.index % 3 + 1))
+    (section,) = model.report(audience="clinician", sections=["calculator"]).document.sections
+    stage, age = section.blocks[0].fields
+    assert (stage.choices, age.choices) == ((("1", 1), ("2", 2), ("3", 3)), ())

@@ -11,8 +11,9 @@ from logitreport.document.blocks import Block, Bullets, Crowd, IconArrays, Parag
 from logitreport.plots.icons import MOST_ICONS, icon_plot
 from logitreport.sections.clinician import trends, words
 from logitreport.sections.clinician.frequencies import Scale, overall_rate
+from logitreport.sections.clinician.study import sample_facts
 from logitreport.sections.context import Context
-from logitreport.sections.verdicts import Verdict, absolutes, verdicts
+from logitreport.sections.verdicts import Estimate, Verdict, absolutes, verdicts
 
 _MOST_IN_A_SENTENCE = 4
 _MOST_ARRAYS = 6
@@ -47,7 +48,7 @@ def answer(scale: Scale) -> Section:
         weighted=bool(context.fitted.options.sampling_weights),
         case_control=context.fitted.options.case_control,
     )
-    results = {"risk": rate, "out_of": scale.out_of}
+    results = {"risk": rate, "out_of": scale.out_of, **sample_facts(context)}
     return Section("answer", "", (Paragraph(text, role="answer"),), results)
 
 
@@ -92,8 +93,26 @@ def _on_exposure(scale: Scale, name: str) -> Section:
         "out_of": scale.out_of,
         "risks": {group.label: risk for group, risk in risks},
         "directions": {v.comparison.label: d for v, d in zip(found, directions, strict=True)},
+        "estimates": _records(name, found, risks),
+        **sample_facts(context),
     }
     return Section("answer", "", tuple(blocks), results)
+
+
+def _records(
+    name: str, found: list[Verdict], risks: list[tuple[Group, float]]
+) -> list[dict[str, object]]:
+    """The headline numbers, unrounded, for a results file."""
+    estimates = {("risk", g.label): Estimate(risk, math.nan, math.nan) for g, risk in risks}
+    for each in (verdict.absolute for verdict in found if verdict.absolute):
+        estimates["risk", each.comparison.low.label] = each.low
+        estimates["risk", each.comparison.high.label] = each.high
+        estimates["risk_difference", each.comparison.label] = each.difference
+    return [
+        {"measure": measure, "variable": name, "comparison": label}
+        | {"estimate": each.value, "conf_low": each.low, "conf_high": each.high}
+        for (measure, label), each in estimates.items()
+    ]
 
 
 def _variation(context: Context, verdict: Verdict) -> str:
@@ -123,7 +142,12 @@ def _compared(scale: Scale, verdict: Verdict) -> str:
     context, absolute = scale.context, verdict.absolute
     direction = trends.direction_of(context, verdict)
     if not any(math.isfinite(ratio.value) for _, ratio in verdict.ratios):
-        return scale.say("not_estimable", **words.sides(context, verdict.comparison))
+        return scale.say(
+            "not_estimable",
+            variable=context.names.variable(verdict.comparison.variable),
+            steady=verdict.comparison.kind == "per",
+            **words.sides(context, verdict.comparison),
+        )
     if absolute is None:
         if verdict.ratios[0][0].given and direction == "unclear":
             return scale.say("no_single_answer")

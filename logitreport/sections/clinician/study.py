@@ -3,6 +3,7 @@
 import math
 
 from logitreport.analysis.descriptives import group_counts
+from logitreport.analysis.overlap import shares_rows
 from logitreport.analysis.performance import External, apparent, table
 from logitreport.document.blocks import Callout, Paragraph, Section
 from logitreport.sections.clinician import words
@@ -31,9 +32,26 @@ def findings(scale: Scale) -> Section | None:
         )
         for each in found
     ]
-    listed = [{"code": each.code, "severity": each.severity} for each in found]
+    listed = [
+        {"code": each.code, "severity": each.severity, "message": each.message} for each in found
+    ]
     blocks = tuple(dict.fromkeys(callouts))
     return Section("findings", "", blocks, {"findings": listed}) if found else None
+
+
+def sample_facts(context: Context) -> dict[str, object]:
+    """For a results file, so that a check can say what has changed."""
+    fitted = context.fitted
+    facts: dict[str, object] = {
+        "formula": fitted.formula,
+        "event": fitted.outcome.event,
+        "method": fitted.method,
+    }
+    if totals := fitted.totals:
+        flow = totals.flow
+        facts |= {"rows_used": round(flow.used), "rows_dropped": round(flow.rows - flow.used)}
+        facts |= {"n": round(totals.individuals), "n_events": round(totals.events)}
+    return facts
 
 
 def study(scale: Scale) -> Section:
@@ -56,6 +74,7 @@ def study(scale: Scale) -> Section:
         people=count(round(totals.individuals)),
         events=count(round(totals.events)),
         others=count(round(totals.others)),
+        clusters=fitted.estimates.df and count(fitted.estimates.df + 1),
         population=context.options.population,
         observed=words.in_order(observed),
         dropped=flow.incomplete and count(round(flow.incomplete)),
@@ -65,7 +84,7 @@ def study(scale: Scale) -> Section:
         firth=fitted.method == "firth",
         intervals=context.has_intervals and fitted.has_risks,
     )
-    return Section("study", scale.say("study_title"), (Paragraph(text),))
+    return Section("study", scale.say("study_title"), (Paragraph(text),), sample_facts(context))
 
 
 def known_range(context: Context, name: str) -> tuple[float, float] | None:
@@ -102,6 +121,8 @@ def testing(scale: Scale) -> str:
     auc = Estimate.of(measures.iloc[0])
     if _is_same_sample(context, external, auc.value):
         return scale.say("untested")
+    if shares_rows(fitted, external.ranking):
+        return scale.say("overlapping")
     totals, values = external.totals, {}
     if fitted.has_risks:
         rate = totals.prevalence or totals.weighted_rate

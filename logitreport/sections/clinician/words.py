@@ -15,18 +15,46 @@ _FORMULA_SIGNS = re.compile(r"[(&|!×/^+]| − |%\w*%")
 
 
 def tell(context: Context, key: str, /, **values: object) -> str:
-    """A sentence of `text/clinician.jinja`. Every one may use `event` and `follow_up`."""
-    shared = {"event": event(context), "follow_up": context.options.follow_up}
+    """A sentence of `text/clinician.jinja`. Every one may use the shared values."""
+    shared = {
+        "event": event(context),
+        "follow_up": context.options.follow_up,
+        "clustered": bool(context.fitted.options.cluster),
+    }
     return context.say(f"clinician.{key}", **shared | values)
 
 
 def event(context: Context) -> str:
     options, outcome, text = context.options, context.fitted.outcome, context.names.event
-    if options.event_name or text == context.names.variable(outcome.variables[0]):
+    if options.event_name:
         return text
+    name = outcome.variables[0]
+    if text == context.names.variable(name):
+        if outcome.event == "1" and _names_kinds(context, name):
+            text = context.names.setting(name, outcome.event)
+        return context.say("clinician.event_in_words", text=text, bare=True)
     if not outcome.grouped and _FORMULA_SIGNS.search(re.sub(r"^I\((.*)\)$", r"\1", outcome.text)):
         return context.say("names.the_event")
-    return context.say("clinician.event_in_words", text=text)
+    return context.say("clinician.event_in_words", text=text, bare=False)
+
+
+def _names_kinds(context: Context, name: str) -> bool:
+    parts = re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*", context.names.variable(name))
+    return bool(context.say("clinician.names_kinds", words=[part.lower() for part in parts]))
+
+
+def _presence(context: Context, name: str, chosen: Group) -> bool | None:
+    """A 1 for smoking means yes, but a 1 for sex could mean either, so it stays a code."""
+    if chosen.label in ("0", "1") and _names_kinds(context, name):
+        return None
+    return context.names.presence(name, chosen)
+
+
+def _stand_alone(context: Context, name: str) -> bool:
+    """Whether all of a variable's groups have names that are clear without its own."""
+    groups = context.variables[name].groups
+    texts = (group(context, name, each) for each in groups)
+    return bool(groups) and all(len(text) > 3 and text[0].isalpha() for text in texts)
 
 
 def capital(text: str) -> str:
@@ -47,7 +75,7 @@ def value(context: Context, name: str, given: Scalar) -> str:
     """60 years, placebo, or yes."""
     if given is None:
         return tell(context, "not_known")
-    present = context.names.presence(name, Group(label_of(given), given))
+    present = _presence(context, name, Group(label_of(given), given))
     is_level = any(group.label == label_of(given) for group in context.variables[name].groups)
     if present is not None and is_level:
         return context.say("names.yes_or_no", yes=present)
@@ -55,7 +83,7 @@ def value(context: Context, name: str, given: Scalar) -> str:
 
 
 def group(context: Context, name: str, chosen: Group) -> str:
-    present = context.names.presence(name, chosen)
+    present = _presence(context, name, chosen)
     if present is None:
         return context.names.group(name, chosen)
     return context.say("names.yes_or_no", yes=present)
@@ -64,7 +92,7 @@ def group(context: Context, name: str, chosen: Group) -> str:
 def _about(context: Context, name: str, chosen: Group) -> dict[str, object]:
     text = group(context, name, chosen)
     is_worded = context.variables[name].holds == "text" or name in context.options.level_labels
-    present = context.names.presence(name, chosen)
+    present = _presence(context, name, chosen)
     return {
         "variable": context.names.variable(name),
         "value": text,
@@ -89,7 +117,9 @@ def sides(context: Context, comparison: Comparison) -> dict[str, str]:
 
 def heading(context: Context, name: str, chosen: Group) -> str:
     """A group's name where it stands alone: Placebo, or Smoking: yes."""
-    return capital(tell(context, "group_heading", **_about(context, name, chosen)))
+    about = _about(context, name, chosen)
+    plain = about["named"] and _stand_alone(context, name)
+    return capital(tell(context, "group_heading", plain=plain, **about))
 
 
 def subgroup(context: Context, given: Iterable[tuple[str, Group]]) -> str:
@@ -102,7 +132,7 @@ def settings(context: Context, values: Mapping[str, Scalar]) -> list[str]:
     def setting(name: str, given: Scalar) -> str:
         text, options = value(context, name, given), context.options
         is_treatment = options.randomised and name == options.exposure
-        plain = is_treatment and isinstance(given, str) and text[:1].isalpha()
+        plain = is_treatment and isinstance(given, str) and _stand_alone(context, name)
         variable = context.names.variable(name)
         return tell(context, "setting", variable=variable, value=text, plain=plain)
 

@@ -108,3 +108,22 @@ def test_strict_stops_a_build(run, folder):
     done = run("build", "a.toml", "--strict")
     assert (done.code, done.err.count("[separation]")) == (3, 1)
     assert not (folder / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("option", "lines"),
+    [
+        (
+            'audience = "clinician"\nexposure = "treatment"',
+            ["Risk (treatment, placebo): 0.1", "Risk difference ("],
+        ),
+        ("save_model = true", ["Odds ratio (treatment"]),
+    ],
+)
+def test_summaries_and_saved_models_say_what_changed(run, folder, option, lines):
+    write("a.toml", f'{HEAD}[[outputs]]\npath = "r.json"\n{option}\n')
+    assert run("build", "a.toml").code == 0
+    pd.read_csv(TRIAL).head(500).to_csv("trial.csv", index=False)
+    done = run("build", "a.toml", "--check")
+    for line in ("Rows used: 602 → 500", *lines):
+        assert line in done.out

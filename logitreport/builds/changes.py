@@ -82,7 +82,7 @@ def _records(table: object) -> list[dict[str, Any]]:
 
 def _findings(sections: Mapping[str, Any]) -> dict[str, str]:
     rows = (row for section in sections.values() for row in _records(section.get("findings")))
-    return {row["code"]: row["message"] for row in rows}
+    return {row["code"]: row.get("message", row["code"]) for row in rows}
 
 
 def _estimates(sections: Mapping[str, Any]) -> Iterator[tuple[tuple[str, str], Estimate]]:

@@ -2,15 +2,19 @@
 
 import json
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from logitreport.analysis import saved
 from logitreport.builds.changes import account, same
 from logitreport.builds.essence import says_the_same
 from logitreport.errors import DataError, LogitReportError
-from logitreport.render.results import read_results
+from logitreport.findings import FindingWarning
+from logitreport.model import load
+from logitreport.render.results import read_results, to_json
 from logitreport.saving import leftover_figures
 
 _NOT_RESULTS = ("software", "checksum")
@@ -61,5 +65,16 @@ def _record(path: Path, kind: str) -> Any:
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     keys = [k for k in {**old, **new} if k not in _NOT_RESULTS and not same(old.get(k), new.get(k))]
-    lines = account(old, new) if keys and new["format"] != saved.FORMAT else []
+    if keys and new["format"] == saved.FORMAT:
+        old, new = _reported(old), _reported(new)
+    lines = account(old, new) if keys else []
     return lines or [f"Changed entries: {', '.join(keys)}"] * bool(keys)
+
+
+def _reported(model: Mapping[str, Any]) -> Any:
+    """The results in a saved model's own report."""
+    quietly = warnings.catch_warnings(action="ignore", category=FindingWarning)
+    with TemporaryDirectory() as folder, quietly:
+        path = Path(folder, "model.json")
+        path.write_text(json.dumps(model), encoding="utf-8")
+        return json.loads(to_json(load(path).report().document))

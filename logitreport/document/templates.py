@@ -21,6 +21,7 @@ from jinja2 import (
 from jinja2.debug import rewrite_traceback_stack
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from logitreport.document.overrides import check_overrides
 from logitreport.errors import LogitReportError, OutputError
 
 BASE = "base"
@@ -40,7 +41,9 @@ def environment(user_folder: Path | None = None) -> Environment:
             f'The templates folder "{user_folder}" does not exist. '
             "Give the folder that holds html/, markdown/ or text/."
         )
-    return _sandbox(FileSystemLoader(user_folder, encoding="utf-8-sig"))
+    theirs = FileSystemLoader(user_folder, encoding="utf-8-sig")
+    check_overrides(theirs, _built_in(), BASE)
+    return _sandbox(theirs)
 
 
 @cache
@@ -83,6 +86,10 @@ def template_errors(name: str) -> Iterator[None]:
 def _cause(error: Exception) -> str:
     if isinstance(error, TemplateNotFound):
         return f'there is no template "{error.name}".'
+    if isinstance(error, RecursionError):
+        return (
+            f'it uses itself without end. For a built-in template, start the name with "{BASE}/".'
+        )
     if isinstance(error, UnicodeDecodeError):
         return "a template is not UTF-8 text. Save it as UTF-8."
     if isinstance(error, TemplateError | LogitReportError):

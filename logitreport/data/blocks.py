@@ -7,7 +7,7 @@ import pandas as pd
 
 from logitreport.data.table import Categories, Integers, Table
 
-BLOCK_ROWS = 32_000
+BLOCK_ROWS = 64_000
 _TRIAL_ROWS = 8_000
 
 
@@ -16,7 +16,7 @@ def in_blocks(table: Table) -> list[Table]:
     if len(table) >= 2 * _TRIAL_ROWS and _repeats_often(table):
         table = _collapsed(table)
     count = -(-len(table) // BLOCK_ROWS)
-    if len(table) > BLOCK_ROWS // 2:
+    if len(table) > BLOCK_ROWS // 4:
         count += count % 2
     if count < 2:
         return [table]

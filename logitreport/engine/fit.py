@@ -87,10 +87,11 @@ def _not_converged() -> FitError:
     )
 
 
-def _thinned(block: Block, stride: int) -> Block:
-    part = block.take(slice(0, None, stride))
-    offset = None if part.offset is None else part.offset.copy()
-    return Block(part.x.compact(), part.events.copy(), part.others.copy(), offset)
+def _thinned(blocks: Source[Block], stride: int) -> Source[Block]:
+    """As one block, since a pass over many small ones is mostly overhead."""
+    rows = slice(0, None, stride)
+    parts = blocks.pooled(lambda block: [Block.joined([block.take(rows)])])
+    return parts.map(Block.joined).keep(small=True)
 
 
 def _start(
@@ -99,7 +100,7 @@ def _start(
     """Fits a thinned copy first. If it is of full rank and not separated, so are all the rows."""
     stride = int(min(max(31, rows // 250_000), rows // (150 * width))) | 1
     if stride >= 7 and rows >= 30_000:
-        thinned = blocks.map(lambda block: _thinned(block, stride)).keep(small=True)
+        thinned = _thinned(blocks, stride)
         try:
             coordinates = condition(thinned)
         except FitError:

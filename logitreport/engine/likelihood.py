@@ -1,5 +1,6 @@
 """The log-likelihood, its score and its information, for many coefficient vectors in one pass."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Self
@@ -29,6 +30,14 @@ class Block:
     def take(self, rows: slice | NDArray[np.intp]) -> "Block":
         offset = None if self.offset is None else self.offset[rows]
         return Block(self.x.take(rows), self.events[rows], self.others[rows], offset)
+
+    @staticmethod
+    def joined(parts: Sequence["Block"]) -> "Block":
+        """A new block with the rows of all these."""
+        events, others = np.hstack([(part.events, part.others) for part in parts])
+        offsets = [part.offset for part in parts if part.offset is not None]
+        offset = np.concatenate(offsets) if offsets else None
+        return Block(Matrix.joined([part.x for part in parts]), events, others, offset)
 
     def with_matrix(self, x: Matrix) -> Self:
         return replace(self, x=x)
@@ -63,13 +72,13 @@ def _plain_sums(
     block: Block, candidates: Floats, informed: int
 ) -> tuple[Floats, Floats, Floats | None, _Reach]:
     """Written in the smaller of p and 1 − p, so that no digits are lost near 0 or 1."""
-    log_odds = block.log_odds(candidates)
-    totals = block.events + block.others
-    value, reach = np.zeros(len(candidates)), np.zeros(len(candidates))
-    weights = np.empty((informed, len(totals)))
-    for rows in tiles(len(totals), 2 * len(candidates)):
-        linear, total = log_odds[:, rows], totals[rows]
-        small = np.abs(linear)
+    count, size = len(candidates), len(block.events)
+    value, reach, score = np.zeros(count), np.zeros(count), np.zeros_like(candidates)
+    weights = np.empty((informed, size))
+    for rows in tiles(size, count, fewest=500 if block.x.sparse is None else 4_000):
+        tile = block if rows.stop - rows.start >= size else block.take(rows)
+        log_odds, total = tile.log_odds(candidates), tile.events + tile.others
+        small = np.abs(log_odds)
         np.maximum(reach, small.max(axis=1, initial=0), out=reach)
         np.exp(np.negative(small, out=small), out=small)
         scratch = np.log1p(small)
@@ -78,13 +87,12 @@ def _plain_sums(
         small /= scratch
         small *= total
         np.divide(small[:informed], scratch[:informed], out=weights[:, rows])
-        surprises = np.multiply(np.signbit(linear), total, out=scratch)
-        surprises -= block.others[rows]
-        value += np.vecdot(surprises, linear)
-        # The residuals take the place of the log-odds, which are no longer needed.
-        np.add(np.copysign(small, linear, out=small), surprises, out=linear)
-    information = block.x.crosses(weights) if informed else None
-    return value, block.x.sums(log_odds), information, _Reach(reach)
+        surprises = np.multiply(np.signbit(log_odds), total, out=scratch)
+        surprises -= tile.others
+        value += np.vecdot(surprises, log_odds)
+        residuals = np.add(np.copysign(small, log_odds, out=small), surprises, out=small)
+        score += tile.x.sums(residuals)
+    return value, score, block.x.crosses(weights) if informed else None, _Reach(reach)
 
 
 def _firth_sums(

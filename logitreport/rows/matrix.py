@@ -1,21 +1,21 @@
 """A block of the design matrix and its products. Only this file knows dense from sparse."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 Floats = NDArray[np.float64]
 
-TILE_CELLS = 60_000
+TILE_CELLS = 64_000
 """Cells worked on at a time, so that a tile and its weighted copy stay in the core's cache."""
 
 
-def tiles(rows: int, cells_per_row: int) -> Iterator[slice]:
-    size = max(TILE_CELLS // max(cells_per_row, 1), 500)
+def tiles(rows: int, cells_per_row: int, fewest: int = 500) -> Iterator[slice]:
+    size = max(TILE_CELLS // max(cells_per_row, 1), fewest)
     return (slice(start, start + size) for start in range(0, max(rows, 1), size))
 
 
@@ -60,8 +60,12 @@ class Matrix:
         sparse = None if self.sparse is None else self.sparse[rows]
         return Matrix(dense, sparse, self.places)
 
-    def compact(self) -> "Matrix":
-        return Matrix(np.ascontiguousarray(self.dense), self.sparse, self.places)
+    @staticmethod
+    def joined(parts: Sequence["Matrix"]) -> "Matrix":
+        """A new matrix with the rows of all these."""
+        is_sparse = parts[0].sparse is not None
+        sparse = vstack([part.sparse for part in parts], "csr") if is_sparse else None
+        return Matrix(np.hstack([part.dense for part in parts]), sparse, parts[0].places)
 
     def to_array(self) -> Floats:
         """The ordinary rows-by-columns array."""
@@ -101,20 +105,32 @@ class Matrix:
         """X'WX for weights that are not negative."""
         total = np.zeros((len(self.dense),) * 2)
         roots = None if weights is None else np.sqrt(weights)
-        for rows in tiles(len(self), len(self.dense)):
+        # NumPy copies through a buffer when it weights rows shorter than this.
+        for rows in tiles(len(self), len(self.dense), fewest=2_800):
             tile = self.dense[:, rows] if roots is None else self.dense[:, rows] * roots[rows]
             total += tile @ tile.T
         if self.sparse is None:
             return total
-        weighted = self.sparse.copy()
-        if weights is not None:
-            weighted.data *= np.repeat(weights, np.diff(weighted.indptr))
-        full: Floats = (self.sparse.T @ weighted).toarray()
-        mixed = weighted.T @ self.dense.T
+        where, cells = self._sparse_cells()
+        weighted = cells if weights is None else cells * weights[:, None]
+        full = np.zeros((self.width, self.width))
+        for columns, values in zip(where.T, weighted.T, strict=True):
+            np.add.at(
+                full.ravel(),
+                (columns[:, None] * self.width + where).ravel(),
+                (values[:, None] * cells).ravel(),
+            )
+        stored = (weighted.ravel(), self.sparse.indices, self.sparse.indptr)
+        mixed = csr_array(stored, self.sparse.shape).T @ self.dense.T
         full[:, self.places] += mixed
         full[self.places] += mixed.T
         full[np.ix_(self.places, self.places)] = total
         return full
+
+    def _sparse_cells(self) -> tuple[NDArray[np.int32], Floats]:
+        """Columns and values by row. The design stores the same count of them in every row."""
+        shape = len(self), len(self.sparse.data) // max(len(self), 1)
+        return self.sparse.indices.reshape(shape), self.sparse.data.reshape(shape)
 
     def quadratic(self, form: Floats) -> Floats:
         """x'Vx for each row x."""
@@ -125,9 +141,7 @@ class Matrix:
             total[rows] = np.einsum("ij,ij->j", inner @ tile, tile)
         if self.sparse is not None and len(self):
             total += 2 * np.einsum("ij,ji->i", self.sparse @ form[:, self.places], self.dense)
-            # The design stores the same count of sparse cells in every row.
-            where = self.sparse.indices.reshape(len(self), -1)
-            cells = self.sparse.data.reshape(len(self), -1)
+            where, cells = self._sparse_cells()
             total += np.einsum(
                 "ij,ijk,ik->i", cells, form[where[:, :, None], where[:, None]], cells
             )
@@ -135,6 +149,8 @@ class Matrix:
 
     def crosses(self, weights: Floats) -> Floats:
         """`cross` for each row of `weights`."""
+        if len(weights) == 1:
+            return self.cross(weights[0])[None]
         if not self._pairs_pay(len(weights)):
             return np.stack([self.cross(row) for row in weights])
         packed = sum(weights[:, rows] @ pairs.T for rows, pairs in self._pairs())

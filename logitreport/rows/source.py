@@ -48,6 +48,8 @@ class Largest(float):
 
 def add(left: Any, right: Any) -> Any:
     """Tuples add by position and dicts by key, None is nothing, and the rest use `+`."""
+    if type(left) is float and right is not None:
+        return left + right
     if left is None or right is None:
         return right if left is None else left
     if isinstance(left, tuple):

@@ -6,6 +6,7 @@ A peer that is not installed is skipped and named. An answer that differs from o
 """
 
 import argparse
+import compileall
 import functools
 import importlib.metadata
 import importlib.util
@@ -166,6 +167,8 @@ def main():
     rows = [row._replace(peers=[p for p in row.peers if p not in options.without]) for row in rows]
     print("| Work | logitreport | Peers | Ratio to the fastest | Target |\n|---|---|---|---|---|")
     memory = []
+    # As pip does when it installs a package; a checkout may have no bytecode yet.
+    compileall.compile_dir(Path(importlib.util.find_spec("logitreport").origin).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(folder, options.seed)
         for row in rows:

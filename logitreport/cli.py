@@ -1,11 +1,13 @@
 """The command line. Nothing heavy is imported until a command runs."""
 
+import gc
 import importlib
 import os
 import sys
 import traceback
 import warnings
 from collections.abc import Sequence
+from types import ModuleType
 
 from logitreport.commands.arguments import parse
 from logitreport.commands.console import Exit, SeriousFindingError, prepare_streams, tell
@@ -28,10 +30,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return Exit.CLOSED_PIPE
 
 
+def _imported(name: str) -> ModuleType:
+    """What libraries define lives until the end, so searching it for garbage only costs time."""
+    gc.disable()
+    try:
+        return importlib.import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _run(arguments: Sequence[str]) -> int:
     try:
         given = parse(arguments)
-        command = importlib.import_module(f"logitreport.commands.{given.command}")
+        command = _imported(f"logitreport.commands.{given.command}")
         with warnings.catch_warnings(action="ignore", category=FindingWarning):
             return int(command.run(given))
     except LogitReportError as error:

@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import cast, get_args
+
+from jinja2 import Environment
 
 from logitreport.document.blocks import Document
 from logitreport.document.numbers import STYLES
@@ -27,7 +30,13 @@ def template_folder(options: ReportOptions) -> Path | None:
 
 
 def wording_for(options: ReportOptions) -> Wording:
-    return Wording(environment(template_folder(options)), STYLES[options.style])
+    return _wording(environment(template_folder(options)), options.style)
+
+
+@lru_cache(maxsize=8)
+def _wording(templates: Environment, style: str) -> Wording:
+    """Compiling the sentences takes longer than a small report's statistics."""
+    return Wording(templates, STYLES[style])
 
 
 def excerpt(document: Document, part: str) -> Document:

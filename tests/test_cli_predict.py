@@ -84,7 +84,8 @@ def test_empty_rows_keep_their_places_and_odd_rows_are_flagged(run, model, name)
 
 
 def test_whole_numbers_from_spss_stay_whole(run, model):
-    frame = pd.DataFrame({"id": [1, 2], "age": [30.5, None], "treatment": "placebo"})
-    pyreadstat.write_sav(frame, "new.sav")
+    frame = pd.DataFrame({"id": [1, 2], "age": [30.5, 999], "treatment": "placebo"})
+    pyreadstat.write_sav(frame, "new.sav", missing_ranges={"age": [999]})
     found = scored(run("predict", "model.json", "new.sav").out)
-    assert found[["id", "age"]].to_numpy().tolist() == [["1", "30.5"], ["2", ""]]
+    assert found[["id", "age"]].to_numpy().tolist() == [["1", "30.5"], ["2", "999"]]
+    assert found["probability"][1] == ""

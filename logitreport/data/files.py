@@ -70,9 +70,11 @@ def _open_parquet(path: Path, _: Request) -> Source:
     return Source(path.name, headers, load, np.arange(1, rows + 1))
 
 
-def _open_statistical(function: str, path: Path, _: Request) -> Source:
+def _open_statistical(function: str, path: Path, request: Request) -> Source:
     library = import_extra("pyreadstat", "stats-files", "Reading a Stata, SPSS or SAS file")
     read = partial(getattr(library, function), str(path))
+    if request.verbatim and function == "read_sav":
+        read = partial(read, user_missing=True)
     about = read(metadataonly=True)[1]
     headers = about.column_names
 

@@ -1,6 +1,7 @@
 """A path or a frame becomes a `Table`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ def read_verbatim(path: str | os.PathLike[str], request: Request) -> pd.DataFram
 
     The index is each row's place below the header, counting the empty rows between them.
     """
-    source = _open(path, request)
+    source = _open(path, replace(request, verbatim=True))
     places = range(len(source.headers))
     columns = dict(enumerate(source.load(places, places)))
     for place, cells in columns.items():

@@ -98,5 +98,7 @@ class Request:
     sheet: str | int | None = None
     missing: Mapping[str, tuple[str | float, ...]] = field(default_factory=dict)
     """More codes for a missing value, by column."""
+    verbatim: bool = False
+    """Keep the codes that an SPSS file declares missing."""
     scored: bool = False
     """Each row gets a result of its own and sways no other, so none is refused as a total."""

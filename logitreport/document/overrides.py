@@ -93,7 +93,7 @@ def _check_names(
     if kind is nodes.Block and tree.find(nodes.Extends) is None:
         return
     known = {node.name for node in original.find_all(kind)}
-    defined = [node for node in tree.body if isinstance(node, kind)]
+    defined = [node for node in tree.find_all(kind) if node in tree.body]
     free = known - {node.name for node in defined}
     noun = kind.__name__.lower()
     for node in (node for node in defined if node.name not in known):

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from logitreport.analysis import calibration
+from logitreport.analysis.overlap import shares_rows
 from logitreport.analysis.performance import apparent, auc, auc_error_bound, table
 from logitreport.analysis.ranking import Ranking, own_ranking
 from logitreport.analysis.validation import validate
@@ -77,6 +78,7 @@ def external_validation(context: Context) -> Section | None:
         events=totals.events,
         dropped=totals.flow.rows - totals.flow.used,
         few=min(totals.events, totals.others) < 100,
+        shared=shares_rows(context.fitted, ranking),
     )
     results: dict[str, object] = {
         "n": round(totals.individuals),

@@ -191,7 +191,7 @@ def test_a_mix_that_was_never_seen_has_no_risk(shown):
     page = shown(alone(model).to_html())
     expected = assert_matches(page, model, [{"g": "c", "flag": False}, {"g": "c", "flag": True}])
     assert np.isnan(expected[:, 0]).tolist() == [False, True]
-    assert "No risk can be worked out" in page.inner_text(".lr-result")
+    assert "No estimate can be worked out" in page.inner_text(".lr-result")
 
 
 def test_what_rests_on_one_cluster_has_no_interval(shown):
@@ -276,7 +276,7 @@ def test_labels_stay_text(shown):
     model = lr.fit("y ~ `__proto__`", rows)
     page = shown(alone(model, labels={"__proto__": hostile[0]}, event_name=hostile[1]).to_html())
     assert page.locator("script").count() == 2
-    assert page.inner_text(".lr-detail") == f"To see a risk, fill in: <{hostile[0][1:]}."
+    assert page.inner_text(".lr-detail") == f"To see an estimate, fill in: <{hostile[0][1:]}."
     assert_matches(page, model, [{"__proto__": each} for each in hostile])
 
 

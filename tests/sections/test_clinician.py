@@ -347,3 +347,8 @@ def test_the_calculator_offers_only_the_steps_of_a_short_scale():
     (section,) = model.report(audience="clinician", sections=["calculator"]).document.sections
     stage, age = section.blocks[0].fields
     assert (stage.choices, age.choices) == ((("1", 1), ("2", 2), ("3", 3)), ())
+
+
+def test_analysts_are_told_of_shared_rows_too():
+    model, options = CASES["overlap"]()
+    assert "no independent test" in text_of(model.report(sections=["validation"], **options))

@@ -8,11 +8,13 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import PurePosixPath
+from typing import cast
 
 from jinja2 import BaseLoader, Environment, TemplateError, nodes
 
 from logitreport.errors import OutputError
 
+_Named = nodes.Macro | nodes.Block
 _PARSED = (".html", ".md", ".jinja")
 
 
@@ -82,9 +84,13 @@ def _check_parent(name: str, tree: nodes.Template, base: str) -> None:
             )
 
 
+def _named(tree: nodes.Template, kind: type[_Named]) -> Iterator[_Named]:
+    return cast(Iterator[_Named], tree.find_all(kind))
+
+
 def _check_names(
     name: str,
-    kind: type[nodes.Macro | nodes.Block],
+    kind: type[_Named],
     tree: nodes.Template,
     original: nodes.Template,
     everything: str,
@@ -92,8 +98,8 @@ def _check_names(
     """Of the blocks, only an outermost one in a template that extends another can go unused."""
     if kind is nodes.Block and tree.find(nodes.Extends) is None:
         return
-    known = {node.name for node in original.find_all(kind)}
-    defined = [node for node in tree.find_all(kind) if node in tree.body]
+    known = {node.name for node in _named(original, kind)}
+    defined = [node for node in _named(tree, kind) if node in tree.body]
     free = known - {node.name for node in defined}
     noun = kind.__name__.lower()
     for node in (node for node in defined if node.name not in known):

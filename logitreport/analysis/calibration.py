@@ -39,7 +39,8 @@ def at_thresholds(ranking: Ranking, thresholds: Sequence[float] | Floats) -> pd.
     events, others = ranking.population
     # The margin keeps a risk that equals the threshold from falling below it by rounding.
     first = np.searchsorted(ranking.log_odds, special.logit(cuts) - 1e-9)
-    (cases, *_), (controls, *_) = above = _from_the_top(events), _from_the_top(others)
+    above = _from_the_top(events), _from_the_top(others)
+    cases, controls = above[0][0], above[1][0]
     true, false = above[0][first], above[1][first]
     total, odds = cases + controls, cuts / (1 - cuts)
     with np.errstate(invalid="ignore"):

@@ -77,17 +77,23 @@ def _nagelkerke(ranking: Ranking, log_odds: Floats) -> float:
 
 
 def measures(
-    ranking: Ranking, *, risks: bool, recalibrate: bool = False
+    ranking: Ranking, *, risks: bool, recalibrate: bool = False, calibrated: bool = False
 ) -> dict[str, tuple[float, float]]:
-    """Estimates and standard errors. Without `risks`, only what a case-control sample can give."""
+    """Estimates and standard errors. Without `risks`, only what a case-control sample can give.
+
+    `calibrated` says that these rows' own score equations fix the slope at 1 and the intercept at 0.
+    """
     found = {"auc": auc(ranking)}
     if not risks:
         return found
     events, others = ranking.population
     log_odds, chance, totals = ranking.log_odds, ranking.risks, events + others
-    ones = np.ones_like(log_odds)
-    line = regression(ranking, np.stack([ones, log_odds]), 0.0, np.array([0.0, 1.0]))
-    level = regression(ranking, ones[None], log_odds, np.zeros(1))
+    line, calibration = None, ((1.0, np.nan), (0.0, np.nan))
+    if not calibrated:
+        ones = np.ones_like(log_odds)
+        line = regression(ranking, np.stack([ones, log_odds]), 0.0, np.array([0.0, 1.0]))
+        level = regression(ranking, ones[None], log_odds, np.zeros(1))
+        calibration = _last_coefficient(line, ranking), _last_coefficient(level, ranking)
     r2 = np.nan if recalibrate else _nagelkerke(ranking, log_odds)
     if line is not None and recalibrate:
         # As rms's bootstrap does: the test rows are given their own intercept and slope first.
@@ -97,8 +103,8 @@ def measures(
         "brier": (float((events @ (1 - chance) ** 2 + others @ chance**2) / totals.sum()), np.nan),
         "nagelkerke_r2": (r2, np.nan),
         "tjur_r2": (float(events @ chance / events.sum() - others @ chance / others.sum()), np.nan),
-        "calibration_slope": _last_coefficient(line, ranking),
-        "calibration_intercept": _last_coefficient(level, ranking),
+        "calibration_slope": calibration[0],
+        "calibration_intercept": calibration[1],
         "observed_expected": (float(events.sum() / (totals @ chance)), np.nan),
     }
 

@@ -67,37 +67,32 @@ def validate(fitted: Fitted, options: BootstrapOptions) -> pd.DataFrame:
         )
     whole, near = working_coefficients(fitted, "Bootstrap validation")
     chunks = working_chunks(whole).sum(lambda chunk: [chunk])
-    starts = np.cumsum([0, *(len(chunk.x) for chunk in chunks)])
-    original = np.hstack([[chunk.events, chunk.others] for chunk in chunks])
+    everyone = Block.joined(chunks)
+    original = np.stack([everyone.events, everyone.others])
     draw, totals = _resampler(chunks, fitted), sample.totals
     # The whole procedure is repeated, the switch to Firth's method under separation included.
     robust = fitted.inference.method == "robust"
     method: Method = (
         "firth" if fitted.method == "firth" else "ml" if robust else fitted.options.method
     )
+    plain = method != "firth" and fitted.design.intercept and not fitted.design.offsets
     before = apparent(fitted)["estimate"]
 
     def optimism(seed: np.random.SeedSequence) -> Floats | None:
         weights = draw(np.random.default_rng(seed))
         if not weights.sum(axis=1).all():
             return None
-        blocks = []
-        for chunk, start in zip(chunks, starts, strict=False):
-            events, others = weights[:, start : start + len(chunk.x)]
-            blocks.append(
-                Block(chunk.x, events, others, chunk.offset).take(np.flatnonzero(events + others))
-            )
-        rows = sum(len(block.x) for block in blocks)
+        # The resamples run in parallel, so each is one block.
+        drawn_rows = np.flatnonzero(weights.any(axis=0))
+        block = replace(everyone, events=weights[0], others=weights[1]).take(drawn_rows)
         try:
-            fit = fit_blocks(Threads(blocks), rows, len(near), method, near=near)
-            beta = fit.coordinates.basis @ corrected(fit, rows)[0]
+            fit = fit_blocks(Threads([block]), len(drawn_rows), len(near), method, near=near)
+            beta = fit.coordinates.basis @ corrected(fit, len(drawn_rows))[0]
         except FitError:
             return None
         if fit.coordinates.null.size:
             return None
-        log_odds = tied(
-            np.concatenate([chunk.log_odds(beta) for chunk in chunks]) - totals.oversampling
-        )
+        log_odds = tied(everyone.log_odds(beta) - totals.oversampling)
         tally = Tally(((log_odds, np.vstack([weights, original]).T),))
         drawn_events, drawn_others, events, others = np.ascontiguousarray(tally.weights.T)
         test = Ranking(tally.values, events, others, totals.population_weights, independent=False)
@@ -108,7 +103,7 @@ def validate(fitted: Fitted, options: BootstrapOptions) -> pd.DataFrame:
             events=drawn_events[drawn],
             others=drawn_others[drawn],
         )
-        on_train = measures(train, risks=fitted.has_risks)
+        on_train = measures(train, risks=fitted.has_risks, calibrated=plain and not fit.separation)
         on_test = measures(test, risks=fitted.has_risks, recalibrate=True)
         return np.array([on_train[name][0] - on_test[name][0] for name in before.index])
 
@@ -118,7 +113,10 @@ def validate(fitted: Fitted, options: BootstrapOptions) -> pd.DataFrame:
         [gap for gap in results if gap is not None], columns=before.index, dtype=float
     )
     if gaps.empty:
-        raise FitError("No resample could be fitted. The data are too sparse; use fewer terms.")
+        raise FitError(
+            "No resample could be fitted: each lacked a level or an outcome, or was separated. "
+            "Merge rare levels, and leave out any term that names the clusters."
+        )
     mean = gaps.mean()
     columns = {"apparent": before, "optimism": mean, "corrected": before - mean}
     return pd.DataFrame(

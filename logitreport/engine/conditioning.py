@@ -8,6 +8,7 @@ by its standardised residual, computed from the rows. If that is only rounding, 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,7 @@ class Coordinates:
     moments: Moments
     """Of the working columns."""
 
-    @property
+    @cached_property
     def metric(self) -> Floats:
         return self.moments.cross / self.moments.rows
 

@@ -109,7 +109,8 @@ def _firth_sums(
 
 def cholesky(matrix: Floats) -> Floats | None:
     """The upper factor, or None if the matrix is not positive definite."""
-    factor, failed = lapack.dpotrf(matrix)
+    # It is symmetric, and its transpose is already in LAPACK's order.
+    factor, failed = lapack.dpotrf(matrix.T)
     return None if failed or not np.isfinite(factor[-1, -1]) else factor
 
 

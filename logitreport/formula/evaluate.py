@@ -76,7 +76,7 @@ def gaps(node: Node, column: Column, table: Table) -> tuple[Mask, Mask] | None:
     """The rows where an evaluated expression is missing and where it is invalid, if any are."""
     if isinstance(column, Numbers):
         with np.errstate(all="ignore"):
-            if np.isfinite(column.values @ column.values):
+            if np.isfinite(np.dot(column.values, column.values)):
                 return None
         # Past this size a cross-product overflows, so the value is as good as infinite.
         invalid = np.abs(column.values) > 1e140

@@ -19,6 +19,12 @@ def tiles(rows: int, cells_per_row: int, fewest: int = 500) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, max(rows, 1), size))
 
 
+def _product(left: Floats, right: Floats) -> Floats:
+    """`@` keeps the GIL when its result is small, and `dot` copies what is not contiguous."""
+    product: Floats = np.dot(left, right) if right.flags.forc else left @ right
+    return product
+
+
 def _halves(values: Floats) -> tuple[Floats, Floats]:
     """Dekker's split into two numbers that are short enough to multiply without rounding."""
     spread = values * (2.0**27 + 1)
@@ -86,9 +92,9 @@ class Matrix:
     def sums(self, weights: Floats) -> Floats:
         """X'w, for one vector w or for each row of a stack of them."""
         if self.sparse is None:
-            return weights @ self.dense.T
+            return _product(weights, self.dense.T)
         total: Floats = weights @ self.sparse
-        total[..., self.places] = weights @ self.dense.T
+        total[..., self.places] = _product(weights, self.dense.T)
         return total
 
     def sums_by(self, groups: NDArray[np.intp], count: int, weights: Floats) -> Floats:
@@ -108,22 +114,21 @@ class Matrix:
         # NumPy copies through a buffer when it weights rows shorter than this.
         for rows in tiles(len(self), len(self.dense), fewest=2_800):
             tile = self.dense[:, rows] if roots is None else self.dense[:, rows] * roots[rows]
-            total += tile @ tile.T
+            total += _product(tile, tile.T)
         if self.sparse is None:
             return total
         where, cells = self._sparse_cells()
         weighted = cells if weights is None else cells * weights[:, None]
-        full = np.zeros((self.width, self.width))
-        for columns, values in zip(where.T, weighted.T, strict=True):
-            np.add.at(
-                full.ravel(),
-                (columns[:, None] * self.width + where).ravel(),
-                (values[:, None] * cells).ravel(),
-            )
         stored = (weighted.ravel(), self.sparse.indices, self.sparse.indptr)
-        mixed = csr_array(stored, self.sparse.shape).T @ self.dense.T
-        full[:, self.places] += mixed
-        full[self.places] += mixed.T
+        by_column: Any = csr_array(stored, self.sparse.shape).T
+        # With one cell in a row, no two sparse columns ever meet.
+        full: Floats = (
+            np.diag(by_column @ cells.ravel())
+            if where.shape[1] == 1
+            else (by_column @ self.sparse).toarray()
+        )
+        for place, column in zip(self.places, self.dense, strict=True):
+            full[place] = full[:, place] = by_column @ column
         full[np.ix_(self.places, self.places)] = total
         return full
 

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -95,6 +96,9 @@ _THREAD_NAME = "logitreport"
 @functools.cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Keyed by process, since a pool's threads do not survive a fork."""
+    # Once glibc has freed a block this large, it reuses smaller ones in place of handing them
+    # back to the system. Otherwise each pass pays for fresh pages. The block is never touched.
+    np.empty(24 * 2**20, np.uint8)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return ThreadPoolExecutor(cores, _THREAD_NAME)
 

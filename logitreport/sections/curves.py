@@ -42,7 +42,10 @@ def curves(context: Context) -> Section | None:
     )
     blocks += [Paragraph(note, role="note")] if note else []
     columns = ["group", "value", "probability", "probability_low", "probability_high"]
-    results = {name: c.points.groupby("group").nth[::10][columns] for name, c in drawn.items()}
+    results = {
+        name: c.points[columns][c.points.groupby("group").cumcount() % 10 == 0]
+        for name, c in drawn.items()
+    }
     title = context.say("curves.title")
     return Section("curves", title, tuple(blocks), {"curves": results}) if blocks else None
 

@@ -1,5 +1,6 @@
 """What every result of a model has in common."""
 
+import pandas as pd
 import pytest
 
 import logitreport as lr
@@ -27,3 +28,15 @@ def test_a_result_keeps_to_the_vocabulary_and_is_the_callers_own(name):
     untouched = table.copy()
     table.loc[:, shared] = 0.0
     assert getattr(model, name)(*arguments).equals(untouched)
+
+
+def test_editing_the_frame_after_the_fit_changes_no_later_result():
+    data = pd.read_csv(TRIAL).astype({"age": float, "site": "category"})
+    data = data.assign(exposure=data["risk_score"] / 10, weight=data["age"] / 50)
+    formula = "pancreatitis ~ site + age + log(risk_score) + offset(exposure)"
+    options = {"reference": {"site": "Indiana"}, "sampling_weights": "weight"}
+    data = data[data["site"] != "Case Western"].copy()
+    untouched, model = lr.fit(formula, data.copy(), **options), lr.fit(formula, data, **options)
+    data.loc[:300, ["age", "risk_score", "exposure", "weight"]] = 1.0
+    data.loc[:300, "site"] = "Kentucky"
+    assert model.report().files("a.json") == untouched.report().files("a.json")

@@ -81,7 +81,7 @@ def measures(
 ) -> dict[str, tuple[float, float]]:
     """Estimates and standard errors. Without `risks`, only what a case-control sample can give.
 
-    `calibrated` says that these rows' own score equations fix the slope at 1 and the intercept at 0.
+    `calibrated` says that the score equations of these rows fix the slope and the intercept.
     """
     found = {"auc": auc(ranking)}
     if not risks:

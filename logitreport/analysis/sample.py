@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from logitreport.analysis.census import Flow, Recipe
-from logitreport.data.table import Floats, Table
+from logitreport.data.table import Categories, Column, Floats, Numbers, Table
 from logitreport.engine.likelihood import Block
-from logitreport.formula.design import Design
+from logitreport.formula.design import Design, Part, Predictor
 from logitreport.formula.encode import encode, offset_of
+from logitreport.formula.syntax import Name
+from logitreport.rows.matrix import Matrix
 from logitreport.rows.source import Source
 
 CLUSTER = "\0cluster"
@@ -77,7 +79,29 @@ class Sample:
         )
 
 
+def _detached(table: Table, design: Design, x: Matrix) -> Table:
+    """Results are computed later, so no column may still be the memory of the caller's frame.
+
+    A number that is a column of the matrix needs no copy of its own.
+    """
+    places = range(x.width) if x.sparse is None else x.places.tolist()
+    stored = dict(zip(places, x.dense, strict=True))
+    columns: dict[str, Column] = {}
+    for term in design.terms:
+        match term.parts:
+            case [Part(Predictor(expression=Name(name), levels=None, basis=None))]:
+                columns[name] = Numbers(stored[term.columns.start])
+    for name, column in table.columns.items():
+        if isinstance(column, Categories):
+            columns[name] = replace(column, codes=column.codes.copy())
+        elif name not in columns:
+            columns[name] = replace(column, values=column.values.copy())
+    return table.with_columns(columns)
+
+
 def encode_chunk(table: Table, recipe: Recipe, weight_scale: float, oversampling: float) -> Chunk:
+    x = encode(recipe.design.terms, table)
+    table = _detached(table, recipe.design, x)
     counts = recipe.outcome.counts(table)
     if table.repeats is not None or recipe.options.frequency_weights:
         frequencies = recipe.frequencies(table)
@@ -88,4 +112,4 @@ def encode_chunk(table: Table, recipe: Recipe, weight_scale: float, oversampling
     offset = offset_of(recipe.design, table)
     if oversampling:
         offset = np.full(len(table), oversampling) + (0 if offset is None else offset)
-    return Chunk(encode(recipe.design.terms, table), events, others, offset, table, *counts)
+    return Chunk(x, events, others, offset, table, *counts)

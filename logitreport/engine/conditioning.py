@@ -7,8 +7,7 @@ by its standardised residual, computed from the rows. If that is only rounding, 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np

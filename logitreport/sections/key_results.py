@@ -4,6 +4,7 @@ import math
 
 from logitreport.analysis.groups import Group
 from logitreport.analysis.odds_ratios import Comparison
+from logitreport.analysis.overlap import shares_rows
 from logitreport.analysis.performance import apparent, table
 from logitreport.document.blocks import Block, Paragraph, Section
 from logitreport.sections.context import Context
@@ -44,7 +45,8 @@ def key_results(context: Context) -> Section | None:
         value, low, high = measures[["estimate", "conf_low", "conf_high"]].to_numpy()[0].tolist()
         results["auc"] = {"estimate": value, "conf_low": low, "conf_high": high}
         auc = context.style.interval(value, low, high)
-        closing.append(say("key_results.auc", auc=auc, external=bool(ranking)))
+        shared = ranking and shares_rows(fitted, ranking)
+        closing.append(say("key_results.auc", auc=auc, external=bool(ranking), shared=shared))
     blocks.append(Paragraph(" ".join(closing)))
     return Section("key-results", say("key_results.title"), tuple(blocks), results)
 

@@ -220,3 +220,10 @@ def test_hopeless_predictions_do_not_overflow():
     ranking = Ranking(np.array([-1e6, 1e6]), np.array([5.0, 1.0]), np.array([1.0, 5.0]))
     with np.errstate(all="ignore", over="raise"):
         assert performance._nagelkerke(ranking, ranking.log_odds) == -np.inf
+
+
+def test_key_results_do_not_call_fitted_rows_new():
+    data = pd.read_csv(ROOT / "examples/data/pima_train.csv")
+    report = lr.fit("diabetes ~ glucose + bmi + age", data).report(validation=data[1:])
+    assert "no fair test" in words(report)
+    assert "In new data, the model" not in words(report)

@@ -43,6 +43,7 @@ def _fill(name: str, document: Document, templates: Path | None, context: Contex
         "source": source,
         "picture": _picture,
         "grid": _grid,
+        "prose": _prose,
         "terms": layout.signed_terms,
         "icons": _icons,
         "script_data": _script_data,
@@ -53,6 +54,12 @@ def _fill(name: str, document: Document, templates: Path | None, context: Contex
 
 def _escape(value: object) -> Markup:
     return value if isinstance(value, Markup) else Markup.escape(one_line(str(value)))
+
+
+def _prose(text: str) -> Markup:
+    """No line breaks inside an interval or a p-value."""
+    whole = r"\d[\d.·,]*%?–\d[\d.·]*|\b[pP] (?:=|&lt;|&gt;) [\d.·]+"
+    return Markup(re.sub(whole, r'<span class="lr-whole">\g<0></span>', str(_escape(text))))
 
 
 def _picture(figure: Figure) -> dict[str, object]:

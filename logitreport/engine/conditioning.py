@@ -81,6 +81,18 @@ class Coordinates:
     def to_working(self) -> Callable[[Matrix], Matrix]:
         return _rebasing(self.basis, self.kept)
 
+    def suited_to(self, information: Floats) -> tuple["Coordinates", Floats]:
+        """Coordinates in which no column overlaps under these weights, and the change to them."""
+        change, moments = np.eye(len(information)), self.moments
+        for column, residual in _overlapping(information).items():
+            change[:, column] = residual
+        moved = moments._replace(
+            cross=change.T @ moments.cross @ change,
+            totals=moments.totals @ change,
+            with_offset=None if moments.with_offset is None else moments.with_offset @ change,
+        )
+        return Coordinates(self.basis @ change, self.kept, self.null, moved), change
+
     def working(self, blocks: Source[Block]) -> Source[Block]:
         return _rebased(blocks, self.basis, self.kept)
 

@@ -22,6 +22,7 @@ _PATIENCE = 14
 _RUGGED_WIDTH, _RUGGED_ROWS, _RUGGED_INFORMATION = 12, 900, 3.0
 """The most of each with which Firth's likelihood is searched for more than one maximum."""
 _DETOURS = 3
+_CROWDED_ROWS = 30_000
 
 
 class SeparatedError(FitError):
@@ -177,6 +178,15 @@ def fit_blocks(
                 raise SeparatedError(separation)
             start = coordinates.flat_start()
         likelihood = Likelihood(working, penalised=True)
+        if rows > _CROWDED_ROWS:
+            # Among many separated rows, those that hold the information lie almost in one plane.
+            # Their columns then overlap, and rounding in the penalty would stall the climb.
+            rough = maximise(likelihood, start, replace(ascent, refresh_every=8), tolerance=1e-3)
+            (point,) = likelihood.at(rough.point.coefficients[None], informed=1)
+            assert point.information is not None
+            coordinates, change = coordinates.suited_to(point.information)
+            start = np.asarray(np.linalg.solve(change, point.coefficients), float)
+            likelihood = Likelihood(coordinates.working(blocks).keep(), penalised=True)
         return replace(_penalised(likelihood, coordinates, start), separation=separation)
 
 

@@ -173,3 +173,15 @@ def test_firth_without_an_intercept():
     agree(cells.predict(data), usual.predict(data))
     assert_same({"ratios": cells.odds_ratios()}, {"ratios": usual.odds_ratios()})
     agree(cells.term_tests()["df"], [2])
+
+
+def test_firth_converges_where_many_separated_rows_crowd_the_boundary():
+    random = np.random.default_rng(5)
+    a, gap = random.normal(size=(2, 40_000))
+    gap *= np.where(np.abs(gap) < 0.01, 0.02, 1)
+    data = pd.DataFrame({"a": a, "b": gap - a, "y": gap > 0})
+    # Firth's estimate is the same in any coding, and this one has no cancellation.
+    coded = lr.fit("y ~ a + I(a + b)", data).coefficients(intervals=False)
+    model = lr.fit("y ~ a + b", data)
+    assert model.method == "firth"
+    agree(model.coefficients(intervals=False).loc["b"], coded.loc["I(a + b)"])

@@ -144,10 +144,13 @@ class FitOptions:
             )
 
     @property
+    def independent(self) -> bool:
+        """Rows are independent and equally sampled, so the usual intervals and tests hold."""
+        return not (self.cluster or self.sampling_weights)
+
+    @property
     def inference_used(self) -> str:
-        return self.inference or (
-            "robust" if self.cluster or self.sampling_weights else "likelihood"
-        )
+        return self.inference or ("likelihood" if self.independent else "robust")
 
     @property
     def design_columns(self) -> tuple[str, ...]:

@@ -162,5 +162,4 @@ def external(fitted: Fitted, data: object) -> External:
                 f"The model cannot predict {outside[0]}, which depends on a "
                 "term that was not estimable. Remove such rows, or the term."
             )
-    independent = not (own.cluster or own.sampling_weights)
-    return External(rank(fitted, sample, independent=independent), sample.totals, head.source)
+    return External(rank(fitted, sample), sample.totals, head.source)

@@ -54,7 +54,7 @@ def tied(log_odds: Floats) -> Floats:
     return np.round(log_odds * 2.0**33) * 2.0**-33
 
 
-def rank(fitted: Fitted, sample: Sample, *, independent: bool = True) -> Ranking:
+def rank(fitted: Fitted, sample: Sample) -> Ranking:
     beta, chunks, totals = fitted.estimates.coefficients, sample.chunks, sample.totals
     if sample is fitted.sample:
         # In working coordinates a large predictor adds no rounding that could break a tie.
@@ -68,12 +68,14 @@ def rank(fitted: Fitted, sample: Sample, *, independent: bool = True) -> Ranking
     tally = chunks.sum(of_chunk)
     events, others = np.ascontiguousarray(tally.weights.T)
     return Ranking(
-        tally.values, events, others, totals.population_weights, independent, tally.slack
+        tally.values,
+        events,
+        others,
+        totals.population_weights,
+        fitted.options.independent,
+        tally.slack,
     )
 
 
 def own_ranking(fitted: Fitted) -> Ranking:
-    independent = not (fitted.options.cluster or fitted.options.sampling_weights)
-    return fitted.remembered(
-        "ranking", lambda _: rank(fitted, fitted.rows("This measure"), independent=independent)
-    )
+    return fitted.remembered("ranking", lambda _: rank(fitted, fitted.rows("This measure")))

@@ -9,8 +9,6 @@ from logitreport.formula.syntax import Call, Constant, Name, Node, column_node
 MAX_COLUMNS = 3_000
 _MAX_PRODUCTS = 2_000_000
 
-DOT = Name(".")
-
 
 @dataclass(frozen=True)
 class Expansion:

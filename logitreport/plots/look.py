@@ -4,7 +4,6 @@
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 # A second cue beside colour, for print in black and white.
 DASHES = ("solid", (0, (5, 1.6)), (0, (1, 1.3)), (0, (6, 1.5, 1, 1.5)))
-MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 INK = "#1c2127"
 MUTED = "#66707a"
 GRID = "#e3e6ea"

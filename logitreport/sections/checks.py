@@ -22,7 +22,7 @@ def checks(context: Context) -> Section | None:
     if fitted.sample is None or not context.compared:
         return None
     options = fitted.options
-    independent = not (options.cluster or options.sampling_weights)
+    independent = options.independent
     items = [_linearity(context, results)]
     figures: list[Block] = []
     if (

@@ -129,7 +129,7 @@ def _table(
     options = context.fitted.options
     general = say(
         "performance.note",
-        independent=not (options.cluster or options.sampling_weights),
+        independent=options.independent,
         external=external and context.fitted.has_risks,
         offset=bool(context.fitted.design.offsets) and context.fitted.has_risks,
         slack=ranking.slack if ranking else 0,

@@ -74,6 +74,7 @@ _share = _number(0, 1, "a number between 0 and 1")
 _level = _number(0.5 - 1e-9, 1, "from 0.5 to below 1, such as 0.95")
 _resamples = _number(1, 100_001, "a whole number from 2 to 100,000", Integral)
 _seed = _number(-1, 2**63, "a whole number, 0 or more", Integral)
+_row_number = _number(0, 2**63, "row numbers, counted from 1", Integral)
 _finite = _number(-1e140, 1e140, "a number")
 
 
@@ -121,6 +122,12 @@ class FitOptions:
     prevalence: float | None = _option(_share)
     sheet: str | int | None = _option(_of_type((str, int), "a sheet's name or number"))
     missing: Mapping[str, tuple[str | float, ...]] = _option(_by_column(_list_of(_value)), {})
+    recode: Mapping[str, Mapping[str, tuple[Value, ...]]] = _option(
+        _by_column(_by_column(_list_of(_value))), {}
+    )
+    encoding: str | None = _option(_text)
+    decimal: str | None = _option(_one_of(".", ","))
+    skip_rows: tuple[int, ...] = _option(_list_of(_row_number), ())
     scheduler: str | None = _option(_text)
 
     def __post_init__(self) -> None:

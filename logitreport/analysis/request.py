@@ -89,5 +89,9 @@ def _request(left: Node, right: Node, options: FitOptions) -> tuple[Request, Exp
         predictors=frozenset(p.name for p in expansion.predictors if isinstance(p, Name)),
         sheet=options.sheet,
         missing=options.missing,
+        recode=options.recode,
+        encoding=options.encoding,
+        decimal=options.decimal,
+        skip_rows=options.skip_rows,
     )
     return request, expansion

@@ -98,6 +98,12 @@ class Request:
     sheet: str | int | None = None
     missing: Mapping[str, tuple[str | float, ...]] = field(default_factory=dict)
     """More codes for a missing value, by column."""
+    recode: Mapping[str, Mapping[str, tuple[str | float, ...]]] = field(default_factory=dict)
+    """By column, each new value with the values that become it."""
+    encoding: str | None = None
+    decimal: str | None = None
+    skip_rows: tuple[int, ...] = ()
+    """Rows to leave out, numbered as in messages."""
     verbatim: bool = False
     """Keep the codes that an SPSS file declares missing."""
     scored: bool = False

@@ -3,6 +3,7 @@
 # ruff: noqa: RUF009  (`_option` returns a `field`)
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -98,6 +99,27 @@ def _by_column(item: Check) -> Check:
     return check
 
 
+def _rows(name: str, value: Any) -> tuple[int, ...]:
+    """Row numbers. A span is written "40-45", since TOML has no ranges."""
+    rows: list[Any] = []
+    for item in _list_of(_as_given)(name, value):
+        span = isinstance(item, str) and re.fullmatch(r"(\d{1,7}) ?- ?(\d{1,7})", item)
+        rows += (span and range(int(span[1]), int(span[2]) + 1)) or [item]
+    return tuple(sorted({_row_number(name, row) for row in rows}))
+
+
+def _old_value(name: str, value: Any) -> Any:
+    """None and NaN stand for an empty cell, as "" does."""
+    blank = value is None or (isinstance(value, float) and value != value)
+    return "" if blank else _value(name, value)
+
+
+def _recoding(name: str, value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        raise _wrong(name, value, 'new values with their old ones, such as {"yes": ["Y", "y"]}')
+    return _by_column(_list_of(_old_value))(name, value)
+
+
 def _option(check: Check, default: Any = None) -> Any:
     if default == {}:
         return field(default_factory=dict, metadata={"check": check})
@@ -122,12 +144,10 @@ class FitOptions:
     prevalence: float | None = _option(_share)
     sheet: str | int | None = _option(_of_type((str, int), "a sheet's name or number"))
     missing: Mapping[str, tuple[str | float, ...]] = _option(_by_column(_list_of(_value)), {})
-    recode: Mapping[str, Mapping[str, tuple[Value, ...]]] = _option(
-        _by_column(_by_column(_list_of(_value))), {}
-    )
+    recode: Mapping[str, Mapping[str, tuple[Value, ...]]] = _option(_by_column(_recoding), {})
     encoding: str | None = _option(_text)
     decimal: str | None = _option(_one_of(".", ","))
-    skip_rows: tuple[int, ...] = _option(_list_of(_row_number), ())
+    skip_rows: tuple[int, ...] = _option(_rows, ())
     scheduler: str | None = _option(_text)
 
     def __post_init__(self) -> None:

@@ -13,7 +13,7 @@ from logitreport.analysis.variables import Variable
 from logitreport.data.names import tidy
 from logitreport.data.numerals import as_float
 from logitreport.data.table import Categories, Column, Numbers
-from logitreport.data.text import ANSWERS
+from logitreport.data.text import answers_among
 from logitreport.errors import DataError, listed
 from logitreport.formula.syntax import Scalar
 from logitreport.formula.values import (
@@ -87,10 +87,11 @@ def _conformed_levels(variable: Variable, column: Column, from_file: bool) -> Co
         present = column.values[~column.missing()]
         if len(present):
             raise _not_a_level(variable, float(present[0]))
-    # Yes and no are one level in any case, as they were in the fit.
-    answers = {label.lower(): label for label in labels if label.lower() in ANSWERS}
+    # "Yes", "YES" and "Y" are one level, as they were in the fit.
     given = as_categories(column)
-    spelled = [x if x in labels else answers.get(x.lower(), x) for x in given.levels]
+    words = answers_among((*labels, *given.levels))
+    answers: dict[str | None, str] = {words[label]: label for label in labels if label in words}
+    spelled = [x if x in labels else answers.get(words.get(x), x) for x in given.levels]
     found = positions_in(replace(given, levels=tuple(spelled)), labels)
     if variable.numbers:
         number_of = dict(zip(variable.order, variable.numbers, strict=True))

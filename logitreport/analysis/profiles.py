@@ -2,10 +2,10 @@
 
 import operator
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,9 @@ from logitreport.formula.values import (
     read_label,
     typed_label,
 )
+from logitreport.options import FitOptions
 
+T = TypeVar("T")
 Profile = Mapping[str, Scalar]
 
 
@@ -58,14 +60,37 @@ def values_of(table: Table) -> list[dict[str, Scalar]]:
 
 
 def request_for(
-    fitted: Fitted, also: Sequence[str] = (), sheet: str | int | None = None
+    fitted: Fitted, also: Sequence[str] = (), layout: FitOptions | None = None
 ) -> Request:
-    """How to read new rows: as the fitted ones were read."""
+    """How to read new rows: their values as in the fit, and their file as `layout` says.
+
+    The fitted file's sheet, encoding, decimal mark and skipped rows say nothing of another file.
+    """
+    layout = layout or FitOptions()
     known = variables(fitted)
     text = frozenset(name for name, variable in known.items() if variable.holds == "text")
     names = tuple(dict.fromkeys((*known, *also)))
-    missing = {name: codes for name, codes in fitted.options.missing.items() if name in names}
-    return Request(names, factors=text, text=text, sheet=sheet, missing=missing)
+    return Request(
+        names,
+        factors=text,
+        text=text,
+        missing=_by_variable(fitted.options.missing, names),
+        recode=_by_variable(fitted.options.recode, names),
+        sheet=layout.sheet,
+        encoding=layout.encoding,
+        decimal=layout.decimal,
+        skip_rows=layout.skip_rows,
+    )
+
+
+def _by_variable(option: Mapping[str, T], names: Collection[str]) -> dict[str, T]:
+    """An option may spell a column's name in another case than the formula does."""
+    spelled = {fold(name): name for name in names}
+    return {
+        name if name in names else spelled[fold(name)]: value
+        for name, value in option.items()
+        if name in names or (fold(name) in spelled and spelled[fold(name)] not in option)
+    }
 
 
 def _records(given: object) -> tuple[list[Mapping[Any, Any]], "pd.Index[Any]"] | None:
@@ -85,7 +110,7 @@ def _records(given: object) -> tuple[list[Mapping[Any, Any]], "pd.Index[Any]"] |
 
 
 def read_profiles(
-    fitted: Fitted, given: object, *, fill: bool = False, sheet: str | int | None = None
+    fitted: Fitted, given: object, *, fill: bool = False, layout: FitOptions | None = None
 ) -> Profiles:
     """With `fill`, a variable that a profile leaves out is typical; the caller must show it."""
     if (records := _records(given)) is not None:
@@ -94,7 +119,7 @@ def read_profiles(
     if isinstance(given, Mapping):
         given = _recycled(given)
     from_file = isinstance(given, str | os.PathLike)
-    table = read_table(given, replace(request_for(fitted, sheet=sheet), scored=True))
+    table = read_table(given, replace(request_for(fitted, layout=layout), scored=True))
     index = given.index if isinstance(given, pd.DataFrame) else pd.RangeIndex(len(table))
     return Profiles(conformed(fitted, table, from_file=from_file), index)
 

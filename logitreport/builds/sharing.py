@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 _BY_VARIABLE = ("reference", "levels", "ranges", "labels", "level_labels", "units", "per", "at")
+_MERGED = (*_BY_VARIABLE, "missing", "recode")
 
 
 def merged(*tables: Mapping[str, Any]) -> dict[str, Any]:
@@ -12,9 +13,7 @@ def merged(*tables: Mapping[str, Any]) -> dict[str, Any]:
     for table in tables:
         for key, value in table.items():
             both = isinstance(value, dict) and isinstance(options.get(key), dict)
-            options[key] = (
-                options[key] | value if both and key in (*_BY_VARIABLE, "missing") else value
-            )
+            options[key] = options[key] | value if both and key in _MERGED else value
     return options
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NoReturn
 
-from logitreport.commands.flags import FIT_FLAGS, REPORT_FLAGS, Flag, flag_for
+from logitreport.commands.flags import FILE_FLAGS, FIT_FLAGS, REPORT_FLAGS, Flag, flag_for
 from logitreport.errors import OptionError, suggestion
 from logitreport.options import FitOptions, validated
 from logitreport.version import __version__
@@ -128,7 +128,7 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="FILE.csv", help="without it, the CSV goes to standard output"
     )
-    _add(parser, "the data", {"sheet": FIT_FLAGS["sheet"]})
+    _add(parser, "the data", FILE_FLAGS)
 
 
 _COMMANDS = {

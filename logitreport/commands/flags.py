@@ -3,6 +3,7 @@
 Whether a value is allowed is left to `options.py`, as it is for Python and TOML.
 """
 
+import csv
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -42,6 +43,12 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
 
 
+def _cells(text: str) -> list[str]:
+    """Values as in a line of CSV, so that one in double quotes may hold a comma."""
+    line = " ".join(text.split())
+    return [cell.strip() for row in csv.reader([line], skipinitialspace=True) for cell in row]
+
+
 Reader = Callable[[list[str], str], Any]
 """From each use of a flag, and its name, to the option's value."""
 
@@ -74,6 +81,26 @@ def _level_labels(texts: list[str], flag: str) -> dict[str, dict[str, str]]:
     return labels
 
 
+def _missing(texts: list[str], flag: str) -> dict[str, list[str]]:
+    codes: dict[str, list[str]] = {}
+    for text in texts:
+        # With quotes, a value may hold anything, so the rest cannot be searched for more names.
+        first = pairs(text.partition('"')[0], flag)[0][0]
+        for name, values in [(first, text.partition("=")[2])] if '"' in text else pairs(text, flag):
+            codes.setdefault(name, []).extend(_cells(values))
+    return codes
+
+
+def _recode(texts: list[str], flag: str) -> dict[str, dict[str, list[str]]]:
+    recode: dict[str, dict[str, list[str]]] = {}
+    for text in texts:
+        if not (match := re.fullmatch(r"(.+?)\[([^\[]*?)\]=(.*)", text.strip())):
+            raise OptionError(f'{flag} takes NAME[NEW]=OLD,OLD, not "{text}".')
+        values = recode.setdefault(match[1].strip(), {}).setdefault(match[2].strip(), [])
+        values.extend(_cells(match[3]) or [""])
+    return recode
+
+
 class Flag(NamedTuple):
     value: str
     """How the help shows the value. Empty for a switch."""
@@ -93,9 +120,14 @@ FIT_FLAGS = {
     "case_control": Flag("", "the sample's event rate is not the population's"),
     "prevalence": Flag("SHARE", "the population's event rate, if known", _one(_number)),
     "sheet": Flag("SHEET", "a workbook's sheet, by name or number"),
-    "missing": Flag("NAME=CODE,...", "more codes for a missing value", _named(_items)),
+    "encoding": Flag("NAME", "the file's encoding, such as gbk or windows-1251"),
+    "decimal": Flag("MARK", 'the file\'s decimal mark: "." or ","'),
+    "skip_rows": Flag("ROW,...", "rows to leave out, such as 2,40-45", _many(_number)),
+    "missing": Flag("NAME=CODE,...", "more codes for a missing value; NAME= for none", _missing),
+    "recode": Flag("NAME[NEW]=OLD,...", "replace values; an empty OLD is a blank cell", _recode),
     "scheduler": Flag("ADDRESS", "fit on the Dask cluster at this address"),
 }
+FILE_FLAGS = {name: FIT_FLAGS[name] for name in ("sheet", "encoding", "decimal", "skip_rows")}
 REPORT_FLAGS = {
     "audience": Flag("analyst|clinician", "the full report, or a one-page summary"),
     "title": Flag("TEXT", "the report's title"),

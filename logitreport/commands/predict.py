@@ -12,10 +12,11 @@ import pandas as pd
 from logitreport.analysis.predictions import predictions, refuse_undefined
 from logitreport.analysis.profiles import extrapolation, outside_range, read_profiles, request_for
 from logitreport.commands.console import Exit, show, tell, tell_findings, tell_written
-from logitreport.commands.flags import FIT_FLAGS, options_from
+from logitreport.commands.flags import FILE_FLAGS, options_from
 from logitreport.data.read import read_verbatim
 from logitreport.errors import OutputError
 from logitreport.model import load
+from logitreport.options import FitOptions, validated
 from logitreport.render.spreadsheet import guard_cell
 from logitreport.saving import check_targets, path_of, save
 
@@ -27,14 +28,14 @@ def run(given: Namespace) -> Exit:
         if output.suffix.lower() != ".csv":
             raise OutputError(f'Predictions are written as CSV. End "{output}" in .csv.')
         check_targets([output], inputs)
-    sheet = options_from(given, {"sheet": FIT_FLAGS["sheet"]}).get("sheet")
+    layout = validated(FitOptions, options_from(given, FILE_FLAGS))
     fitted = load(given.model)._fitted
     fitted.require_risks("Risks and odds")
-    table = read_profiles(fitted, given.data, sheet=sheet).table
+    table = read_profiles(fitted, given.data, layout=layout).table
     refuse_undefined(fitted, table)
     scores = predictions(fitted, table)
     scores["outside_range"] = list(map(guard_cell, outside_range(fitted, table)))
-    rows = read_verbatim(given.data, request_for(fitted, sheet=sheet))
+    rows = read_verbatim(given.data, request_for(fitted, layout=layout))
 
     tell_findings(("", each) for each in (*fitted.findings, *extrapolation(fitted, table)))
     if len(unscored := table.row_numbers[scores["probability"].isna().to_numpy()]):

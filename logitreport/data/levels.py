@@ -14,6 +14,8 @@ _NUMBER = re.compile(r"((?:(?<!\S)-)?[0-9]+(?:\.[0-9]+)?)")
 _BOUND = re.compile(r"([<≤>≥])=? ?(?=-?[0-9])")
 # Not + or -, which tell "ER+" from "ER-".
 _TRAILING = ".,;:!?* "
+# Other words for no sort before their opposites as they are.
+_SORTED_AS = {"unchecked": "no", "checked": "yes"}
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "−": "-"})
 
 
@@ -24,6 +26,7 @@ def sort_levels(levels: Iterable[str]) -> list[str]:
 
 def _sort_key(level: str) -> tuple[list[str | float], str, str, str]:
     accented = plain = unicodedata.normalize("NFKD", level).casefold()
+    plain = _SORTED_AS.get(plain, plain)
     if not plain.isascii():
         plain = "".join(c for c in plain if not unicodedata.combining(c)).translate(_STROKED)
     bound = _BOUND.match(plain)

@@ -1,7 +1,7 @@
 """Text becomes numbers or categories. The work is done once for each distinct value."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_lowercase
 
 import numpy as np
@@ -25,7 +25,16 @@ MISSING_WORDS = frozenset({"", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "na
 )
 EXACT_INTEGERS = 2**53
 """From here on, float64 cannot tell neighbouring whole numbers apart."""
-ANSWERS = frozenset({"yes", "no", "true", "false"})
+# Each kind of answer has its words for yes and for no. A word's initial stands for it.
+_ANSWER_PAIRS = (
+    (("yes", "y"), ("no", "n")),
+    (("true", "t"), ("false", "f")),
+    (("checked",), ("unchecked",)),
+)
+ANSWERS: Mapping[str, bool] = {
+    word: word in yes for yes, no in _ANSWER_PAIRS for word in (*yes, *no)
+}
+"""What each word, casefolded, means. A letter can mean other things too: see `answers_among`."""
 
 
 def from_text(codes: Integers, values: Sequence[str], context: Context, untyped: bool) -> Column:
@@ -40,7 +49,7 @@ def from_text(codes: Integers, values: Sequence[str], context: Context, untyped:
         column = Categories(codes, tuple(values))
     else:
         names = [None if text in absent else text for text in texts]
-        names = _merge_answers(codes, names) if len(names) <= MAX_LEVELS else names
+        names = _merge_answers(codes, names, context) if len(names) <= MAX_LEVELS else names
         column = recode(codes, names, list(dict.fromkeys(filter(None, names))))
     levels = column.levels
     if not levels:
@@ -80,16 +89,34 @@ def recode(codes: Integers, names: Sequence[str | None], levels: Sequence[str]) 
     return Categories(codes, tuple(levels))
 
 
-def _merge_answers(codes: Integers, names: list[str | None]) -> list[str | None]:
-    """Spell "yes", "Yes" and "YES" in whichever way is commonest."""
-    answers = {name for name in names if name and name.lower() in ANSWERS}
-    if len(answers) == len({answer.lower() for answer in answers}):
+def answers_among(levels: Iterable[str]) -> dict[str, str]:
+    """The levels that mean yes or no, each with its word in full: {"Y": "yes", "N": "no"}.
+
+    A letter counts only beside its opposite and at most one unrelated letter, such as U for
+    unknown. That spares F and M, the stages T, N and M, and amino acids.
+    """
+    folded = {level: level.casefold() for level in levels}
+    words = set(folded.values())
+    letters = {word for word in words if len(word) == 1 and word.isalpha()}
+    full = {}
+    for yes, no in _ANSWER_PAIRS:
+        paired = words & {*yes} and words & {*no} and len(letters - {*yes, *no}) < 2
+        full |= {word: side[0] for side in (yes, no) for word in (side if paired else side[:1])}
+    return {level: full[word] for level, word in folded.items() if word in full}
+
+
+def _merge_answers(codes: Integers, names: list[str | None], context: Context) -> list[str | None]:
+    """Spell "yes", "Yes" and "Y" in whichever way is commonest."""
+    answers = answers_among(filter(None, names))
+    if not context.checked:
+        answers = {name: word for name, word in answers.items() if len(name) > 1}
+    if len(answers) == len(set(answers.values())):
         return names
     counts: Counter[str | None] = Counter()
     for name, count in zip(names, np.bincount(codes[codes >= 0]), strict=False):
         counts[name] += count
-    usual = {name.lower(): name for name in sorted(answers, key=lambda name: (counts[name], name))}
-    return [name and usual.get(name.lower(), name) for name in names]
+    usual = {answers[name]: name for name in sorted(answers, key=lambda x: (counts[x], x))}
+    return [usual[answers[name]] if name in answers else name for name in names]
 
 
 def _look_up(column: Categories, numbers: Sequence[float], logical: bool = False) -> Numbers:

@@ -7,7 +7,8 @@ from logitreport.errors import DataError, OptionError, listed, suggestion
 from logitreport.formula.design import Design, Predictor
 from logitreport.formula.evaluate import label_of
 from logitreport.formula.learn import Levels, refuse_many_levels
-from logitreport.formula.syntax import Call, Name, Scalar
+from logitreport.formula.syntax import Call, Constant, Name, Scalar
+from logitreport.formula.use import FALSE
 from logitreport.formula.values import read_label, typed_label, vector
 
 
@@ -34,6 +35,11 @@ def with_levels(
                 f"reference: {predictors[own[0]].text} has no level {listed([value])}. "
                 f"{suggestion(label_of(value), levels[own[0]].labels())}"
             )
+        if any(each.levels and name in each.variables for each in predictors):
+            raise OptionError(
+                f'reference: "{name}" is a factor only together with other variables. Set its '
+                f"order in the formula, as in relevel({name}, {listed([value])})."
+            )
         raise OptionError(
             f'reference: "{name}" enters the model as a number, and has no level '
             f"{listed([value])}. Write factor({name}), or choose the values to compare with at."
@@ -51,7 +57,12 @@ def _as_factor(predictor: Predictor, found: Levels | None) -> Predictor:
             f"{predictor.text} is {listed(labels)} in every row that is used, so it has no effect "
             "to estimate. Remove it from the formula."
         )
-    return replace(predictor, levels=labels)
+    node = predictor.expression
+    if len(predictor.variables) > 1 and len(labels) < len(found.counts):
+        # An empty cell of `interaction(a, b)` is met when odds ratios set known values side by
+        # side. Like one of `a * b`, it has no estimate, and is no error.
+        node = Call("recode", (node, Constant(labels), Constant(labels), FALSE), text=node.text)
+    return replace(predictor, expression=node, levels=labels)
 
 
 def _level_named(value: Scalar, predictor: Predictor, found: Levels) -> str | None:

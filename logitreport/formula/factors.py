@@ -1,4 +1,4 @@
-"""The functions that make or take factors: `factor`, `relevel`, `as.numeric` and `cut`."""
+"""The functions that make or take factors: `factor`, `relevel`, `as.numeric`, `cut` and `ntile`."""
 
 import numpy as np
 
@@ -30,10 +30,10 @@ def factor(
     names = tuple(map(label_of, vector(naming) if naming else values))
     if len(names) != len(values):
         raise use.error(f"there are {len(values)} levels but {len(names)} labels. Give one each.")
-    return _recoded(use, x, values, names, strict=levels is None)
+    return recoded(use, x, values, names, strict=levels is None)
 
 
-def _recoded(
+def recoded(
     use: Use, x: Node, values: tuple[Scalar, ...], names: tuple[str, ...], *, strict: bool
 ) -> Node:
     if not values:
@@ -55,7 +55,7 @@ def relevel(use: Use, x: Node, ref: Node) -> Node:
     if label_of(wanted) not in names:
         raise use.error(f"{ref.text} is not a level. {suggestion(label_of(wanted), names)}")
     values.insert(0, values.pop(names.index(label_of(wanted))))
-    return _recoded(use, x, tuple(values), tuple(map(label_of, values)), strict=True)
+    return recoded(use, x, tuple(values), tuple(map(label_of, values)), strict=True)
 
 
 def as_numeric(use: Use, x: Node) -> Node:
@@ -76,7 +76,7 @@ def as_numeric(use: Use, x: Node) -> Node:
                 f"{str(error).partition(': ')[2]} is not a number. To number the levels in "
                 "order, write as.numeric(factor(x, levels = c(...)))."
             ) from None
-    return use.operation("number", _recoded(use, x, levels, tuple(map(repr, numbers)), strict=True))
+    return use.operation("number", recoded(use, x, levels, tuple(map(repr, numbers)), strict=True))
 
 
 def cut(
@@ -89,6 +89,8 @@ def cut(
     dig_lab: Node | None = None,
     ordered_result: Node = FALSE,
 ) -> Node:
+    # An ordered factor is coded like any other, which gives the same fit as R's polynomials.
+    use.flag(ordered_result, "ordered_result")
     edges = np.sort(use.numbers(breaks, "breaks", finite=False))
     if len(edges) == 1:
         low, high = use.learner.tally(x, use.call, ranks=False).values[[0, -1]]
@@ -107,6 +109,31 @@ def cut(
         raise use.error(f"there must be {len(edges) - 1} different labels, one for each interval.")
     steps = use.operation("cut", x, tuple(edges.tolist()), tuple(names), closed, lowest)
     return use.operation("number", steps) if numbered else steps
+
+
+def ntile(use: Use, x: Node, n: Node) -> Node:
+    """dplyr's groups of equal size, the larger first, wherever a value alone decides its group."""
+    groups, tally = use.whole(n, "n", 2, MAX_LEVELS), use.learner.tally(x, use.call)
+    size, larger = divmod(int(tally.total), groups)
+    ends = np.cumsum([size + (group < larger) for group in range(groups - 1)])
+    ends = ends[ends < tally.total]
+    highest = tally.ranked(ends - 1)
+    tied = highest[highest == tally.ranked(ends)]
+    if len(tied) or tally.slack:
+        inner = np.unique(highest[highest < tally.values[-1]]).tolist()
+        inner = inner or tally.values[-2:-1].tolist()
+        breaks = ", ".join(["-Inf", *(repr(edge).removesuffix(".0") for edge in inner), "Inf"])
+        cause = (
+            "exact ranks are not known for so many values in partitions"
+            if tally.slack
+            else f"rows where {x.text} is {tied[0]:.6g} would be split between groups by their "
+            "order in the data, which cannot be done for a new patient"
+        )
+        raise use.error(
+            f"{cause}. To keep equal values together, write cut({x.text}, c({breaks}), "
+            "labels = FALSE)."
+        )
+    return cut(use, x, Constant((-np.inf, *highest.tolist(), np.inf)), labels=FALSE)
 
 
 def _interval_names(edges: Floats, fewest_digits: int, right: bool, lowest: bool) -> list[str]:

@@ -10,7 +10,7 @@ from logitreport.data.levels import MAX_LEVELS, sort_levels
 from logitreport.data.table import Categories, Column, Floats, Numbers, Table
 from logitreport.errors import DataError, FormulaError
 from logitreport.formula.evaluate import as_categories, evaluate, gaps, refuse_invalid
-from logitreport.formula.syntax import Call, Name, Node, Scalar
+from logitreport.formula.syntax import Call, Constant, Name, Node, Scalar
 from logitreport.rows.source import Largest, Source
 from logitreport.rows.tally import Tally
 
@@ -91,12 +91,15 @@ class Learner:
     rank_errors: list[float] = field(default_factory=list)
     """For each approximate quantile that was used, the bound on its rank, as a share."""
 
-    def _numbers(self, node: Node, call: Call) -> Source[tuple[Floats, Floats]]:
+    def _need_rows(self, call: Call) -> None:
         if not self.has_rows:
             raise FormulaError(
                 f"{call.text} is learned from data, and this model has none. Write the published "
                 "values instead, as in I((age - 52) / 11) or rcs(age, c(35, 50, 70))."
             )
+
+    def _numbers(self, node: Node, call: Call) -> Source[tuple[Floats, Floats]]:
+        self._need_rows(call)
         frequency = self.frequency
 
         def present(table: Table) -> tuple[Floats, Floats]:
@@ -122,11 +125,11 @@ class Learner:
             raise _no_values(call)
         return float(total / count)
 
-    def spread(self, node: Node, call: Call, centre: float) -> float:
+    def spread(self, node: Node, call: Call, centre: float, lost: int = 1) -> float:
         count, squares = self.total(
             node, call, lambda x: np.stack([np.ones(len(x)), (x - centre) ** 2])
         )
-        return float(np.sqrt(squares / max(count - 1, 1)))
+        return float(np.sqrt(squares / max(count - lost, 1)))
 
     def tally(self, node: Node, call: Call, *, ranks: bool = True) -> Tally:
         """Without `ranks`, the caller uses only the extremes, which are always exact."""
@@ -144,7 +147,17 @@ class Learner:
             raise FormulaError(
                 f'{name} needs its levels. Pass levels={{"{node.name}": [...]}}, reference first.'
             )
+        if isinstance(node, Constant):
+            raise FormulaError(f"{name} needs a column where it has {node.text or 'a constant'}.")
         return self.rows.sum(lambda table: Levels.of(evaluate(node, table), name))
+
+    def counts(self, node: Node, call: Call) -> dict[str, float]:
+        """The individuals at each level."""
+        self._need_rows(call)
+        frequency = self.frequency
+        return self.rows.sum(
+            lambda table: Levels.of(evaluate(node, table), call.text, _weights(table, frequency))
+        ).counts
 
     def is_text(self, node: Node) -> bool:
         def text_blocks(table: Table) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from logitreport.data.levels import sort_levels
 from logitreport.data.table import Categories, Column, Floats, Integers, Numbers
 from logitreport.errors import FormulaError, listed
-from logitreport.formula.syntax import Call
+from logitreport.formula.syntax import Call, Constant
 from logitreport.formula.values import (
     as_categories,
     by_level,
@@ -103,7 +103,10 @@ def _choose(node: Call, test: Column, yes: Column, no: Column) -> Column:
     if isinstance(yes, Numbers) and isinstance(no, Numbers):
         chosen = np.where(unknown, np.nan, np.where(truth, yes.values, no.values))
         return Numbers(chosen, yes.logical and no.logical)
-    levels = tuple(sort_levels({*as_categories(yes).levels, *as_categories(no).levels}))
+    # A plain NA is logical, but brings no levels FALSE and TRUE with it.
+    sides = zip((yes, no), node.arguments[1:], strict=True)
+    named = (as_categories(side).levels for side, given in sides if given != Constant(None))
+    levels = tuple(sort_levels({level for each in named for level in each}))
     codes = np.where(truth, positions_in(yes, levels), positions_in(no, levels))
     return Categories(np.where(unknown, -1, codes), levels)
 

@@ -59,7 +59,7 @@ start: either "~" either
     | "(" either ")" -> group
     | NAME "(" (argument ("," argument)*)? ")" -> call
     | "[" (either ("," either)*)? "]" -> vector
-?argument: either | NAME "=" either -> keyword
+?argument: either | (NAME | STRING | QUOTED) "=" either -> keyword | either "~" either -> case
 OR: /\|\|?/
 AND: /&&?/
 COMPARE.2: /[<>=!]=|[<>]/
@@ -72,15 +72,15 @@ NOT: "!"
 NUMBER.2: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?L?/
 STRING: /"([^"\\]|\\.)*"|'([^'\\]|\\.)*'/
 QUOTED: /`[^`]+`/
-NAME: /([A-Za-z]+::)?([^\W\d]|\.)[\w.\u0300-\u036f\u0900-\u0e4e]*/
+NAME: /([A-Za-z][A-Za-z0-9.]*::)?([^\W\d]|\.)[\w.\u0300-\u036f\u0900-\u0e4e]*/
 %ignore /\s+/
 %ignore /#[^\n]*/
 """
 _WORDS: dict[str, Scalar] = {
     **dict.fromkeys(("TRUE", "True"), True),
     **dict.fromkeys(("FALSE", "False"), False),
-    "NA": None,
-    "Inf": math.inf,
+    **dict.fromkeys(("NA", "NA_character_", "NA_real_", "NA_integer_", "np.nan"), None),
+    **dict.fromkeys(("Inf", "np.inf"), math.inf),
 }
 UNLESS_COLUMNS: dict[str, Scalar] = {"T": True, "F": False, "pi": math.pi}
 """As in R, a column of the same name hides these."""
@@ -179,12 +179,13 @@ def _build(tree: Any, formula: str, depth: int) -> Node:
             # The tree has this name for negation.
             raise FormulaError(f"{text} is not a function. To subtract, write I(a - b).")
         given = [(getattr(part, "data", "") == "keyword", part) for part in parts[2:-1:2]]
-        return Call(
+        call = Call(
             str(parts[0]),
             tuple(build(part) for named, part in given if not named),
-            tuple((str(p.children[0]), build(p.children[2])) for named, p in given if named),
+            tuple((_key(p.children[0]), build(p.children[2])) for named, p in given if named),
             text,
         )
+        return _from_patsy(call)
     node, rest = build(parts[0]), list(zip(parts[1::2], parts[2::2], strict=True))
     if kind == "sum":
         signed = (
@@ -198,6 +199,44 @@ def _build(tree: Any, formula: str, depth: int) -> Node:
         function = _SPELLINGS.get(operator, str(operator))
         node = Call(function, (node, build(part)), text=_span(tree, part, formula))
     return node
+
+
+def _key(token: Token) -> str:
+    """An argument's name, which is quoted where it is a new level with spaces or signs."""
+    return str(token) if token.type == "NAME" else tidy(_ESCAPE.sub(_unescaped, token[1:-1]))
+
+
+def _from_patsy(call: Call) -> Node:
+    """`Q("a b")` is a column, and the contrast in `C(g, Treatment("b"))` is a reference level."""
+    if call.function == "Q":
+        match call.arguments, call.keywords:
+            case (Constant(value=str(name)),), () if name:
+                return Name(name, call.text)
+        raise FormulaError(f'{call.text} must hold one column name in quotes, as in Q("a b").')
+    if call.function != "C":
+        return call
+    keywords = dict(call.keywords)
+    contrast = keywords.get("contrast", call.arguments[1] if call.arguments[1:] else None)
+    coding = getattr(contrast, "function", getattr(contrast, "name", "c"))
+    if contrast is None or coding in ("c", ":"):
+        return call
+    chosen = list(getattr(contrast, "arguments", ()))
+    named = dict(getattr(contrast, "keywords", ()))
+    chosen += [named.pop("reference")] if "reference" in named else []
+    if coding not in ("Treatment", "contr.treatment") or named or chosen[coding == "Treatment" :]:
+        raise FormulaError(
+            f"In {call.text}, {contrast.text} is not available: each level is set against a "
+            'reference. Write C(x) or C(x, Treatment("level")). The fit, its predictions and its '
+            "odds ratios are the same under any full set of contrasts."
+        )
+    return replace(
+        call,
+        arguments=call.arguments[:1] + call.arguments[2 - ("contrast" in keywords) :],
+        keywords=(
+            *(pair for pair in call.keywords if pair[0] != "contrast"),
+            *(("reference", level) for level in chosen),
+        ),
+    )
 
 
 def _leaf(token: Token) -> Node:

@@ -47,11 +47,21 @@ class Use:
             raise self.error(f"{name} must be numbers.")
         return np.array(values, float)
 
+    def number(self, node: Node, name: str) -> float:
+        if len(values := self.numbers(node, name)) != 1:
+            raise self.error(f"{name} must be one number.")
+        return float(values[0])
+
     def whole(self, node: Node, name: str, low: int, high: int) -> int:
         values = self.numbers(node, name)
         if len(values) != 1 or not values[0].is_integer() or not low <= values[0] <= high:
             raise self.error(f"{name} must be a whole number from {low} to {high:,}.")
         return int(values[0])
+
+    def text(self, node: Node, name: str) -> str:
+        if not (isinstance(node, Constant) and isinstance(node.value, str)):
+            raise self.error(f"{name} must be text in quotes.")
+        return node.value
 
     def flag(self, node: Node, name: str) -> bool:
         if node not in (TRUE, FALSE):

@@ -134,7 +134,6 @@ def test_an_order_in_the_formula_that_puts_yes_first_needs_event(left):
 @pytest.mark.parametrize(
     ("term", "remedy"),
     [
-        ("as.integer(x)", "as.numeric(x)"),
         ("as.character(x)", "factor(x)"),
         ("factor(x, exclude=NULL)", 'ifelse(is.na(x), "not known", x)'),
     ],

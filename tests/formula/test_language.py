@@ -91,7 +91,6 @@ def test_a_wrong_reference(reference, words):
         ("-age", "I(- age)"),
         ("Y", '"y" and "Y" are one column'),
         ("T", 'Column "T"'),
-        ('C(g, Treatment("b"))', "relevel"),
         ("s(age)", "ns() or rcs()"),
         ("strata(g)", "conditional"),
         ('I(g == "A")', 'never "A". Did you mean "a"?'),

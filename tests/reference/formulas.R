@@ -1,4 +1,7 @@
 source("tests/reference/common.R")
+library(forcats)
+suppressMessages(library(dplyr, include.only = c("between", "case_when", "coalesce", "if_else",
+                                                 "na_if", "ntile")))
 
 # A formula given as c(ours, R's) is one that R spells differently.
 on <- function(data, ...) {
@@ -228,7 +231,82 @@ describe <- function(case) {
     r_predict_agrees = isTRUE(all.equal(unname(own), log_odds, tolerance = 1e-9))))
 }
 
-write_reference("formulas", cases = each_case(cases, describe), about = list(
+# These learn from the rows in ways that `freeze` does not follow, so R's fitted values stand in
+# for its predictions.
+recodings <- c(
+  on("birthwt",
+    'low ~ fct_relevel(race, "white") * smoke',
+    'low ~ forcats::fct_relevel(race, "white", "other")',
+    'low ~ fct_relevel(race, c("other", "black"), after = 1)',
+    'low ~ fct_relevel(race, "black", after = Inf) + fct_relevel(factor(ui), "1")',
+    "low ~ fct_rev(race) + fct_rev(cut(age, c(0, 20, 25, 50)))",
+    "low ~ fct_infreq(race) + droplevels(cut(age, c(0, 5, 25, 50)))",
+    'low ~ fct_collapse(race, "not white" = c("black", "other"))',
+    'low ~ fct_collapse(factor(ftv), some = c("1", "2"), none = "0", other_level = "many")',
+    'low ~ fct_recode(race, rest = "other", `is black` = "black", rest = "white")',
+    'low ~ fct_other(race, keep = "white") + fct_other(factor(ftv), drop = c("0", "4", "6"))',
+    "low ~ fct_lump_n(factor(ftv), 2) + fct_lump_min(race, 30, other_level = 'rare')",
+    "as.logical(low) ~ as.logical(smoke) + as.logical(ftv)",
+    'low ~ as.logical(ifelse(ui == 1, "T", "false")) + as.integer((age - 25)/4)',
+    "low ~ as.integer(smoke == 1) + as.integer(factor(race)) + trunc(-lwt/50)",
+    "low ~ interaction(race, smoke) + lwt",
+    'low ~ interaction(smoke, race, sep = ":", lex.order = TRUE)',
+    "low ~ interaction(age > 22, smoke, cut(lwt, c(0, 120, 300)))",
+    "low ~ interaction(pmin(ptl, 1), ifelse(ptl > 0, smoke, 0), drop = TRUE) + age",
+    'low ~ case_when(age < 20 ~ "teen", age < 30 ~ "twenties", TRUE ~ "older")',
+    'low ~ dplyr::case_when(smoke == 1 & ui == 1 ~ "both", smoke == 1 ~ "one", .default = "no")',
+    'low ~ case_when(age < 20 ~ "teen", age < 30 ~ "twenties", TRUE ~ NA_character_)',
+    "low ~ case_when(lwt < 100 ~ 100, lwt < 180 ~ lwt)",
+    "case_when(bwt < 2500 ~ 1, bwt > 3000 ~ 0) ~ smoke",
+    'low ~ if_else(age > 25, "older", "younger") + between(lwt, 110, 130) + na_if(ftv, 6)',
+    "smoke ~ ntile(bwt + lwt/1000 + age/1e5, 4)",
+    "smoke ~ factor(ntile(bwt + lwt/1000 + age/1e5, n = 5))",
+    "low ~ cut(age, c(10, 20, 25, 50), ordered_result = TRUE)",
+    "low ~ cut(lwt, quantile(lwt, seq(0, 1, length.out = 5)), include.lowest = TRUE)",
+    "low ~ cut(lwt, seq(70, by = 60, length = 4)) + I(ftv %in% seq(length.out = 2))",
+    "low ~ cut(lwt, seq(to = 250, by = 60, length.out = 4)) + I(ftv %in% seq(3))",
+    "low ~ ggplot2::cut_number(lwt, 3)",
+    c('low ~ Q("lwt") + log(Q(\'age\'))', "low ~ lwt + log(age)"),
+    c('low ~ C(race, Treatment("white"))', 'low ~ relevel(race, "white")'),
+    c("low ~ C(race, Treatment(reference='other'))", 'low ~ relevel(race, "other")'),
+    c("low ~ C(race, contrast=Treatment(-1)) + C(ui, Treatment)",
+      'low ~ relevel(race, "white") + factor(ui)'),
+    c("low ~ C(race, Treatment(1)) + C(smoke + 1, Treatment(2))",
+      'low ~ relevel(race, "other") + relevel(factor(smoke), "1")'),
+    c('low ~ C(race, Treatment(), levels=["white", "other", "black"])', "low ~ fct_rev(race)"),
+    c("low ~ standardize(age) + np.power(lwt, 0.5) + np.square(ui) + np.clip(ftv, 1, 3)",
+      "low ~ I(c(scale(age)) * sqrt(189/188)) + sqrt(lwt) + ui + pmin(pmax(ftv, 1), 3)")),
+  on("titanic",
+    'survived ~ case_when(age < 16 ~ "child", age >= 50 ~ "old", TRUE ~ "adult") + sex',
+    'survived ~ if_else(age < 16, "child", "adult", missing = "unknown")',
+    "survived ~ coalesce(age, 28) + between(coalesce(age, 0), 20, 40)",
+    "survived ~ tidyr::replace_na(age, 30)",
+    "survived ~ interaction(age < 16, passengerClass != '3rd')",
+    'survived ~ fct_na_value_to_level(cut(age, c(0, 16, 90)), "unknown")')
+)
+recodings <- lapply(recodings, function(case) replace(case, "id", paste0("recoded-", case$id)))
+
+describe_fit <- function(case) {
+  model <- fit_case(case)
+  rows <- round(seq(1, nobs(model), length.out = 12))
+  list(n = nobs(model), deviance = deviance(model), terms = names(coef(model)),
+       estimates = unname(coef(model)), rows = as.integer(names(fitted(model))[rows]),
+       log_odds = unname(model$linear.predictors[rows]))
+}
+
+shares <- transform(read.csv(path_of("oesophagus")), n = cases + controls)
+shares <- transform(shares, p = cases / n, age = as.integer(factor(age_group)))
+shares <- shares[c("p", "cases", "n", "age", "alcohol")]
+proportions <- lapply(c("p ~ alcohol", "I(cases/n) ~ alcohol + ns(age, 3)"), function(formula) {
+  model <- fit_glm(as.formula(formula), read_data(shares), weights = shares$n)
+  c(case(formula, shares, formula, frequency_weights = "n"),
+    list(estimates = unname(coef(model)), std_errors = unname(sqrt(diag(vcov(model))))))
+})
+
+write_reference("formulas", cases = each_case(cases, describe),
+                recodings = each_case(recodings, describe_fit), proportions = proportions,
+                about = list(
+  recodings = "log_odds are glm's fitted values in `rows` of the data, counted from 1.",
   n = "People used; n_rows counts the data's rows used, which differs for cbind().",
   removed_variables = "R drops rows that lack x even in y ~ . - x, and n shows that.",
   deviance = "glm's; individual_deviance is that of a grouped outcome as one row a person.",

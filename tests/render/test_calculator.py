@@ -33,6 +33,15 @@ FORMULAS = {
     " + is.na(m) + ifelse(is.na(m), 0, m) + pmin(m, z, na.rm = TRUE) + pmax(m, u, na.rm = TRUE)"
     " + ifelse(k == 2, 'two', g) + is.na(m > 0 & flag) + is.na(m > 0 | flag) + is.na(h)"
     " + I(h %in% c('p', NA)) + ifelse(is.na(m), 0, flag^m > 0)",
+    "forcats": "fct_relevel(g, 'c') + fct_rev(grade) + fct_infreq(code) + fct_drop(k):x"
+    " + fct_collapse(g, ab = c('a', 'b')):z + fct_recode(grade, best = 'top'):u"
+    " + fct_other(factor(site), keep = '1') + fct_lump_n(k, 2):u + fct_lump_min(k, 180):z"
+    " + fct_na_value_to_level(h, 'none') + interaction(droplevels(factor(treated)), flag, z > 0)",
+    "dplyr": "case_when(m > 0 ~ 'up', z > 1 ~ g, TRUE ~ 'down') + case_when(k > 2 ~ x, k < 9 ~ z)"
+    " + if_else(m > 1, u, 0, missing = x) + between(x, 2, 5) + coalesce(m, z) + replace_na(h, 'r')"
+    " + is.na(na_if(k, 2)) + ntile(u, 4) + cut_number(x, 3) + as.logical(k) + as.integer(z)"
+    " + trunc(u) + as.double(flag) + standardize(x) + np.power(x, 0.5) + np.square(z)"
+    " + np.clip(z, -1, 0.5)",
     "no intercept": "0 + g:treated + g + x",
 }
 

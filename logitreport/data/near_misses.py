@@ -1,0 +1,67 @@
+"""A rare level that is a typing slip away from a common one, as "Whte" is from "White"."""
+
+import json
+import re
+
+import numpy as np
+
+from logitreport.data.checks import first_row
+from logitreport.data.context import Context
+from logitreport.data.levels import as_factor
+from logitreport.data.table import Categories
+
+_MOST_LEVELS = 50
+"""Among more levels than this, such as names or places, real ones are often a letter apart."""
+_PIECE = re.compile(r"[^\W\d_]+|.")
+_JOINT = re.compile(r"(?<=[^\W\d_])[ _-](?=[^\W\d_])")
+_ROMAN = re.compile(r"[ivx]+[a-c]?")
+
+
+def one_slip(typed: str, meant: str) -> bool:
+    """Whether one character was left out, added, changed, or swapped with its neighbour."""
+    pairs = enumerate(zip(typed, meant, strict=False))
+    same = next((place for place, (a, b) in pairs if a != b), min(len(typed), len(meant)))
+    a, b = typed[same:], meant[same:]
+    return a != b and (a[1:] in (b, b[1:]) or a in (b[1:], b[1::-1] + b[2:]))
+
+
+def _is_near_miss(rare: str, common: str) -> bool:
+    """Numbers, signs, codes and first letters tell real levels apart, so those must agree."""
+    if _JOINT.sub("", rare).casefold() == _JOINT.sub("", common).casefold():
+        return True
+    typed, meant = _PIECE.findall(rare), _PIECE.findall(common)
+    differing = [(a, b) for a, b in zip(typed, meant, strict=False) if a.casefold() != b.casefold()]
+    if len(typed) != len(meant) or len(differing) != 1:
+        return False
+    written = differing[0][1]
+    slip, word = (piece.casefold() for piece in differing[0])
+    is_code = _ROMAN.fullmatch(word) or written not in (word, word.upper(), word.title())
+    # In a short word, a changed letter often makes another word: Iran and Iraq.
+    changed = len(slip) == len(word) and sorted(slip) != sorted(word)
+    long_enough = word == "yes" or len(word) >= 4 + changed
+    return long_enough and not is_code and slip[0] == word[0] and one_slip(slip, word)
+
+
+def check_near_misses(column: Categories, context: Context) -> None:
+    if len(column.levels) > _MOST_LEVELS:
+        return
+    counts = np.bincount(np.add(column.codes, 1, dtype=np.intp), minlength=len(column.levels) + 1)
+    rows = dict(zip(column.levels, counts[1:].tolist(), strict=True))
+    meant = {
+        rare: common
+        for common in sorted(rows, key=rows.__getitem__)
+        for rare, count in rows.items()
+        # A spelling that recurs is a slip only beside a far commoner one.
+        if 0 < count * (5 if count < 3 else 50) <= rows[common] and _is_near_miss(rare, common)
+    }
+    if not meant:
+        return
+    mended = {new: [old for old in meant if meant[old] == new] for new in meant.values()}
+    rare, common = next(iter(meant.items()))
+    raise context.error(
+        first_row(column, rare),
+        rare,
+        f'which looks like a slip for "{common}" ({rows[rare]:,} against {rows[common]:,} rows). '
+        f"To mend it, give recode={json.dumps({context.name: mended}, ensure_ascii=False)} or, "
+        f"if they really differ, write {as_factor(context.name)} in the formula.",
+    )

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from logitreport.errors import LogitReportError
-from logitreport.findings import Finding, FindingWarning
+from logitreport.checks.findings import Finding, FindingWarning
 from logitreport.version import __version__
 
 if TYPE_CHECKING:

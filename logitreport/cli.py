@@ -12,7 +12,7 @@ from types import ModuleType
 from logitreport.commands.arguments import parse
 from logitreport.commands.console import Exit, SeriousFindingError, prepare_streams, tell
 from logitreport.errors import LogitReportError
-from logitreport.findings import FindingWarning
+from logitreport.checks.findings import FindingWarning
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from logitreport.analysis import side_by_side
-from logitreport.analysis.odds_ratios import ratio_table
+from logitreport.estimands.odds_ratios import ratio_table
 from logitreport.errors import OptionError
 from logitreport.model import Model
 from logitreport.options import ComparisonOptions, ReportOptions, validated
@@ -15,7 +15,7 @@ from logitreport.render.terminal import to_text
 from logitreport.report import Report, template_folder, wording_for
 from logitreport.rows.source import one_blas_thread
 from logitreport.sections.context import Context, make_context
-from logitreport.sections.side_by_side import comparison_document
+from logitreport.sections.analyst.comparison import comparison_document
 
 COMPARISON_OPTIONS = (
     "title",

@@ -19,14 +19,14 @@ from logitreport.analysis import (
     statistics,
     validation,
 )
-from logitreport.analysis.fitted import Fitted
-from logitreport.analysis.fitting import fit_model, paths_among
-from logitreport.analysis.profiles import extrapolation, read_profiles, typical
-from logitreport.analysis.published import published_model
-from logitreport.analysis.ranking import Ranking, own_ranking
+from logitreport.estimators.fit import Fitted
+from logitreport.estimators.maximum_likelihood import fit_model, paths_among
+from logitreport.estimands.profiles import extrapolation, read_profiles, typical
+from logitreport.estimators.published import published_model
+from logitreport.estimands.ranking import Ranking, own_ranking
 from logitreport.document import blocks
 from logitreport.errors import DataError, NotAvailableError, OutputError
-from logitreport.findings import Finding, FindingWarning
+from logitreport.checks.findings import Finding, FindingWarning
 from logitreport.options import (
     BootstrapOptions,
     ComparisonOptions,
@@ -36,16 +36,16 @@ from logitreport.options import (
     ThresholdOptions,
     validated,
 )
-from logitreport.render.files import write_files
+from logitreport.render.formats import write_files
 from logitreport.render.terminal import to_text
 from logitreport.report import Report, template_folder, wording_for
 from logitreport.rows.source import one_blas_thread
 from logitreport.saving import path_of
 from logitreport.sections.catalogue import build_document, summary_document
 from logitreport.sections.context import Context, make_context
-from logitreport.sections.curves import curve_figure
-from logitreport.sections.odds_ratios import forest_figures, ratio_figure
-from logitreport.sections.performance import calibration_figure, decision_figure, roc_figure
+from logitreport.sections.analyst.curves import curve_figure
+from logitreport.sections.analyst.odds_ratios import forest_figures, ratio_figure
+from logitreport.sections.analyst.performance import calibration_figure, decision_figure, roc_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

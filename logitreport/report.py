@@ -9,14 +9,14 @@ from typing import cast, get_args
 from jinja2 import Environment
 
 from logitreport.document.blocks import Document
-from logitreport.document.numbers import STYLES
+from logitreport.document.styles import STYLES
 from logitreport.document.select import Kind, only
 from logitreport.document.templates import environment
-from logitreport.document.text import Wording
+from logitreport.document.wording import Wording
 from logitreport.errors import OptionError, OutputError, suggestion
-from logitreport.findings import Finding
+from logitreport.checks.findings import Finding
 from logitreport.options import ReportOptions
-from logitreport.render.files import render_files
+from logitreport.render.formats import render_files
 from logitreport.render.html import to_html, to_html_fragment
 from logitreport.render.markdown import to_markdown
 from logitreport.render.terminal import to_text

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from logitreport.errors import OutputError
-from logitreport.render.files import write_files
+from logitreport.render.formats import write_files
 
 
 def path_of(given: str | os.PathLike[str]) -> Path:

@@ -11,7 +11,7 @@ from logitreport.comparison import COMPARISON_OPTIONS
 from logitreport.errors import LogitReportError, OptionError, listed, suggestion
 from logitreport.model import model_path
 from logitreport.options import FitOptions, PublishedOptions, ReportOptions, validated
-from logitreport.render.files import format_of
+from logitreport.render.formats import format_of
 from logitreport.saving import path_of
 
 Table = Mapping[str, Any]

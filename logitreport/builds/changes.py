@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from logitreport.document.numbers import STYLES
+from logitreport.document.styles import STYLES
 
 TOLERANCE = 1e-8
 _MOST_ESTIMATES = 12

@@ -12,9 +12,9 @@ from logitreport.analysis import saved
 from logitreport.builds.changes import account, same
 from logitreport.builds.essence import says_the_same
 from logitreport.errors import DataError, LogitReportError
-from logitreport.findings import FindingWarning
+from logitreport.checks.findings import FindingWarning
 from logitreport.model import load
-from logitreport.render.results import read_results, to_json
+from logitreport.render.json import read_results, to_json
 from logitreport.saving import leftover_figures
 
 _NOT_RESULTS = ("software", "checksum")

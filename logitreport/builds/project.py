@@ -8,7 +8,7 @@ from typing import Any
 from logitreport.builds.sharing import merged, without
 from logitreport.comparison import compare
 from logitreport.errors import OptionError
-from logitreport.findings import Finding, FindingWarning
+from logitreport.checks.findings import Finding, FindingWarning
 from logitreport.formula.syntax import names_in, parse
 from logitreport.model import Model, fit, from_coefficients, load
 from logitreport.report import Report

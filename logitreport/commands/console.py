@@ -9,7 +9,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from logitreport.errors import LogitReportError, OutputError
-from logitreport.findings import Finding
+from logitreport.checks.findings import Finding
 
 
 class Exit(IntEnum):

@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
 
-from logitreport.analysis.variables import Variable, variables
+from logitreport.sample.variables import Variable, variables
 from logitreport.commands.console import Exit, tell, tell_findings
 from logitreport.commands.flags import FIT_FLAGS, options_from
 from logitreport.errors import OptionError, OutputError

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from logitreport.analysis.predictions import predictions, refuse_undefined
-from logitreport.analysis.profiles import extrapolation, outside_range, read_profiles, request_for
+from logitreport.estimands.predictions import predictions, refuse_undefined
+from logitreport.estimands.profiles import extrapolation, outside_range, read_profiles, request_for
 from logitreport.commands.console import Exit, show, tell, tell_findings, tell_written
 from logitreport.commands.flags import FILE_FLAGS, options_from
 from logitreport.data.read import read_verbatim

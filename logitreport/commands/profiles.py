@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from logitreport.analysis.variables import Variable
+from logitreport.sample.variables import Variable
 from logitreport.commands.flags import distinct, pairs
 from logitreport.errors import OptionError
 from logitreport.formula.syntax import Scalar

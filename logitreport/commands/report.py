@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
-from logitreport.analysis.variables import variables
+from logitreport.sample.variables import variables
 from logitreport.commands.console import Exit, show, tell_findings, tell_written
 from logitreport.commands.flags import FIT_FLAGS, REPORT_FLAGS, flag_for, options_from
 from logitreport.commands.profiles import typed_profiles
 from logitreport.errors import OptionError
 from logitreport.model import Model, fit, load, model_path
 from logitreport.options import ReportOptions, validated
-from logitreport.render.files import format_of
+from logitreport.render.formats import format_of
 from logitreport.saving import check_targets, path_of, save
 
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from markdown.util import AtomicString
 
 from logitreport.document import blocks
-from logitreport.document.text import one_line
+from logitreport.document.wording import one_line
 from logitreport.integrations.library import (
     ADMONITIONS,
     IGNORED_BY_MATHJAX,

@@ -10,10 +10,10 @@ from logitreport.builds.project import Project
 from logitreport.commands.console import finding_line
 from logitreport.document.blocks import Calculator, Callout, Document, Equation, Figure, Table
 from logitreport.document.templates import environment
-from logitreport.document.text import Wording
+from logitreport.document.wording import Wording
 from logitreport.errors import OptionError, suggestion
-from logitreport.findings import Finding
-from logitreport.render.files import svg_file
+from logitreport.checks.findings import Finding
+from logitreport.render.formats import svg_file
 from logitreport.render.layout import LOG_ODDS, Numbering, on_paper, signed_terms
 from logitreport.render.page import layout_wording
 from logitreport.report import Report, excerpt

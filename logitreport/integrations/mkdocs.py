@@ -25,7 +25,7 @@ from mkdocs.structure.pages import Page
 
 from logitreport.document.blocks import Figure
 from logitreport.errors import LogitReportError
-from logitreport.findings import Finding
+from logitreport.checks.findings import Finding
 from logitreport.integrations.elements import elements, plain_text
 from logitreport.integrations.library import (
     STYLE_SHEET,

@@ -16,7 +16,7 @@ from sphinx.util.docutils import SphinxDirective, SphinxRole
 
 from logitreport.document.blocks import Figure
 from logitreport.errors import LogitReportError
-from logitreport.findings import Finding
+from logitreport.checks.findings import Finding
 from logitreport.integrations.doctree import Doctree, plain_text
 from logitreport.integrations.library import (
     STYLE_SHEET,
@@ -27,7 +27,7 @@ from logitreport.integrations.library import (
     read_request,
 )
 from logitreport.plots.canvas import to_png
-from logitreport.render.files import svg_file, write_files
+from logitreport.render.formats import svg_file, write_files
 from logitreport.version import __version__
 
 T = TypeVar("T")

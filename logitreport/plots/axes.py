@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from logitreport.data.table import Floats
-from logitreport.document.numbers import Style
+from logitreport.document.styles import Style
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis

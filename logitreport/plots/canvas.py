@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from logitreport.document.numbers import Style
+from logitreport.document.styles import Style
 from logitreport.plots.look import WIDTH
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from logitreport.data.table import Floats
-from logitreport.document.numbers import Style
+from logitreport.document.styles import Style
 from logitreport.plots.axes import as_percent, ratio_limits, ratio_ticks
 from logitreport.plots.canvas import legend, panels
 from logitreport.plots.look import BAND_OPACITY, COLOURS, DASHES, INK, MUTED, SMALL_FONT_SIZE

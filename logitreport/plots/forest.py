@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from logitreport.data.table import Floats
-from logitreport.document.numbers import Style
+from logitreport.document.styles import Style
 from logitreport.plots.axes import ratio_limits, ratio_ticks
 from logitreport.plots.canvas import blank, place
 from logitreport.plots.look import COLOURS, FULL_WIDTH, MUTED, SMALL_FONT_SIZE

@@ -15,7 +15,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from logitreport.document.text import one_line
+from logitreport.document.wording import one_line
 from logitreport.plots.look import COLOURS, FONT_SIZE, GRID, INK, MUTED, SMALL_FONT_SIZE
 
 # It comes with matplotlib, so text is measured alike on every machine.

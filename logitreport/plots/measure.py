@@ -2,7 +2,7 @@
 
 import re
 
-from logitreport.document.text import one_line
+from logitreport.document.wording import one_line
 from logitreport.plots.look import SMALL_FONT_SIZE
 
 _BOLD_WIDENING = 1.15

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from logitreport.document.numbers import Style
+from logitreport.document.styles import Style
 from logitreport.plots.axes import as_percent
 from logitreport.plots.canvas import legend, panels
 from logitreport.plots.look import BAND_OPACITY, COLOURS, DASHES, INK, MUTED

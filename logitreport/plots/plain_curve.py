@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from logitreport.document.numbers import Style
+from logitreport.document.styles import Style
 from logitreport.plots.canvas import panels
 from logitreport.plots.curves import Band, _draw_bands
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import expit
 
-from logitreport.document.numbers import Style
+from logitreport.document.styles import Style
 from logitreport.plots.canvas import panels
 from logitreport.plots.look import COLOURS, DASHES, FULL_WIDTH, GRID, INK
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from logitreport.document.blocks import Calculator, Document, Figure, Table
 from logitreport.document.templates import template_errors
-from logitreport.document.text import one_line
+from logitreport.document.wording import one_line
 from logitreport.plots import icons
 from logitreport.plots.canvas import to_svg
 from logitreport.render import layout

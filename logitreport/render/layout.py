@@ -7,8 +7,8 @@ from itertools import groupby
 from unicodedata import combining, east_asian_width
 
 from logitreport.document.blocks import Calculator, Document, Equation, Figure, Row, Table
-from logitreport.document.numbers import MINUS
-from logitreport.document.text import Wording, one_line
+from logitreport.document.styles import MINUS
+from logitreport.document.wording import Wording, one_line
 
 LOG_ODDS = f"log(p / (1 {MINUS} p))"
 _UP_TO_POINT = re.compile(r"[<>≤≥+−-]?(?:\d+(?:[,\u202f]\d{3})*|(?=[.·]\d))")

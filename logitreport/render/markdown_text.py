@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup
 
-from logitreport.document.text import one_line
+from logitreport.document.wording import one_line
 
 _ALWAYS_SPECIAL = re.compile(
     r"""

@@ -9,10 +9,10 @@ from jinja2 import Environment
 from markupsafe import Markup
 
 from logitreport.document.blocks import Block, Document, Figure, Section, Table
-from logitreport.document.numbers import STYLES
+from logitreport.document.styles import STYLES
 from logitreport.document.select import Kind, find
 from logitreport.document.templates import BASE, environment, template_errors
-from logitreport.document.text import Wording
+from logitreport.document.wording import Wording
 from logitreport.render.layout import Numbering, is_article
 
 Context = Mapping[str, object]

@@ -5,7 +5,7 @@ import io
 import re
 
 from logitreport.document.blocks import Table
-from logitreport.document.numbers import MINUS
+from logitreport.document.styles import MINUS
 from logitreport.render.layout import flat_headings
 
 _NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?")

@@ -16,7 +16,7 @@ from logitreport.document.blocks import (
     Paragraph,
     Table,
 )
-from logitreport.document.text import one_line
+from logitreport.document.wording import one_line
 from logitreport.render import layout
 
 _WIDTH = 88

@@ -11,7 +11,7 @@ from docx.shared import Inches, Mm
 
 from logitreport.document import blocks
 from logitreport.document.templates import environment
-from logitreport.document.text import Wording, one_line
+from logitreport.document.wording import Wording, one_line
 from logitreport.plots.canvas import to_png
 from logitreport.render.layout import LOG_ODDS, Numbering, on_paper, signed_terms
 from logitreport.render.page import layout_wording

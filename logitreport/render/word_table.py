@@ -5,7 +5,7 @@ from typing import Any
 from docx.shared import Emu, Pt
 
 from logitreport.document.blocks import Table
-from logitreport.document.text import one_line
+from logitreport.document.wording import one_line
 from logitreport.render.layout import Cell, body_cells, column_widths, group_headings
 from logitreport.render.word_styles import TABLE_FONT_SIZE, TEXT_WIDTH, element
 

@@ -5,22 +5,22 @@ from collections.abc import Callable
 from logitreport.document.blocks import Document, Section
 from logitreport.errors import OptionError, suggestion
 from logitreport.progress import progress
-from logitreport.sections.calculator import calculator
-from logitreport.sections.checks import checks
+from logitreport.sections.clinician.calculator import calculator
+from logitreport.sections.analyst.checks import checks
 from logitreport.sections.clinician import answer, examples, factors, study, words
 from logitreport.sections.clinician.frequencies import Scale, scale_for
 from logitreport.sections.context import Context
-from logitreport.sections.curves import curves
-from logitreport.sections.effects import effects
-from logitreport.sections.equation import equation
-from logitreport.sections.key_results import key_results
-from logitreport.sections.methods import checklist, methods, software
-from logitreport.sections.odds_ratios import odds_ratios
-from logitreport.sections.overview import findings, overview
-from logitreport.sections.participants import participants
-from logitreport.sections.performance import external_validation, performance
-from logitreport.sections.profiles import profiles
-from logitreport.sections.reading import reading
+from logitreport.sections.analyst.curves import curves
+from logitreport.sections.analyst.effects import effects
+from logitreport.sections.analyst.equation import equation
+from logitreport.sections.analyst.key_results import key_results
+from logitreport.sections.analyst.methods import checklist, methods, software
+from logitreport.sections.analyst.odds_ratios import odds_ratios
+from logitreport.sections.analyst.overview import findings, overview
+from logitreport.sections.analyst.participants import participants
+from logitreport.sections.analyst.performance import external_validation, performance
+from logitreport.sections.analyst.profiles import profiles
+from logitreport.sections.analyst.reading import reading
 
 Builder = Callable[[Context], Section | None]
 

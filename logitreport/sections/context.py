@@ -9,26 +9,26 @@ from typing import NamedTuple
 import pandas as pd
 
 from logitreport.analysis import performance
-from logitreport.analysis.checks import misfit
-from logitreport.analysis.coefficients import variable_tests
-from logitreport.analysis.effects import effects
-from logitreport.analysis.fitted import Fitted
-from logitreport.analysis.odds_ratios import (
+from logitreport.checks.diagnostics import misfit
+from logitreport.estimands.coefficients import variable_tests
+from logitreport.estimands.effects import effects
+from logitreport.estimators.fit import Fitted
+from logitreport.estimands.odds_ratios import (
     Comparison,
     beyond_the_data,
     comparisons,
     quartile_pair,
     ratio_table,
 )
-from logitreport.analysis.predictions import predictions, refuse_undefined
-from logitreport.analysis.profiles import read_profiles, table_of, values_of
-from logitreport.analysis.published import spanning_profiles
-from logitreport.analysis.variables import Variable, variable_named, variables
+from logitreport.estimands.predictions import predictions, refuse_undefined
+from logitreport.estimands.profiles import read_profiles, table_of, values_of
+from logitreport.estimators.published import spanning_profiles
+from logitreport.sample.variables import Variable, variable_named, variables
 from logitreport.data.table import Table
-from logitreport.document.numbers import Style
-from logitreport.document.text import Wording
+from logitreport.document.styles import Style
+from logitreport.document.wording import Wording
 from logitreport.errors import OptionError
-from logitreport.findings import Finding
+from logitreport.checks.findings import Finding
 from logitreport.formula.syntax import Scalar
 from logitreport.options import ReportOptions
 from logitreport.sections.names import Names

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 
-from logitreport.analysis.fitted import Fitted
-from logitreport.analysis.groups import Group
-from logitreport.analysis.odds_ratios import Comparison
-from logitreport.analysis.variables import variables
-from logitreport.document.text import Wording
+from logitreport.estimators.fit import Fitted
+from logitreport.sample.groups import Group
+from logitreport.estimands.odds_ratios import Comparison
+from logitreport.sample.variables import variables
+from logitreport.document.wording import Wording
 from logitreport.errors import OptionError
-from logitreport.findings import Finding
+from logitreport.checks.findings import Finding
 from logitreport.formula.design import Predictor
 from logitreport.formula.evaluate import label_of
 from logitreport.formula.syntax import Call, Name, Scalar

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from logitreport.analysis.odds_ratios import Comparison
-from logitreport.analysis.performance import apparent, table
-from logitreport.document.numbers import MISSING
+from logitreport.estimands.odds_ratios import Comparison
+from logitreport.estimands.performance import apparent, table
+from logitreport.document.styles import MISSING
 from logitreport.errors import NotAvailableError, OptionError, listed
 from logitreport.formula.values import label_of
 from logitreport.sections.context import Context
-from logitreport.sections.verdicts import Estimate, absolutes
+from logitreport.checks.verdicts import Estimate, absolutes
 
 _SHOWN = ("full", "estimate", "interval", "low", "high", "comparison")
 _PICKED_BY = ("variable", "level", "subgroup (given)")

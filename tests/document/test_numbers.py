@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from logitreport.document.numbers import STYLES
+from logitreport.document.styles import STYLES
 
 DEFAULT, JAMA, NEJM, LANCET = STYLES.values()
 styles = st.sampled_from(list(STYLES.values()))

@@ -1,8 +1,8 @@
 import pytest
 
-from logitreport.document.numbers import STYLES
+from logitreport.document.styles import STYLES
 from logitreport.document.templates import environment
-from logitreport.document.text import Wording
+from logitreport.document.wording import Wording
 from logitreport.errors import OutputError
 
 

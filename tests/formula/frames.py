@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import logitreport as lr
-from logitreport.analysis.prepare import prepare
+from logitreport.sample.prepare import prepare
 from logitreport.options import FitOptions
 
 

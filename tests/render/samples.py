@@ -18,7 +18,7 @@ from logitreport.document.blocks import (
     Summand,
     Table,
 )
-from logitreport.document.numbers import STYLES
+from logitreport.document.styles import STYLES
 from logitreport.plots import canvas, look
 
 STYLE = STYLES["default"]

@@ -42,5 +42,5 @@ def test_long_and_foreign_labels_fit_quietly(caplog):
 
 
 def test_rendering_loads_matplotlib_only_to_draw():
-    script = "import sys, logitreport.render.files; sys.exit('matplotlib' in sys.modules)"
+    script = "import sys, logitreport.render.formats; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

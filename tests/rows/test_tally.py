@@ -7,8 +7,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from logitreport.analysis.performance import auc, auc_error_bound
-from logitreport.analysis.ranking import Ranking
+from logitreport.estimands.performance import auc, auc_error_bound
+from logitreport.estimands.ranking import Ranking
 from logitreport.rows import tally
 from logitreport.rows.tally import Tally
 

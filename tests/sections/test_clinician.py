@@ -15,7 +15,7 @@ from logitreport import findings
 from logitreport.document.blocks import Bullets, Callout, Figure, Paragraph
 from logitreport.render.terminal import to_text
 from logitreport.sections.clinician.frequencies import Scale
-from logitreport.sections.verdicts import Absolute, Estimate
+from logitreport.checks.verdicts import Absolute, Estimate
 from tests.cases import ROOT, TRIAL
 
 PIMA = ROOT / "examples/data/pima_train.csv"

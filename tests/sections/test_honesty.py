@@ -11,12 +11,12 @@ from scipy import special
 
 import logitreport as lr
 from logitreport.analysis import calibration, checks, performance
-from logitreport.analysis.odds_ratios import comparisons, subgroup_p_value
-from logitreport.analysis.ranking import Ranking, own_ranking
+from logitreport.estimands.odds_ratios import comparisons, subgroup_p_value
+from logitreport.estimands.ranking import Ranking, own_ranking
 from logitreport.document.select import find
 from logitreport.options import ComparisonOptions
 from logitreport.sections.clinician.trends import variation
-from logitreport.sections.verdicts import verdicts
+from logitreport.checks.verdicts import verdicts
 from tests.cases import BIRTHWT, ROOT, TRIAL
 from tests.sections.helpers import cells, trial, words
 

@@ -3,17 +3,17 @@
 import math
 from functools import partial
 
-from logitreport.analysis.groups import Group
-from logitreport.analysis.odds_ratios import at_value, quartile_pair
-from logitreport.analysis.predictions import predictions
-from logitreport.analysis.profiles import table_of, typical
+from logitreport.sample.groups import Group
+from logitreport.estimands.odds_ratios import at_value, quartile_pair
+from logitreport.estimands.predictions import predictions
+from logitreport.estimands.profiles import table_of, typical
 from logitreport.document.blocks import Block, Bullets, Crowd, IconArrays, Paragraph, Section
 from logitreport.plots.icons import MOST_ICONS, icon_plot
 from logitreport.sections.clinician import trends, words
 from logitreport.sections.clinician.frequencies import Scale, overall_rate
 from logitreport.sections.clinician.study import sample_facts
 from logitreport.sections.context import Context
-from logitreport.sections.verdicts import Estimate, Verdict, absolutes, verdicts
+from logitreport.checks.verdicts import Estimate, Verdict, absolutes, verdicts
 
 _MOST_IN_A_SENTENCE = 4
 _MOST_ARRAYS = 6

@@ -3,10 +3,10 @@
 import math
 from functools import partial
 
-from logitreport.analysis.curves import curve, default_grouping
-from logitreport.analysis.odds_ratios import quartile_pair
-from logitreport.analysis.predictions import predictions
-from logitreport.analysis.profiles import extrapolation, table_of, typical
+from logitreport.estimands.curves import curve, default_grouping
+from logitreport.estimands.odds_ratios import quartile_pair
+from logitreport.estimands.predictions import predictions
+from logitreport.estimands.profiles import extrapolation, table_of, typical
 from logitreport.document.blocks import Figure, Header, Row, Section, Table
 from logitreport.formula.syntax import Scalar
 from logitreport.plots.curves import Band

@@ -3,7 +3,7 @@
 from logitreport.document.blocks import Block, Bullets, Paragraph, Section
 from logitreport.sections.clinician import trends, words
 from logitreport.sections.clinician.frequencies import Scale
-from logitreport.sections.verdicts import Verdict, verdicts
+from logitreport.checks.verdicts import Verdict, verdicts
 
 _MOST_COMPARISONS = 12
 

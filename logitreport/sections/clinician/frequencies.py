@@ -7,7 +7,7 @@ import numpy as np
 
 from logitreport.sections.clinician.words import tell
 from logitreport.sections.context import Context
-from logitreport.sections.verdicts import Absolute, verdicts
+from logitreport.checks.verdicts import Absolute, verdicts
 
 _LARGEST = 10_000_000
 _FEWEST_PEOPLE = 3

@@ -2,14 +2,14 @@
 
 import math
 
-from logitreport.analysis.descriptives import group_counts
-from logitreport.analysis.overlap import shares_rows
-from logitreport.analysis.performance import External, apparent, table
+from logitreport.estimands.descriptives import group_counts
+from logitreport.checks.overlap import shares_rows
+from logitreport.estimands.performance import External, apparent, table
 from logitreport.document.blocks import Callout, Paragraph, Section
 from logitreport.sections.clinician import words
 from logitreport.sections.clinician.frequencies import Scale
 from logitreport.sections.context import Context
-from logitreport.sections.verdicts import Estimate
+from logitreport.checks.verdicts import Estimate
 
 _MOST_GROUPS = 4
 _ENOUGH_TO_TEST = 100

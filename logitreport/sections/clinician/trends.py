@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitreport.analysis.curves import grid_of
-from logitreport.analysis.groups import Group
-from logitreport.analysis.odds_ratios import Comparison, at_value, differences, subgroup_p_value
+from logitreport.estimands.curves import grid_of
+from logitreport.sample.groups import Group
+from logitreport.estimands.odds_ratios import Comparison, at_value, differences, subgroup_p_value
 from logitreport.sections.clinician import words
 from logitreport.sections.context import Context
-from logitreport.sections.verdicts import Direction, Estimate, Verdict, verdicts
+from logitreport.checks.verdicts import Direction, Estimate, Verdict, verdicts
 
 Subgroup = tuple[tuple[str, Group], ...]
 _MOST_SUBGROUPS = 4

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from logitreport.analysis.groups import Group
-from logitreport.analysis.odds_ratios import Comparison
+from logitreport.sample.groups import Group
+from logitreport.estimands.odds_ratios import Comparison
 from logitreport.formula.evaluate import label_of
 from logitreport.formula.syntax import Scalar
 from logitreport.sections.context import Context

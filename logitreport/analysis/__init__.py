@@ -1,1 +1,0 @@
-"""A fit becomes tidy frames, one module a question."""

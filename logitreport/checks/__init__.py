@@ -1,0 +1,1 @@
+"""Findings and verdicts, as codes with values."""

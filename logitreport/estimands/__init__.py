@@ -1,0 +1,1 @@
+"""A `Fit` becomes tidy frames, with one module for each question."""

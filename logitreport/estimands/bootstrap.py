@@ -1,0 +1,124 @@
+"""Corrects performance for optimism by the bootstrap, as Harrell describes it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from logitreport.estimators.fit import Fitted
+from logitreport.estimators.maximum_likelihood import corrected, working_chunks, working_coefficients
+from logitreport.estimands.performance import apparent, measures
+from logitreport.estimands.ranking import Ranking, tied
+from logitreport.sample.sample import CLUSTER, Chunk
+from logitreport.data.table import Floats, Numbers
+from logitreport.engine.fit import Method, fit_blocks
+from logitreport.engine.likelihood import Block
+from logitreport.errors import FitError, NotAvailableError
+from logitreport.options import BootstrapOptions
+from logitreport.progress import progress
+from logitreport.rows.source import Threads, in_parallel
+from logitreport.rows.tally import Tally
+
+
+def _resampler(chunks: list[Chunk], fitted: Fitted) -> Callable[[np.random.Generator], Floats]:
+    """Draws the weights of each row's events and non-events, as two array rows."""
+    weights = np.hstack([[chunk.events, chunk.others] for chunk in chunks])
+    if fitted.options.cluster:
+        columns = [chunk.table.columns[CLUSTER] for chunk in chunks]
+        numbers = np.concatenate(
+            [column.values for column in columns if isinstance(column, Numbers)]
+        )
+        clusters, members = np.unique(numbers, return_inverse=True)
+        size = len(clusters)
+        return lambda random: (
+            weights * np.bincount(random.integers(size, size=size), minlength=size)[members]
+        )
+    counts = np.hstack([[chunk.event_counts, chunk.other_counts] for chunk in chunks])
+    each = np.divide(weights, counts, out=np.zeros_like(weights), where=counts > 0)
+    # A case-control study fixed its numbers of cases and controls, so a resample does too.
+    pools = counts if fitted.options.case_control else counts.reshape(1, -1)
+    cells = [
+        np.repeat(np.arange(len(pool)), pool.astype(int)) if pool.sum() <= 4 * len(pool) else None
+        for pool in pools
+    ]
+
+    def draw(random: np.random.Generator) -> Floats:
+        drawn = [
+            random.multinomial(int(pool.sum()), pool / pool.sum())
+            if people is None
+            else np.bincount(
+                people[random.integers(len(people), size=len(people))], minlength=len(pool)
+            )
+            for pool, people in zip(pools, cells, strict=True)
+        ]
+        return np.asarray(each * np.reshape(drawn, counts.shape))
+
+    return draw
+
+
+def validate(fitted: Fitted, options: BootstrapOptions) -> pd.DataFrame:
+    """Knots and other learned constants stay as in the original fit."""
+    sample = fitted.rows("Bootstrap validation")
+    if not sample.chunks.in_memory:
+        raise NotAvailableError(
+            "Bootstrap validation needs the rows in memory. At this size optimism is usually "
+            "negligible; validate on held-out data with performance(new_data)."
+        )
+    whole, near = working_coefficients(fitted, "Bootstrap validation")
+    chunks = working_chunks(whole).sum(lambda chunk: [chunk])
+    everyone = Block.joined(chunks)
+    original = np.stack([everyone.events, everyone.others])
+    draw, totals = _resampler(chunks, fitted), sample.totals
+    # The whole procedure is repeated, the switch to Firth's method under separation included.
+    robust = fitted.inference.method == "robust"
+    method: Method = (
+        "firth" if fitted.method == "firth" else "ml" if robust else fitted.options.method
+    )
+    plain = method != "firth" and fitted.design.intercept and not fitted.design.offsets
+    before = apparent(fitted)["estimate"]
+
+    def optimism(seed: np.random.SeedSequence) -> Floats | None:
+        weights = draw(np.random.default_rng(seed))
+        if not weights.sum(axis=1).all():
+            return None
+        # The resamples run in parallel, so each is one block.
+        drawn_rows = np.flatnonzero(weights.any(axis=0))
+        block = replace(everyone, events=weights[0], others=weights[1]).take(drawn_rows)
+        try:
+            fit = fit_blocks(Threads([block]), len(drawn_rows), len(near), method, near=near)
+            beta = fit.coordinates.basis @ corrected(fit, len(drawn_rows))[0]
+        except FitError:
+            return None
+        if fit.coordinates.null.size:
+            return None
+        log_odds = tied(everyone.log_odds(beta) - totals.oversampling)
+        tally = Tally(((log_odds, np.vstack([weights, original]).T),))
+        drawn_events, drawn_others, events, others = np.ascontiguousarray(tally.weights.T)
+        test = Ranking(tally.values, events, others, totals.population_weights, independent=False)
+        drawn = np.flatnonzero(drawn_events + drawn_others)
+        train = replace(
+            test,
+            log_odds=tally.values[drawn],
+            events=drawn_events[drawn],
+            others=drawn_others[drawn],
+        )
+        on_train = measures(train, risks=fitted.has_risks, calibrated=plain and not fit.separation)
+        on_test = measures(test, risks=fitted.has_risks, recalibrate=True)
+        return np.array([on_train[name][0] - on_test[name][0] for name in before.index])
+
+    seeds = np.random.SeedSequence(options.seed).spawn(options.resamples)
+    results = progress(in_parallel(optimism, seeds), "Bootstrap", total=options.resamples)
+    gaps = pd.DataFrame(
+        [gap for gap in results if gap is not None], columns=before.index, dtype=float
+    )
+    if gaps.empty:
+        raise FitError(
+            "No resample could be fitted: each lacked a level or an outcome, or was separated. "
+            "Merge rare levels, and leave out any term that names the clusters."
+        )
+    mean = gaps.mean()
+    columns = {"apparent": before, "optimism": mean, "corrected": before - mean}
+    return pd.DataFrame(
+        columns | {"resamples": gaps.count(), "failed": options.resamples - gaps.count()}
+    )

@@ -1,0 +1,119 @@
+"""Who is in the sample: counts by group, and the baseline table."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from logitreport.estimators.fit import Fitted
+from logitreport.sample.groups import Group, features_of, membership
+from logitreport.sample.sample import Chunk
+from logitreport.sample.variables import Spread, Variable, spread_of, variables
+from logitreport.data.table import Floats, Integers, Numbers, Table
+from logitreport.formula.design import Design
+from logitreport.rows.tally import Moments, Tally
+
+
+def group_codes(design: Design, variable: Variable, table: Table) -> Integers:
+    """Each row's position in the variable's groups."""
+    examples = variable.column([group.value for group in variable.groups])
+    features = features_of(design, variable.name)
+    return membership(features, variable.name, table.columns[variable.name], examples)
+
+
+def group_counts(fitted: Fitted) -> dict[str, Floats]:
+    """For each categorical or stepped variable, events and non-events as two array rows."""
+    return fitted.remembered("group_counts", _group_counts)
+
+
+def _group_counts(fitted: Fitted) -> dict[str, Floats]:
+    design, discrete = fitted.design, [v for v in variables(fitted).values() if v.groups]
+
+    def of_chunk(chunk: Chunk) -> dict[str, Floats]:
+        outcomes = (chunk.event_counts, chunk.other_counts)
+        return {each.name: _counts(design, each, chunk.table, outcomes) for each in discrete}
+
+    return fitted.rows("Counting events by level").chunks.sum(of_chunk)
+
+
+def _counts(
+    design: Design, variable: Variable, table: Table, weights: "tuple[Floats, ...] | list[Floats]"
+) -> Floats:
+    codes = group_codes(design, variable, table)
+    return np.array([np.bincount(codes, each, len(variable.groups)) for each in weights], float)
+
+
+class Described(NamedTuple):
+    """One variable in everyone, and then in each column."""
+
+    variable: str
+    counts: Floats | None
+    """By column and group, for a categorical or stepped variable."""
+    spreads: tuple[Spread | None, ...]
+    standardised_difference: float
+    """Between two columns, or the largest between any two."""
+
+
+class Baseline(NamedTuple):
+    by: str | None
+    """The exposure, or None for the outcome: non-events and then events."""
+    columns: tuple[Group, ...]
+    sizes: Floats
+    """Everyone, and then each column."""
+    variables: tuple[Described, ...]
+
+
+def baseline(fitted: Fitted, exposure: str | None = None) -> Baseline:
+    """Unweighted by any sampling design: it describes the individuals who were studied."""
+    design, known = fitted.design, variables(fitted)
+    by = known[exposure] if exposure and 2 <= len(known[exposure].groups) <= 4 else None
+    described = [each for each in known.values() if each is not by and (each.groups or each.spread)]
+
+    def of_chunk(
+        chunk: Chunk,
+    ) -> tuple[Floats, dict[str, Floats], dict[tuple[str, int], tuple[Tally, Moments]]]:
+        weights = [chunk.other_counts, chunk.event_counts]
+        if by is not None:
+            codes = group_codes(design, by, chunk.table)
+            weights = [chunk.individuals * (codes == index) for index in range(len(by.groups))]
+        members = [np.flatnonzero(each) for each in weights]
+        counts, numbers = {}, {}
+        for each in described:
+            column = chunk.table.columns[each.name]
+            if each.groups:
+                counts[each.name] = _counts(design, each, chunk.table, weights)
+            elif isinstance(column, Numbers):
+                for index, rows in enumerate(members):
+                    pair = column.values.take(rows), weights[index].take(rows)
+                    numbers[each.name, index] = Tally.of(*pair), Moments.of(*pair)
+        return np.sum(weights, axis=1), counts, numbers
+
+    sizes, counts, numbers = fitted.rows("The baseline table").chunks.sum(of_chunk)
+    pairs = [(first, second) for second in range(len(sizes)) for first in range(second)]
+    rows = []
+    for each in described:
+        if each.groups:
+            table = counts[each.name]
+            gaps = [_categorical_difference(table[a], table[b]) for a, b in pairs]
+            rows.append(Described(each.name, np.vstack([table.sum(axis=0), table]), (), max(gaps)))
+            continue
+        found = [numbers[each.name, index] for index in range(len(sizes))]
+        spreads = [spread_of(*pair) if pair[1].weight else None for pair in found]
+        gaps = [_continuous_difference(found[a][1], found[b][1]) for a, b in pairs]
+        rows.append(Described(each.name, None, (each.spread, *spreads), max(gaps)))
+    columns = by.groups if by else ()
+    return Baseline(by.name if by else None, columns, np.append(sizes.sum(), sizes), tuple(rows))
+
+
+def _continuous_difference(first: Moments, second: Moments) -> float:
+    pooled = np.sqrt((first.sd**2 + second.sd**2) / 2)
+    return float(abs(second.mean - first.mean) / pooled) if pooled > 0 else np.nan
+
+
+def _categorical_difference(first: Floats, second: Floats) -> float:
+    """Yang and Dalton's: the Mahalanobis distance between two sets of proportions."""
+    p, q = first / first.sum(), second / second.sum()
+    occurs = p + q > 0
+    gap, pooled = (p - q)[occurs], (p + q)[occurs] / 2
+    # The covariance is diagonal less a term in the gap itself, so no matrix need be inverted.
+    plain = float((gap**2 / pooled).sum())
+    return float(np.sqrt(plain / (1 - plain / 4))) if plain < 4 - 1e-9 else np.nan

@@ -1,0 +1,165 @@
+"""Discrimination, overall accuracy and calibration, on the fitted rows or on new ones."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from logitreport.sample.complete_cases import Recipe
+from logitreport.estimators.fit import Fitted
+from logitreport.sample.prepare import sample_for
+from logitreport.estimands.profiles import conformed, request_for
+from logitreport.estimands.ranking import Ranking, own_ranking, rank
+from logitreport.sample.sample import Totals
+from logitreport.sample.variables import variables
+from logitreport.data.partitions import has_partitions, open_tables
+from logitreport.data.table import Floats
+from logitreport.engine.fit import Fit, fit_blocks
+from logitreport.errors import DataError, FitError
+
+_NOTHING = (np.nan, np.nan)
+
+
+def auc(ranking: Ranking) -> tuple[float, float]:
+    """With DeLong's standard error."""
+    events, others = ranking.events, ranking.others
+    cases, controls = events.sum(), others.sum()
+    below = (np.cumsum(others) - others / 2) / controls
+    area = float(events @ below / cases)
+    if not ranking.independent or min(cases, controls) < 2:
+        return area, np.nan
+    above = 1 - (np.cumsum(events) - events / 2) / cases
+    variance = events @ (below - area) ** 2 / (cases * (cases - 1))
+    variance += others @ (above - area) ** 2 / (controls * (controls - 1))
+    # With a perfect ranking the formula gives zero, which would claim certainty.
+    return area, float(np.sqrt(variance)) if 1e-12 < area < 1 - 1e-12 else np.nan
+
+
+def auc_error_bound(ranking: Ranking) -> float:
+    """How far binning can have moved the AUC: only pairs that share a bin may be out of order."""
+    pairs = ranking.events.sum() * ranking.others.sum()
+    return float(ranking.events @ ranking.others / pairs / 2) if ranking.slack else 0.0
+
+
+def regression(
+    ranking: Ranking, columns: Floats, offset: Floats | float, near: Floats
+) -> Fit | None:
+    """None if the outcome's regression on these columns has no estimate."""
+    try:
+        blocks = ranking.blocks(columns, offset)
+        fit = fit_blocks(blocks, len(ranking.log_odds), len(columns), "ml", near=near)
+    except FitError:
+        return None
+    return fit if len(fit.coordinates.kept) == len(columns) else None
+
+
+def _last_coefficient(fit: Fit | None, ranking: Ranking) -> tuple[float, float]:
+    if fit is None:
+        return _NOTHING
+    row = fit.coordinates.basis[-1]
+    error = float(np.linalg.norm(row @ fit.root)) if ranking.independent else np.nan
+    return float(row @ fit.maximum), error
+
+
+def _nagelkerke(ranking: Ranking, log_odds: Floats) -> float:
+    events, others = ranking.population
+    total = events.sum() + others.sum()
+    null = special.xlogy(events.sum(), events.sum() / total) + special.xlogy(
+        others.sum(), others.sum() / total
+    )
+    penalty = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))
+    own = events @ log_odds - (events + others) @ penalty
+    # Confident and wrong predictions can be worse than any float: R² is then minus infinity.
+    with np.errstate(over="ignore"):
+        return float(np.expm1(2 * (null - own) / total) / np.expm1(2 * null / total))
+
+
+def measures(
+    ranking: Ranking, *, risks: bool, recalibrate: bool = False, calibrated: bool = False
+) -> dict[str, tuple[float, float]]:
+    """Estimates and standard errors. Without `risks`, only what a case-control sample can give.
+
+    `calibrated` says that the score equations of these rows fix the slope and the intercept.
+    """
+    found = {"auc": auc(ranking)}
+    if not risks:
+        return found
+    events, others = ranking.population
+    log_odds, chance, totals = ranking.log_odds, ranking.risks, events + others
+    line, calibration = None, ((1.0, np.nan), (0.0, np.nan))
+    if not calibrated:
+        ones = np.ones_like(log_odds)
+        line = regression(ranking, np.stack([ones, log_odds]), 0.0, np.array([0.0, 1.0]))
+        level = regression(ranking, ones[None], log_odds, np.zeros(1))
+        calibration = _last_coefficient(line, ranking), _last_coefficient(level, ranking)
+    r2 = np.nan if recalibrate else _nagelkerke(ranking, log_odds)
+    if line is not None and recalibrate:
+        # As rms's bootstrap does: the test rows are given their own intercept and slope first.
+        intercept, slope = line.coordinates.basis @ line.maximum
+        r2 = _nagelkerke(ranking, intercept + slope * log_odds)
+    return found | {
+        "brier": (float((events @ (1 - chance) ** 2 + others @ chance**2) / totals.sum()), np.nan),
+        "nagelkerke_r2": (r2, np.nan),
+        "tjur_r2": (float(events @ chance / events.sum() - others @ chance / others.sum()), np.nan),
+        "calibration_slope": calibration[0],
+        "calibration_intercept": calibration[1],
+        "observed_expected": (float(events.sum() / (totals @ chance)), np.nan),
+    }
+
+
+def table(fitted: Fitted, ranking: Ranking, *, fitted_here: bool) -> pd.DataFrame:
+    found = measures(ranking, risks=fitted.has_risks)
+    estimate, error = np.array(list(found.values())).T
+    if fitted_here:
+        # On the rows that it was fitted to, a model is calibrated by construction.
+        error[1:] = np.nan
+    margin = special.ndtri((1 + fitted.options.level) / 2) * error
+    low, high = estimate - margin, estimate + margin
+    low[0], high[0] = np.clip([low[0], high[0]], 0, 1)
+    columns = {"estimate": estimate, "std_error": error, "conf_low": low, "conf_high": high}
+    return pd.DataFrame(columns, pd.Index(list(found), name="measure"))
+
+
+def apparent(fitted: Fitted) -> pd.DataFrame:
+    return fitted.remembered(
+        "performance", lambda _: table(fitted, own_ranking(fitted), fitted_here=True)
+    )
+
+
+class External(NamedTuple):
+    ranking: Ranking
+    totals: Totals
+    source: str
+
+
+def external(fitted: Fitted, data: object) -> External:
+    """New rows are read as the fitted ones were, with the same weights, clusters and sampling."""
+    own = fitted.options
+    outcome = fitted.outcome
+    request = request_for(fitted, (*outcome.variables, *own.design_columns))
+    scheduler = own.scheduler if has_partitions(data, own.scheduler) else None
+    tables, head = open_tables(data, request, scheduler)
+    from_file = head.source != "the data"
+    # What goes to other processes must not carry the fitted rows with it.
+    inference = replace(fitted.inference, fit=None)
+    bare = replace(
+        fitted, inference=inference, sample=None, results={"variables": variables(fitted)}
+    )
+    tables = tables.map(lambda rows: conformed(bare, rows, from_file=from_file))
+    sample = sample_for(Recipe(outcome, fitted.design, own), tables, head.source)
+    estimates = fitted.estimates
+    if len(estimates.aliased):
+        outside = sample.chunks.sum(
+            lambda c: [
+                f"row {row} of {c.table.source}"
+                for row in c.table.row_numbers[~estimates.estimable(c.x.to_array())][:1]
+            ]
+        )
+        if outside:
+            raise DataError(
+                f"The model cannot predict {outside[0]}, which depends on a "
+                "term that was not estimable. Remove such rows, or the term."
+            )
+    return External(rank(fitted, sample), sample.totals, head.source)

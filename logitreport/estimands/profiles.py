@@ -1,0 +1,194 @@
+"""Profiles in the data's own variables, checked against what the model has seen."""
+
+import operator
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from logitreport.sample.new_values import as_fitted, as_scalar, typed_column
+from logitreport.estimators.fit import Fitted
+from logitreport.sample.variables import Spread, variables
+from logitreport.data.names import fold
+from logitreport.data.read import read_table
+from logitreport.data.table import Categories, Column, Floats, Integers, Numbers, Request, Table
+from logitreport.errors import DataError, listed, suggestion
+from logitreport.checks.findings import Finding
+from logitreport.formula.syntax import Scalar
+from logitreport.formula.values import (
+    label_of,
+    read_label,
+    typed_label,
+)
+from logitreport.options import FitOptions
+
+T = TypeVar("T")
+Profile = Mapping[str, Scalar]
+
+
+class Profiles(NamedTuple):
+    table: Table
+    index: "pd.Index[Any]"  # type: ignore[assignment]  # hides tuple.index
+
+
+def typical(fitted: Fitted) -> dict[str, Scalar]:
+    return {name: variable.typical for name, variable in variables(fitted).items()}
+
+
+def table_of(fitted: Fitted, profiles: Sequence[Profile]) -> Table:
+    """Profiles of our own making. What they leave out is typical."""
+    columns = {
+        name: variable.column([profile.get(name, variable.typical) for profile in profiles])
+        for name, variable in variables(fitted).items()
+    }
+    return Table(columns, np.arange(1, len(profiles) + 1), "the profiles")
+
+
+def values_of(table: Table) -> list[dict[str, Scalar]]:
+    def values(column: Column) -> list[Scalar]:
+        if isinstance(column, Categories):
+            return [None if code < 0 else column.levels[code] for code in column.codes]
+        kind = bool if column.logical else float
+        return [None if np.isnan(value) else kind(value) for value in column.values]
+
+    columns = {name: values(column) for name, column in table.columns.items()}
+    return [{name: columns[name][row] for name in columns} for row in range(len(table))]
+
+
+def request_for(
+    fitted: Fitted, also: Sequence[str] = (), layout: FitOptions | None = None
+) -> Request:
+    """How to read new rows: their values as in the fit, and their file as `layout` says.
+
+    The fitted file's sheet, encoding, decimal mark and skipped rows say nothing of another file.
+    """
+    layout = layout or FitOptions()
+    known = variables(fitted)
+    text = frozenset(name for name, variable in known.items() if variable.holds == "text")
+    names = tuple(dict.fromkeys((*known, *also)))
+    return Request(
+        names,
+        factors=text,
+        text=text,
+        missing=_by_variable(fitted.options.missing, names),
+        recode=_by_variable(fitted.options.recode, names),
+        sheet=layout.sheet,
+        encoding=layout.encoding,
+        decimal=layout.decimal,
+        skip_rows=layout.skip_rows,
+    )
+
+
+def _by_variable(option: Mapping[str, T], names: Collection[str]) -> dict[str, T]:
+    """An option may spell a column's name in another case than the formula does."""
+    spelled = {fold(name): name for name in names}
+    return {
+        name if name in names else spelled[fold(name)]: value
+        for name, value in option.items()
+        if name in names or (fold(name) in spelled and spelled[fold(name)] not in option)
+    }
+
+
+def _records(given: object) -> tuple[list[Mapping[Any, Any]], "pd.Index[Any]"] | None:
+    """The profiles one by one, unless they are a file, a frame or a dict of columns."""
+    if isinstance(given, pd.Series):
+        given = given.to_dict()
+    if isinstance(given, Mapping):
+        if given and all(isinstance(value, Mapping) for value in given.values()):
+            return list(given.values()), pd.Index(list(given), name="profile")
+        columns = any(pd.api.types.is_list_like(value) for value in given.values())
+        return None if columns else ([given], pd.RangeIndex(1))
+    if isinstance(given, list | tuple):
+        if not all(isinstance(record, Mapping) for record in given):
+            raise DataError('Each profile must be a dict of values, such as {"age": 60}.')
+        return list(given), pd.RangeIndex(len(given))
+    return None
+
+
+def read_profiles(
+    fitted: Fitted, given: object, *, fill: bool = False, layout: FitOptions | None = None
+) -> Profiles:
+    """With `fill`, a variable that a profile leaves out is typical; the caller must show it."""
+    if (records := _records(given)) is not None:
+        table = _from_records(fitted, records[0], fill)
+        return Profiles(conformed(fitted, table), records[1])
+    if isinstance(given, Mapping):
+        given = _recycled(given)
+    from_file = isinstance(given, str | os.PathLike)
+    table = read_table(given, replace(request_for(fitted, layout=layout), scored=True))
+    index = given.index if isinstance(given, pd.DataFrame) else pd.RangeIndex(len(table))
+    return Profiles(conformed(fitted, table, from_file=from_file), index)
+
+
+def _recycled(columns: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Beside lists, a single value holds for every row."""
+    listed_out = {k: v for k, v in columns.items() if pd.api.types.is_list_like(v)}
+    size = max(map(operator.length_hint, listed_out.values()))
+    return {name: listed_out.get(name, [value] * size) for name, value in columns.items()}
+
+
+def _from_records(fitted: Fitted, records: Sequence[Mapping[Any, Any]], fill: bool) -> Table:
+    known = variables(fitted)
+    for row in records:
+        absent = [name for name in known if name not in row]
+        if (absent or fill) and (unknown := [str(name) for name in row if name not in known]):
+            # Among a whole patient record, the likeliest slip is the name nearest to one lacking.
+            near = (x for x in unknown if get_close_matches(fold(x), list(map(fold, absent))))
+            if slip := [*near, *unknown * fill]:
+                raise DataError(
+                    f'A profile has "{slip[0]}", which is not in the model. '
+                    f"{suggestion(slip[0], known)}"
+                )
+        if absent := [name for name in absent if not fill or known[name].typical is None]:
+            raise DataError(
+                f"A profile has no value for {listed(absent)}. "
+                f"Give one for each of {listed(known, 30)}."
+            )
+    columns = {}
+    for name, variable in known.items():
+        codes = {read_label(typed_label(code)) for code in fitted.options.missing.get(name, ())}
+        values = [as_scalar(variable, row.get(name, variable.typical)) for row in records]
+        if codes:
+            values = [None if read_label(label_of(value)) in codes else value for value in values]
+        columns[name] = typed_column(variable, values)
+    return Table(columns, np.arange(1, len(records) + 1), "the profiles")
+
+
+def conformed(fitted: Fitted, table: Table, *, from_file: bool = False) -> Table:
+    known = variables(fitted)
+    return table.with_columns(
+        {name: as_fitted(known[name], table.columns[name], from_file) for name in known}
+    )
+
+
+def _beyond(fitted: Fitted, table: Table) -> Iterator[tuple[str, Spread, Floats, Integers]]:
+    """Each variable that leaves its fitted range, with those values and their rows."""
+    for name, variable in variables(fitted).items():
+        column, spread = table.columns[name], variable.spread
+        if spread is not None and isinstance(column, Numbers):
+            values = column.values
+            if len(rows := np.flatnonzero((values < spread.minimum) | (values > spread.maximum))):
+                yield name, spread, values[rows], rows
+
+
+def outside_range(fitted: Fitted, table: Table) -> list[str]:
+    """For each row, the names of the variables that lie outside their fitted range."""
+    names = [""] * len(table)
+    for name, _, _, rows in _beyond(fitted, table):
+        for row in rows.tolist():
+            names[row] += f", {name}" if names[row] else name
+    return names
+
+
+def extrapolation(fitted: Fitted, table: Table) -> tuple[Finding, ...]:
+    outside = {
+        name: f"{name} = {listed(np.unique(values).tolist(), 3)} "
+        f"(range {spread.minimum:.6g} to {spread.maximum:.6g})"
+        for name, spread, values, _ in _beyond(fitted, table)
+    }
+    details = {"values": list(outside.values()), "variables": list(outside)}
+    return (Finding("extrapolation", "warning", details),) if outside else ()

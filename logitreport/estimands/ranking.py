@@ -1,0 +1,81 @@
+"""Everyone's predicted log-odds in order, with outcomes: all that performance is measured from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from logitreport.estimators.fit import Fitted
+from logitreport.estimators.maximum_likelihood import working_chunks, working_coefficients
+from logitreport.sample.sample import Chunk, Sample
+from logitreport.data.table import Floats
+from logitreport.engine.likelihood import Block, risk
+from logitreport.rows.matrix import Matrix
+from logitreport.rows.source import Threads
+from logitreport.rows.tally import Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    log_odds: Floats
+    """Distinct and ascending, on the population's scale."""
+    events: Floats
+    others: Floats
+    """With `events`, the sample's weight of each outcome."""
+    population_weights: tuple[float, float] = (1.0, 1.0)
+    independent: bool = True
+    """No clusters or sampling weights, so that the usual intervals and tests hold."""
+    slack: float = 0.0
+    """Above zero if the log-odds were binned: the most that any was moved."""
+
+    @cached_property
+    def risks(self) -> Floats:
+        return risk(self.log_odds)
+
+    @cached_property
+    def population(self) -> tuple[Floats, Floats]:
+        case, control = self.population_weights
+        return self.events * case, self.others * control
+
+    @property
+    def oversampling(self) -> float:
+        return float(np.log(self.population_weights[1] / self.population_weights[0]))
+
+    def blocks(self, columns: Floats, offset: Floats | float = 0.0) -> Threads[Block]:
+        """For a regression of the outcome on these columns, whose intercept is the population's."""
+        shift = np.broadcast_to(offset + self.oversampling, self.log_odds.shape)
+        whole = Block(Matrix(columns), self.events, self.others, shift if shift.any() else None)
+        starts = range(0, len(self.log_odds), 32_000)
+        return Threads([whole.take(slice(start, start + 32_000)) for start in starts])
+
+
+def tied(log_odds: Floats) -> Floats:
+    """Equal rows must tie, though BLAS may round them differently by their place in a block."""
+    return np.round(log_odds * 2.0**33) * 2.0**-33
+
+
+def rank(fitted: Fitted, sample: Sample) -> Ranking:
+    beta, chunks, totals = fitted.estimates.coefficients, sample.chunks, sample.totals
+    if sample is fitted.sample:
+        # In working coordinates a large predictor adds no rounding that could break a tie.
+        fit, beta = working_coefficients(fitted, "This measure")
+        chunks = working_chunks(fit)
+
+    def of_chunk(chunk: Chunk) -> Tally:
+        log_odds = tied(chunk.log_odds(beta) - totals.oversampling)
+        return Tally(((log_odds, np.column_stack([chunk.events, chunk.others])),), "grid")
+
+    tally = chunks.sum(of_chunk)
+    events, others = np.ascontiguousarray(tally.weights.T)
+    return Ranking(
+        tally.values,
+        events,
+        others,
+        totals.population_weights,
+        fitted.options.independent,
+        tally.slack,
+    )
+
+
+def own_ranking(fitted: Fitted) -> Ranking:
+    return fitted.remembered("ranking", lambda _: rank(fitted, fitted.rows("This measure")))

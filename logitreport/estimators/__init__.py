@@ -1,0 +1,1 @@
+"""A sample becomes a `Fit`, with one module for each estimator and each kind of variance."""

@@ -1,0 +1,198 @@
+"""A model from a published equation, with no rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from logitreport.estimators.coefficients import Estimates
+from logitreport.estimators.fit import Fitted
+from logitreport.sample.groups import around, features_of, thresholds
+from logitreport.estimators.profile_likelihood import Inference
+from logitreport.sample.outcome import freeze_outcome
+from logitreport.estimators.coefficient_names import (
+    Mentions,
+    checked_coefficients,
+    covariance_root,
+    positions_of,
+)
+from logitreport.sample.variables import Spread, Variable, kind_of, variables, with_groups
+from logitreport.data.table import Categories, Numbers, Table
+from logitreport.errors import FormulaError, OptionError, suggestion
+from logitreport.formula.design import Design, Predictor, freeze_design
+from logitreport.formula.evaluate import evaluate, label_of, vector
+from logitreport.formula.learn import Learner, Levels
+from logitreport.formula.operations import COMPARISONS
+from logitreport.formula.syntax import (
+    Call,
+    Constant,
+    Name,
+    Node,
+    Scalar,
+    names_in,
+    parse,
+    walk,
+    with_constant,
+)
+from logitreport.formula.terms import expand
+from logitreport.formula.values import typed_label
+from logitreport.options import FitOptions, PublishedOptions
+from logitreport.rows.source import Threads
+
+
+def published_model(
+    formula: str, coefficients: object, covariance: object, options: PublishedOptions
+) -> Fitted:
+    left, right = parse(formula)
+    if "." in names_in(left, right):
+        raise FormulaError('Without data, "." stands for nothing. Name the predictors.')
+    # No data say whether T and F are columns, but in `right = F` they are not.
+    settings = {value for n in walk(right) if isinstance(n, Call) for _, value in n.keywords}
+    for name in ("T", "F"):
+        right = with_constant(right, name) if Name(name) in settings else right
+    given = checked_coefficients(coefficients)
+    names = names_in(right)
+    for option, chosen in (("levels", options.levels), ("ranges", options.ranges)):
+        for name in chosen:
+            if name not in names:
+                raise OptionError(
+                    f'{option}: "{name}" is not in the formula. {suggestion(name, names)}'
+                )
+    mentions, textual = Mentions(given, names), _matched_with_text(right)
+    bare = {name: _bare(name, options, mentions, name in textual) for name in names}
+    columns = {name: each.column(each.levels or [np.nan]) for name, each in bare.items()}
+    empty = Table(
+        {name: Numbers(np.zeros(0)) for name in names_in(left)}
+        | {n: c.take(slice(0)) for n, c in columns.items()},
+        np.arange(0),
+    )
+    known = {name: _declared(each) for name, each in bare.items() if each.levels}
+    learner = Learner(Threads[Table]([empty]), known_levels=known, has_rows=False)
+    design = freeze_design(expand(right), learner)
+    design = replace(
+        design, predictors=tuple(_with_levels(p, empty, known) for p in design.predictors)
+    )
+    outcome = freeze_outcome(left, learner)
+    if options.event is not None:
+        outcome = replace(outcome, event=typed_label(options.event))
+    order = positions_of(design, list(given))
+    root = None if covariance is None else covariance_root(covariance, design, order)
+    values = np.array(list(given.values()))[order]
+    estimates = Estimates(values, root, np.zeros((design.width, 0)), np.arange(0), options.level)
+    described = {name: _described(bare[name], design) for name in design.variables}
+    inference = Inference("none" if root is None else "wald", estimates)
+    fit_options = FitOptions(level=options.level)
+    return Fitted(
+        formula,
+        fit_options,
+        outcome,
+        design,
+        inference,
+        "published",
+        results={"variables": described},
+    )
+
+
+def _bare(name: str, options: PublishedOptions, mentions: Mentions, textual: bool) -> Variable:
+    """A variable as the options and the coefficients' names describe it."""
+    levels: tuple[Scalar, ...] = options.levels.get(name, ())
+    labels = tuple(map(typed_label, levels))
+    if name in options.levels and len(set(labels)) < max(len(labels), 2):
+        raise OptionError(
+            f'levels for "{name}" must be two or more different values, reference first.'
+        )
+    if any(isinstance(level, str) for level in levels):
+        return Variable(name, "categorical", "text", labels, order=labels)
+    if levels and all(isinstance(level, bool) for level in levels):
+        return Variable(name, "categorical", "logical", levels)
+    if not levels and mentions.level(name, "TRUE"):
+        return Variable(name, "categorical", "logical", (False, True))
+    numbers = tuple(float(level or 0) for level in levels)
+    if any(mentions.level(name, label) for label in labels):
+        return Variable(name, "categorical", "text", labels, order=labels, numbers=numbers)
+    if not levels and (textual or mentions.any_level(name)):
+        raise OptionError(
+            f'"{name}" is a factor, so a mistyped level must not pass for the reference. List its '
+            f'levels, reference first: levels={{"{name}": [...]}}.'
+        )
+    variable = Variable(name, "affine", levels=numbers)
+    return _spanning(variable, options.ranges[name]) if name in options.ranges else variable
+
+
+def _matched_with_text(right: Node) -> set[str]:
+    return {
+        argument.name
+        for call in walk(right)
+        if isinstance(call, Call) and call.function in (*COMPARISONS, "%in%")
+        if any(isinstance(part, Constant) and isinstance(part.value, str) for part in walk(call))
+        for argument in call.arguments
+        if isinstance(argument, Name)
+    }
+
+
+def _declared(variable: Variable) -> Levels:
+    labels = tuple(map(label_of, variable.levels))
+    column = Categories(np.arange(len(labels)), labels, True, variable.numbers or None)
+    return Levels.of(column, variable.name)
+
+
+def _spanning(variable: Variable, values: Sequence[float]) -> Variable:
+    """Evenly spaced points of the range stand in for the quartiles."""
+    low, high = min(values), max(values)
+    lower, middle, upper = np.linspace(low, high, 5)[1:4].tolist()
+    whole = low.is_integer() and high.is_integer() and high - low >= 10
+    spread = Spread(low, lower, middle, upper, high, middle, np.nan, whole)
+    return replace(variable, spread=spread, typical=middle)
+
+
+def _with_levels(predictor: Predictor, empty: Table, known: Mapping[str, Levels]) -> Predictor:
+    node = predictor.expression
+    column = evaluate(node, empty)
+    if isinstance(column, Categories):
+        return replace(predictor, levels=column.levels)
+    if not column.logical:
+        return predictor
+    return replace(
+        predictor, levels=known[node.name].labels() if isinstance(node, Name) else ("FALSE", "TRUE")
+    )
+
+
+def _described(variable: Variable, design: Design) -> Variable:
+    variable = replace(variable, kind=kind_of(design, variable.name))
+    features = features_of(design, variable.name)
+    if variable.kind == "categorical" and not variable.levels:
+        recodes = (
+            n for f in features for n in walk(f) if isinstance(n, Call) and n.function == "recode"
+        )
+        values = vector(next(recodes).arguments[1])
+        text = any(isinstance(value, str) for value in values)
+        variable = replace(
+            variable,
+            levels=tuple(v for v in values if v is not None),
+            holds="text" if text else "number",
+        )
+    edges = thresholds(features, variable.name) if variable.kind == "stepped" else None
+    variable = with_groups(variable, design, around(edges) if edges else ())
+    return replace(variable, typical=variable.groups[0].value) if variable.groups else variable
+
+
+def spanning_profiles(fitted: Fitted, table: Table) -> tuple[Fitted, list[str]]:
+    """Lets the profiles stand in for ranges that were not given. Also says for which variables."""
+    described, spanned = dict(variables(fitted)), []
+    for name, variable in described.items():
+        column = table.columns[name]
+        if (
+            variable.typical is not None
+            or not isinstance(column, Numbers)
+            or column.missing().all()
+        ):
+            continue
+        values = column.values[~column.missing()].tolist()
+        if set(values) == {0, 1}:
+            described[name] = _described(replace(variable, levels=(0.0, 1.0)), fitted.design)
+        elif len(set(values)) > 1:
+            described[name] = _spanning(variable, values)
+            spanned.append(name)
+        else:
+            described[name] = replace(variable, typical=values[0])
+    return replace(fitted, results={"variables": described}), spanned

@@ -1,0 +1,141 @@
+"""From a formula and data to a frozen design and its sample."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from logitreport.sample.complete_cases import Census, Flow, Recipe
+from logitreport.sample.outcome import freeze_outcome, with_event
+from logitreport.sample.reference_levels import with_levels
+from logitreport.sample.columns import read_for
+from logitreport.sample.sample import CLUSTER, Chunk, Sample, Totals, encode_chunk
+from logitreport.data.blocks import in_blocks
+from logitreport.data.table import Categories, Numbers, Table
+from logitreport.errors import DataError, OptionError
+from logitreport.formula.design import Design, freeze_design
+from logitreport.formula.encode import encode
+from logitreport.formula.evaluate import by_level, refuse_invalid
+from logitreport.formula.learn import Learner
+from logitreport.formula.syntax import parse
+from logitreport.options import FitOptions
+from logitreport.rows.source import Source, add
+
+
+class Prepared(NamedTuple):
+    recipe: Recipe
+    sample: Sample
+    level_counts: dict[str, dict[str, tuple[float, float]]]
+    """Events and non-events by level, for each predictor that has levels."""
+    head: Table
+    knot_rank_error: float
+
+
+def prepare(formula: str, data: object, options: FitOptions) -> Prepared:
+    left, expansion, (tables, head) = read_for(*parse(formula), data, options)
+    blocks = _blocks(tables, options.cluster)
+    learner = Learner(blocks, options.frequency_weights)
+    recipe = Recipe(freeze_outcome(left, learner), freeze_design(expansion, learner), options)
+    complete, census = _count(blocks, recipe, head.source)
+
+    outcome = with_event(recipe.outcome, census.outcome, options.event)
+    levels = {
+        index: functools.reduce(add, each.values()) for index, each in census.levels.items() if each
+    }
+    recipe = Recipe(outcome, with_levels(recipe.design, levels, options.reference), options)
+    predictors = recipe.design.predictors
+    level_counts = {
+        predictors[index].text: {
+            label: _by_outcome(recipe, {k: v.counts.get(label, 0) for k, v in groups.items()})
+            for label in levels[index].labels()
+        }
+        for index, groups in census.levels.items()
+        if not census.continuous.get(index)
+        and (predictors[index].levels or len(levels[index].labels()) == 2)
+    }
+    sample = _sample(complete, census, recipe)
+    return Prepared(recipe, sample, level_counts, head, max(learner.rank_errors, default=0.0))
+
+
+def sample_for(recipe: Recipe, tables: Source[Table], source: str) -> Sample:
+    """New rows under a design that is already frozen."""
+    complete, census = _count(_blocks(tables, recipe.options.cluster), recipe, source)
+    if not recipe.outcome.other:
+        outcome = with_event(recipe.outcome, census.outcome, recipe.outcome.event or None)
+        recipe = replace(recipe, outcome=outcome)
+    return _sample(complete, census, recipe)
+
+
+def _blocks(tables: Source[Table], cluster: str | None) -> Source[Table]:
+    def with_cluster_numbers(table: Table) -> Table:
+        column = table.columns[cluster or ""]
+        if isinstance(column, Categories):
+            # A hash numbers a cluster alike in every partition; 62 bits of it are a finite float.
+            labels = np.array(column.levels, object)
+            hashes = pd.util.hash_array(labels, categorize=False) >> np.uint64(2)
+            column = Numbers(by_level(column, hashes.view(float), np.nan))
+        return table.with_columns({CLUSTER: column})
+
+    return (tables.map(with_cluster_numbers) if cluster else tables).split(in_blocks).keep()
+
+
+def _count(blocks: Source[Table], recipe: Recipe, source: str) -> tuple[Source[Table], Census]:
+    complete = blocks.map(recipe.complete).keep()
+    census = complete.sum(lambda pair: recipe.census(*pair))
+    if not census.stored_rows:
+        raise DataError(_why_empty(census.flow, source))
+    return complete.map(lambda pair: pair[0]), census
+
+
+def _why_empty(flow: Flow, source: str) -> str:
+    if not flow.rows:
+        return f"There are no rows in {source}. Check any filter that made it."
+    if flow.weightless:
+        return f"Each complete row of {source} has a weight or count of 0. Check those columns."
+    worst = max(flow.missing, key=flow.missing.__getitem__)
+    return f'No row of {source} is complete. "{worst}" is missing most often; leave it out.'
+
+
+def _by_outcome(recipe: Recipe, by_label: Mapping[str, float]) -> tuple[float, float]:
+    events = sum(count for label, count in by_label.items() if recipe.outcome.is_event(label))
+    return events, sum(by_label.values()) - events
+
+
+def _sample(complete: Source[Table], census: Census, recipe: Recipe) -> Sample:
+    events, others = _by_outcome(recipe, census.individuals)
+    weighted = _by_outcome(recipe, census.weights)
+    prevalence = recipe.options.prevalence
+    totals = Totals(census.flow, events, others, weighted[0] / sum(weighted), prevalence)
+    scale = totals.individuals / sum(weighted)
+    if prevalence and not recipe.design.intercept:
+        raise OptionError("prevalence corrects the intercept, so the formula must have one.")
+    if not (events and others):
+        raise DataError(
+            f"The outcome, {recipe.outcome.text}, has no {'non-events' if events else 'events'} "
+            "in the rows that are used. Both events and non-events are needed."
+        )
+    multiplies = any(len(product) > 1 for product in recipe.design.products) or any(
+        predictor.basis for predictor in recipe.design.predictors
+    )
+
+    def encoded(table: Table) -> Chunk:
+        with np.errstate(over="ignore", invalid="ignore"):
+            chunk = encode_chunk(table, recipe, scale, totals.oversampling)
+            if multiplies:
+                _refuse_overflow(chunk, recipe.design)
+        return chunk
+
+    return Sample(complete.map(encoded).keep(), census.stored_rows, totals)
+
+
+def _refuse_overflow(chunk: Chunk, design: Design) -> None:
+    """Products and powers can grow too large though each of their variables is not."""
+    dense, sparse = chunk.x.dense.ravel(), chunk.x.sparse
+    if dense @ dense + (0 if sparse is None else sparse.data @ sparse.data) < 1e280:
+        return
+    for term in design.terms:
+        sizes = np.abs(encode([term], chunk.table).to_array()).max(axis=1)
+        refuse_invalid(term.name, ~(sizes < 1e140), chunk.table)

@@ -1,0 +1,223 @@
+"""Classifies each of the data's own variables once, from the expressions and the data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from logitreport.estimators.fit import Fitted
+from logitreport.sample.groups import Group, features_of, grouped, membership
+from logitreport.sample.sample import Chunk
+from logitreport.data.table import Categories, Column, Numbers
+from logitreport.errors import OptionError, suggestion
+from logitreport.formula.calculus import Shape, combined, shape_of
+from logitreport.formula.design import Design
+from logitreport.formula.evaluate import label_of
+from logitreport.formula.learn import Levels
+from logitreport.formula.syntax import Call, Name, Scalar, walk
+from logitreport.rows.tally import Moments, Tally
+
+Kind = Literal["categorical", "stepped", "affine", "curved", "offset"]
+
+
+class Spread(NamedTuple):
+    minimum: float
+    lower_quartile: float
+    median: float
+    upper_quartile: float
+    maximum: float
+    mean: float
+    sd: float
+    whole: bool
+    """All values are whole numbers."""
+    rank_error: float = 0.0
+    """Above zero if the quartiles are approximate: the bound on their rank, as a share."""
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    kind: Kind
+    holds: Literal["number", "logical", "text"] = "number"
+    levels: tuple[Scalar, ...] = ()
+    """The values that occur, if there are few."""
+    groups: tuple[Group, ...] = ()
+    """What is compared, for a categorical or stepped variable. The reference is first."""
+    typical: Scalar = None
+    """The median or mode, at which the variable is held while another varies."""
+    spread: Spread | None = None
+    can_be_missing: bool = False
+    """The formula gives a missing value a meaning, as `is.na` does."""
+    order: tuple[str, ...] = ()
+    """For a declared factor, all its levels in the order declared."""
+    numbers: tuple[float, ...] = ()
+    """The number behind each of `order`, for value labels."""
+    flat_middle: bool = False
+    """The model cannot tell its quartiles apart, as with `pmax(age - 65, 0)`."""
+
+    @property
+    def continuous(self) -> bool:
+        return self.kind in ("affine", "curved")
+
+    def column(self, values: Sequence[Scalar]) -> Column:
+        """Values of this variable, typed as they were in the fit."""
+        if self.holds != "text":
+            return Numbers(np.array(values, float), self.holds == "logical")
+        levels = self.order or tuple(map(str, self.levels))
+        position = {level: index for index, level in enumerate(levels)}
+        codes = np.array([-1 if value is None else position[str(value)] for value in values], int)
+        return Categories(codes, levels, bool(self.order), self.numbers or None)
+
+
+def variables(fitted: Fitted) -> Mapping[str, Variable]:
+    return fitted.remembered("variables", _describe)
+
+
+def variable_named(fitted: Fitted, name: str, option: str) -> Variable:
+    known = variables(fitted)
+    if name not in known:
+        raise OptionError(f'{option}: "{name}" is not in the model. {suggestion(str(name), known)}')
+    return known[name]
+
+
+def modifiers(design: Design, name: str) -> tuple[str, ...]:
+    """The variables on which the odds ratio of `name` depends."""
+    others = (other for term in design.terms_using(name) for other in term.variables)
+    offsets = (other for o in design.offsets if name in o.variables for other in o.variables)
+    return tuple(other for other in dict.fromkeys((*others, *offsets)) if other != name)
+
+
+def kind_of(design: Design, name: str) -> Kind:
+    """As far as the formula tells; the data may yet show a number to have two values only."""
+    if not (terms := design.terms_using(name)):
+        return "offset"
+    expressions = [part.predictor.expression for term in terms for part in term.parts]
+    for node in (node for expression in expressions for node in walk(expression)):
+        if isinstance(node, Call) and node.function == "recode" and node.arguments[0] == Name(name):
+            return "categorical"
+    shapes: list[Shape] = [shape_of(offset.expression, name) for offset in design.offsets]
+    for term in terms:
+        parts: list[Shape] = []
+        for predictor in term.predictors:
+            shape = shape_of(predictor.expression, name)
+            parts.append("curved" if predictor.basis and shape == "affine" else shape)
+        shapes.append(combined(parts, multiplied=True))
+    whole = combined(shapes)
+    return "curved" if whole == "fixed" else whole
+
+
+class _Seen(NamedTuple):
+    levels: Levels | None
+    tally: Tally | None
+    moments: Moments | None
+    missing: bool
+    steps: list[float] | None = None
+    """A value from each step of the formula, since a shrunk tally may pass over a narrow one."""
+
+
+def spread_of(tally: Tally, moments: Moments) -> Spread:
+    low, lower, median, upper, high = tally.quantiles([0, 0.25, 0.5, 0.75, 1]).tolist()
+    whole = bool((tally.values == np.round(tally.values)).all())
+    error = tally.slack / tally.total
+    return Spread(low, lower, median, upper, high, moments.mean, moments.sd, whole, error)
+
+
+def tallies(fitted: Fitted) -> dict[str, Tally]:
+    """The distribution of each numeric variable."""
+    return {
+        name: seen.tally for name, seen in fitted.remembered("seen", _look).items() if seen.tally
+    }
+
+
+def _describe(fitted: Fitted) -> dict[str, Variable]:
+    return {
+        name: _classify(name, seen, fitted)
+        for name, seen in fitted.remembered("seen", _look).items()
+    }
+
+
+def _look(fitted: Fitted) -> dict[str, _Seen]:
+    names = fitted.design.variables
+    features = {name: features_of(fitted.design, name) for name in names}
+    stepped = {
+        name: nodes
+        for name, nodes in features.items()
+        if nodes and all(shape_of(node, name) == "stepped" for node in nodes)
+    }
+
+    def look(chunk: Chunk) -> dict[str, _Seen]:
+        seen, weights = {}, chunk.individuals
+        for name in names:
+            column = chunk.table.columns[name]
+            missing = bool(column.missing().any())
+            if isinstance(column, Categories) or column.logical:
+                seen[name] = _Seen(Levels.of(column, name, weights), None, None, missing)
+            else:
+                tally, moments = (
+                    Tally.of(column.values, weights),
+                    Moments.of(column.values, weights),
+                )
+                steps = []
+                if name in stepped:
+                    leaders = pd.unique(membership(stepped[name], name, column, column))
+                    steps = column.values[leaders].tolist()
+                seen[name] = _Seen(None, tally, moments, missing, steps)
+        return seen
+
+    return fitted.rows("Describing the variables").chunks.sum(look)
+
+
+def _classify(name: str, seen: _Seen, fitted: Fitted) -> Variable:
+    variable = Variable(name, kind_of(fitted.design, name), can_be_missing=bool(seen.missing))
+    candidates: Sequence[Scalar] = ()
+    if seen.levels and seen.levels.labels():
+        found = seen.levels
+        counts = [found.counts[label] for label in found.labels()]
+        order = found.labels(unused=True) if found.declared else ()
+        variable = replace(
+            variable,
+            holds="text" if found.text else "logical",
+            levels=found.values(),
+            typical=found.values()[int(np.argmax(counts))],
+            order=order,
+            numbers=tuple(float(found.numbers[label]) for label in order if found.numbers),
+        )
+    elif seen.tally and seen.moments and len(seen.tally.values):
+        values, spread = seen.tally.values, spread_of(seen.tally, seen.moments)
+        variable = replace(variable, spread=spread, typical=spread.median)
+        if variable.kind == "categorical" or (len(values) == 2 and not seen.missing):
+            mode = float(values[np.argmax(seen.tally.weights)])
+            variable = replace(variable, levels=tuple(values.tolist()), typical=mode)
+        elif variable.kind == "stepped":
+            steps = np.array(seen.steps, float)
+            candidates = np.union1d(values, steps[~np.isnan(steps)]).tolist()
+        elif variable.kind == "curved":
+            quartiles = variable.column([spread.lower_quartile, spread.upper_quartile])
+            leaders = membership(features_of(fitted.design, name), name, quartiles, quartiles)
+            variable = replace(variable, flat_middle=bool(leaders[1] == 0))
+    return with_groups(variable, fitted.design, candidates, fitted.options.reference.get(name))
+
+
+def with_groups(
+    variable: Variable, design: Design, candidates: Sequence[Scalar], reference: Scalar = None
+) -> Variable:
+    """Sorts the levels, or `candidates` for a stepped variable, into what the model tells apart."""
+    if variable.kind == "offset":
+        return variable
+    features = features_of(design, variable.name)
+    if variable.levels:
+        variable, candidates = replace(variable, kind="categorical"), variable.levels
+    elif variable.kind != "stepped":
+        return variable
+    elif not candidates or any(shape_of(node, variable.name) != "stepped" for node in features):
+        # Its steps depend on another variable, as in I(x > z).
+        return replace(variable, kind="curved")
+    values = [*candidates, *[None] * variable.can_be_missing]
+    groups = grouped(
+        design, variable.name, variable.column(values), values, variable.kind == "stepped"
+    )
+    if reference is not None:
+        groups = sorted(groups, key=lambda group: group.label != label_of(reference))
+    return replace(variable, groups=tuple(groups))

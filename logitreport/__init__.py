@@ -3,11 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from logitreport.errors import LogitReportError
-from logitreport.checks.findings import Finding, FindingWarning
+from logitreport.errors import FindingWarning, LogitReportError
 from logitreport.version import __version__
 
 if TYPE_CHECKING:
+    from logitreport.checks.findings import Finding
     from logitreport.comparison import Comparison, compare
     from logitreport.model import Model, fit, from_coefficients, load
     from logitreport.report import Report
@@ -26,6 +26,7 @@ __all__ = [
     "load",
 ]
 _HOMES = {"Comparison": "comparison", "compare": "comparison", "Report": "report"}
+_HOMES["Finding"] = "checks.findings"
 
 
 def __getattr__(name: str) -> object:

@@ -11,8 +11,7 @@ from types import ModuleType
 
 from logitreport.commands.arguments import parse
 from logitreport.commands.console import Exit, SeriousFindingError, prepare_streams, tell
-from logitreport.errors import LogitReportError
-from logitreport.checks.findings import FindingWarning
+from logitreport.errors import FindingWarning, LogitReportError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

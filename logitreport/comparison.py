@@ -1,21 +1,18 @@
 """The public face of several models side by side."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from logitreport.analysis import side_by_side
-from logitreport.estimands.odds_ratios import ratio_table
 from logitreport.errors import OptionError
 from logitreport.model import Model
-from logitreport.options import ComparisonOptions, ReportOptions, validated
-from logitreport.render.terminal import to_text
-from logitreport.report import Report, template_folder, wording_for
+from logitreport.options import ReportOptions, validated
+from logitreport.report import Report, wording_of
+from logitreport.results import ComparisonResults, required
 from logitreport.rows.source import one_blas_thread
-from logitreport.sections.context import Context, make_context
 from logitreport.sections.analyst.comparison import comparison_document
+from logitreport.sections.context import Context
 
 COMPARISON_OPTIONS = (
     "title",
@@ -34,7 +31,8 @@ class Comparison:
     """Models side by side. Make one with `compare`."""
 
     def __init__(self, models: Mapping[str, Model]) -> None:
-        self._models = {name: model._fitted for name, model in models.items()}
+        self._models = {name: model._results for name, model in models.items()}
+        self._inputs = tuple(path for model in models.values() for path in model._inputs)
 
     def odds_ratios(
         self,
@@ -42,21 +40,20 @@ class Comparison:
         at: Mapping[str, Sequence[float]] | None = None,
     ) -> pd.DataFrame:
         """Each model's odds ratios in the same units, with a first column `model`."""
-        options = validated(ComparisonOptions, {"per": per, "at": at})
-        compared = side_by_side.shared_comparisons(self._models, options)
-        tables = {name: ratio_table(self._models[name], each) for name, each in compared.items()}
+        results = ComparisonResults(self._models, validated(ReportOptions, {"per": per, "at": at}))
+        tables = {name: each.odds_ratios for name, each in results.each.items()}
         return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
 
     def statistics(self) -> pd.DataFrame:
         """Size, AUC and, for models of the same rows, log-likelihood, AIC and BIC."""
-        return side_by_side.fit_table(self._models)
+        return ComparisonResults(self._models, ReportOptions()).statistics()
 
     def tests(self) -> pd.DataFrame:
         """Each model against the one before it, by the larger one's method of inference.
 
         A pair that is not nested has no numbers. Models of different rows are an error.
         """
-        return side_by_side.nested_tests(self._models)
+        return required(ComparisonResults(self._models, ReportOptions()).tests())
 
     def report(self, **options: Any) -> Report:
         """Takes the options of `Model.report` that name, scale and style things."""
@@ -67,25 +64,13 @@ class Comparison:
             if name not in COMPARISON_OPTIONS and value is not None
         ]:
             raise OptionError(f'A comparison of models has no option "{extra[0]}". Leave it out.')
+        results, wording = ComparisonResults(self._models, checked), wording_of(checked)
+        contexts = {name: Context(each, wording) for name, each in results.each.items()}
         with one_blas_thread():
-            document = comparison_document(self._models, checked, wording_for(checked))
-        contexts = self._contexts(checked)
-        findings = tuple(finding for each in contexts.values() for finding in each.findings)
-        inputs = tuple(path for fitted in self._models.values() for path in fitted.inputs)
-        return Report(document, template_folder(checked), findings, inputs, contexts)
-
-    def _contexts(self, options: ReportOptions) -> dict[str, Context]:
-        """For single numbers, in the units that the table shares between the models."""
-        contexts, wording = {}, wording_for(options)
-        for name, compared in side_by_side.shared_comparisons(self._models, options).items():
-            fitted = self._models[name]
-            per = {c.variable: float(c.high.value or 1) for c in compared if c.kind == "per"}
-            at = {k: values for k, values in options.at.items() if k in fitted.design.variables}
-            contexts[name] = make_context(fitted, replace(options, per=per, at=at), wording)
-        return contexts
+            return Report(comparison_document(results, contexts), contexts, self._inputs)
 
     def __repr__(self) -> str:
-        return to_text(self.report().document)
+        return self.report().to_text()
 
     def _repr_html_(self) -> str:
         return self.report()._repr_html_()

@@ -34,6 +34,10 @@ class OutputError(LogitReportError):
     """A template cannot be rendered or a file cannot be written."""
 
 
+class FindingWarning(UserWarning):
+    """The Python warning for a finding."""
+
+
 def listed(values: Iterable[object], limit: int = 12) -> str:
     """Values for a message: text in quotes, numbers bare, and a long list cut short."""
     items = list(values)

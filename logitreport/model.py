@@ -1,5 +1,6 @@
 """The public face of a model."""
 
+import math
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,44 +9,33 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from logitreport.analysis import (
-    calibration,
-    coefficients,
-    effects,
-    odds_ratios,
-    performance,
-    predictions,
-    saved,
-    statistics,
-    validation,
-)
-from logitreport.estimators.fit import Fitted
-from logitreport.estimators.maximum_likelihood import fit_model, paths_among
-from logitreport.estimands.profiles import extrapolation, read_profiles, typical
-from logitreport.estimators.published import published_model
-from logitreport.estimands.ranking import Ranking, own_ranking
+from logitreport.checks.diagnosis import diagnose
+from logitreport.checks.extrapolation import extrapolation
+from logitreport.checks.findings import Finding
 from logitreport.document import blocks
-from logitreport.errors import DataError, NotAvailableError, OutputError
-from logitreport.checks.findings import Finding, FindingWarning
+from logitreport.errors import DataError, FindingWarning, NotAvailableError, OutputError
+from logitreport.estimands import coefficients, predictions
+from logitreport.estimands.contrasts import check_choices
+from logitreport.estimands.profiles import read_profiles, typical
+from logitreport.estimators.catalogue import estimate
+from logitreport.estimators.published import published_model
 from logitreport.options import (
     BootstrapOptions,
-    ComparisonOptions,
     FitOptions,
     PublishedOptions,
     ReportOptions,
-    ThresholdOptions,
     validated,
 )
-from logitreport.render.formats import write_files
-from logitreport.render.terminal import to_text
-from logitreport.report import Report, template_folder, wording_for
+from logitreport.report import Report, wording_of
+from logitreport.results import Results, required, saved
+from logitreport.results.model import ModelResults
+from logitreport.results.report import results_for
 from logitreport.rows.source import one_blas_thread
-from logitreport.saving import path_of
+from logitreport.sample.prepare import prepare
+from logitreport.saving import path_of, paths_among, save
+from logitreport.sections.analyst import curves, odds_ratios, performance
 from logitreport.sections.catalogue import build_document, summary_document
-from logitreport.sections.context import Context, make_context
-from logitreport.sections.analyst.curves import curve_figure
-from logitreport.sections.analyst.odds_ratios import forest_figures, ratio_figure
-from logitreport.sections.analyst.performance import calibration_figure, decision_figure, roc_figure
+from logitreport.sections.context import Context
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -72,24 +62,32 @@ class Model:
     `statistic` are those of its logarithm. What cannot be estimated is NaN.
     """
 
-    def __init__(self, fitted: Fitted) -> None:
-        self._fitted = fitted
+    def __init__(self, results: ModelResults, inputs: tuple[Path, ...] = ()) -> None:
+        """`inputs` are the files that it came from, which no output may overwrite."""
+        self._results, self._fit, self._inputs = results, results.fit, inputs
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Partitions belong to a running scheduler, so such a model travels as a saved one does.
+        results = self._results
+        if results.info.rows == "partitions":
+            results = saved.from_json(saved.to_json(results))
+        return Model, (results, self._inputs)
 
     @property
     def formula(self) -> str:
         """The formula as it was typed."""
-        return self._fitted.formula
+        return self._fit.info.formula
 
     @property
     def n(self) -> int | None:
         """The individuals used: rows, unless counts or frequency weights say more."""
-        totals = self._fitted.totals
+        totals = self._fit.info.totals
         return None if totals is None else round(totals.individuals)
 
     @property
     def n_events(self) -> int | None:
         """The individuals who had the event. Like `n`, None for a published equation."""
-        totals = self._fitted.totals
+        totals = self._fit.info.totals
         return None if totals is None else round(totals.events)
 
     @property
@@ -103,24 +101,23 @@ class Model:
         return self._statistic("aic")
 
     def _statistic(self, name: str) -> float | None:
-        if self._fitted.totals is None or self._fitted.options.sampling_weights:
-            return None
-        return float(getattr(statistics.likelihoods(self._fitted), name))
+        found = self._results.likelihoods
+        return None if not found or math.isnan(value := getattr(found, name)) else float(value)
 
     @property
     def method(self) -> str:
         """The method that was used: "ml", "firth" or "published"."""
-        return self._fitted.method
+        return self._fit.info.method
 
     @property
     def inference(self) -> str:
         """Behind intervals and p-values: "likelihood", "wald", "robust" or "none"."""
-        return self._fitted.inference.method
+        return self._fit.info.inference
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         """What a reader must be told, each with `code`, `severity` and `message`."""
-        return self._fitted.findings
+        return self._results.findings
 
     def coefficients(self, *, intervals: bool = True) -> pd.DataFrame:
         """Coefficients on the log-odds scale, indexed by term in R's order.
@@ -128,11 +125,11 @@ class Model:
         `statistic` is the likelihood-ratio chi-squared, or z or t under Wald or robust inference.
         `intervals=False` gives only `estimate` and `std_error`, and needs no pass over the rows.
         """
-        return coefficients.coefficients(self._fitted, intervals=intervals)
+        return coefficients.coefficients(self._fit, intervals=intervals)
 
     def covariance(self) -> pd.DataFrame:
         """The covariance of the coefficients that predictions use."""
-        return coefficients.covariance(self._fitted)
+        return coefficients.covariance(self._fit)
 
     def odds_ratios(
         self,
@@ -145,14 +142,14 @@ class Model:
         unit or the one in `per`, and a curved one compares its quartiles. `at={"age": [40, 60]}`
         sets each later value against the first, and picks the values for subgroups too.
         """
-        options = validated(ComparisonOptions, {"per": per, "at": at})
-        compared = odds_ratios.comparisons(self._fitted, options)
-        warn_of(odds_ratios.beyond_the_data(self._fitted, options.at))
-        return odds_ratios.ratio_table(self._fitted, compared)
+        results = self._asked(per=per, at=at)
+        table = results.odds_ratios
+        warn_of(results.beyond_the_data())
+        return table
 
     def typical(self) -> dict[str, Any]:
         """The profile with each variable at its median or mode, to base other profiles on."""
-        return typical(self._fitted)
+        return typical(self._fit)
 
     def predict(self, profiles: object) -> pd.DataFrame:
         """`log_odds`, `odds` and `probability` with `_low` and `_high`, and `outcome_variance`.
@@ -160,21 +157,21 @@ class Model:
         Takes a frame, a path, one dict, a list of dicts or a dict of named dicts, in the data's
         own variables. Every profile keeps its row; an incomplete one has no numbers.
         """
-        table, index = read_profiles(self._fitted, profiles)
-        predictions.refuse_undefined(self._fitted, table)
-        result = predictions.predictions(self._fitted, table).set_axis(index)
-        warn_of(extrapolation(self._fitted, table))
+        table, index = read_profiles(self._fit, profiles)
+        predictions.refuse_undefined(self._fit, table)
+        result = predictions.predictions(self._fit, table).set_axis(index)
+        warn_of(extrapolation(self._fit, table))
         return result
 
     def contrast(self, a: object, b: object) -> pd.DataFrame:
         """Profile `a` against `b`: `odds_ratio`, `risk_difference` and `risk_ratio`."""
-        tables = [read_profiles(self._fitted, each).table for each in (a, b)]
+        tables = [read_profiles(self._fit, each).table for each in (a, b)]
         for table in tables:
             if len(table) != 1:
                 raise DataError('A contrast takes one profile on each side, such as {"age": 60}.')
-            predictions.refuse_undefined(self._fitted, table)
-            warn_of(extrapolation(self._fitted, table))
-        return predictions.contrast(self._fitted, *tables)
+            predictions.refuse_undefined(self._fit, table)
+            warn_of(extrapolation(self._fit, table))
+        return predictions.contrast(self._fit, *tables)
 
     def marginal_effects(self, at: Mapping[str, Sequence[float]] | None = None) -> pd.DataFrame:
         """Absolute effects averaged over the sample, by `variable`, `comparison` and `measure`.
@@ -183,18 +180,21 @@ class Model:
         against the reference. A continuous variable has its `slope` per 1 and, if it is in `at`,
         risks and contrasts at those values.
         """
-        options = validated(ComparisonOptions, {"at": at})
-        odds_ratios.check_choices(self._fitted, options)
-        warn_of(odds_ratios.beyond_the_data(self._fitted, options.at))
-        return effects.marginal_effects(self._fitted, options.at)
+        results = self._asked(at=at)
+        check_choices(self._fit, results.options)
+        warn_of(results.beyond_the_data())
+        table, known = required(results.effects), results.variables
+        unasked = [name for name in known if known[name].continuous and name not in (at or ())]
+        is_kept = ~table["variable"].isin(unasked) | (table["measure"] == "slope")
+        return table[is_kept].reset_index(drop=True)
 
     def term_tests(self) -> pd.DataFrame:
         """Type II tests as in `car::Anova`, indexed by term: a chi-squared `statistic` and `df`."""
-        return coefficients.term_tests(self._fitted)
+        return coefficients.term_tests(self._fit)
 
     def variable_tests(self) -> pd.DataFrame:
         """For each variable, the joint test of every term that uses it."""
-        return coefficients.variable_tests(self._fitted)
+        return coefficients.variable_tests(self._fit)
 
     def performance(self, data: object = None) -> pd.DataFrame:
         """AUC, Brier score, R² and calibration, indexed by measure.
@@ -203,19 +203,14 @@ class Model:
         frame or a path, they are an external validation.
         """
         if data is None:
-            return performance.apparent(self._fitted).copy()
-        return performance.table(self._fitted, self._ranking(data), fitted_here=False)
+            return required(self._results.performance).copy()
+        return self._results.evaluation(data).measures
 
     def thresholds(self, thresholds: Sequence[float], data: object = None) -> pd.DataFrame:
         """Sensitivity, specificity, predictive values and net benefit at these risks."""
-        self._fitted.require_risks("Risk thresholds")
-        options = validated(ThresholdOptions, {"thresholds": thresholds})
-        return calibration.at_thresholds(self._ranking(data), options.thresholds)
-
-    def _ranking(self, data: object) -> Ranking:
-        if data is None:
-            return own_ranking(self._fitted)
-        return performance.external(self._fitted, data).ranking
+        self._fit.info.require("thresholds", "risks")
+        options = validated(ReportOptions, {"thresholds": thresholds})
+        return self._results.evaluation(data).thresholds(options.thresholds)
 
     def validate(self, resamples: int = 200, seed: int = 1) -> pd.DataFrame:
         """Performance corrected by the bootstrap: `apparent`, `optimism` and `corrected`.
@@ -223,16 +218,16 @@ class Model:
         Clusters are resampled whole. `resamples` and `failed` count what each figure rests on.
         """
         options = validated(BootstrapOptions, {"resamples": resamples, "seed": seed})
-        return validation.validate(self._fitted, options)
+        return self._results.bootstrap(options)
 
     def files(self, path: str | os.PathLike[str]) -> dict[Path, bytes]:
         """What `save` would write, by path."""
         with one_blas_thread():
-            return {model_path(path): saved.to_json(self._fitted).encode()}
+            return {model_path(path): saved.to_json(self._results).encode()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, with its default tables and no rows. Read it with `load`."""
-        write_files(self.files(path), self._fitted.inputs)
+        save([self.files(path)], self._inputs)
 
     def report(self, **options: Any) -> Report:
         """A report to save or display.
@@ -255,61 +250,57 @@ class Model:
             sections: The sections to have, in order.
             templates: A folder of templates that override ours.
         """
-        context = self._context(options)
-        warn_of(context.report_findings)
-        return self._report(context)
-
-    def _context(self, options: Mapping[str, Any]) -> Context:
-        checked = validated(ReportOptions, options)
-        return make_context(self._fitted, checked, wording_for(checked))
-
-    def _report(self, context: Context) -> Report:
-        options = context.options
-        inputs = self._fitted.inputs + paths_among(options.validation, options.profiles)
-        folder = template_folder(options)
         # Sums shared among threads differ in their last digits, which JSON would show.
         with one_blas_thread():
-            document = build_document(context)
-        return Report(document, folder, context.findings, inputs, {"": context})
+            context = self._context(options)
+            warn_of(context.results.new_findings)
+            return Report(build_document(context), {"": context}, self._inputs)
+
+    def _asked(self, **options: Any) -> Results:
+        return results_for(self._results, validated(ReportOptions, options))
+
+    def _context(self, options: Mapping[str, Any]) -> Context:
+        results = self._asked(**options)
+        return Context(results, wording_of(results.options))
 
     def plot_curve(self, variable: str, by: str | None = None, **options: Any) -> "Figure":
         """Predicted risk along a continuous variable. Every plot takes the options of `report`."""
         context = self._context({"profiles": [], **options})
-        return _drawn(curve_figure(context, variable, by, choose=False))
+        return _drawn(curves.curve_figure(context, context.results.curve(variable, by)))
 
     def plot_forest(self, **options: Any) -> "Figure":
         """The odds ratios on a log axis."""
         context = self._context(options)
-        if not context.compared:
+        if not context.results.contrasts:
             raise NotAvailableError("The model has no odds ratio to plot. Add a predictor.")
-        return _drawn(forest_figures(context, paged=False)[0])
+        return _drawn(odds_ratios.forest_figures(context)[0])
 
     def plot_odds_ratio(self, variable: str, **options: Any) -> "Figure":
         """The odds ratio along a continuous variable, against its median or the first of `at`."""
-        return _drawn(ratio_figure(self._context(options), variable))
+        return _drawn(odds_ratios.ratio_figure(self._context(options), variable))
 
     def plot_roc(self, data: object = None, **options: Any) -> "Figure":
         """The ROC curve, of the fitted rows or of new ones."""
-        return _drawn(roc_figure(self._context(options), self._ranking(data), data is not None))
+        return _drawn(
+            performance.roc_figure(self._context(options), self._results.evaluation(data))
+        )
 
     def plot_calibration(self, data: object = None, **options: Any) -> "Figure":
         """Observed against predicted risk, of the fitted rows or of new ones."""
-        return _drawn(
-            calibration_figure(self._context(options), self._ranking(data), data is not None)
-        )
+        rows = self._results.evaluation(data)
+        return _drawn(performance.calibration_figure(self._context(options), rows))
 
     def plot_decision(self, data: object = None, **options: Any) -> "Figure":
         """Net benefit by risk threshold, of the fitted rows or of new ones."""
-        return _drawn(
-            decision_figure(self._context(options), self._ranking(data), data is not None)
-        )
+        rows = self._results.evaluation(data)
+        return _drawn(performance.decision_figure(self._context(options), rows))
 
     def _summary(self) -> Report:
         context = self._context({})
-        return Report(summary_document(context))
+        return Report(summary_document(context), {"": context})
 
     def __str__(self) -> str:
-        return to_text(self._summary().document)
+        return self._summary().to_text()
 
     def __repr__(self) -> str:
         return f"<Model: {self.formula}>"
@@ -341,9 +332,11 @@ def fit(formula: str, data: object, **options: Any) -> Model:
 
     Findings are also raised as `FindingWarning`.
     """
-    fitted = fit_model(formula, data, validated(FitOptions, options))
-    warn_of(fitted.findings)
-    return Model(fitted)
+    with one_blas_thread():
+        found = estimate(prepare(formula, data, validated(FitOptions, options)))
+        findings = diagnose(found)
+    warn_of(findings)
+    return Model(ModelResults(found, findings), paths_among(data))
 
 
 def from_coefficients(
@@ -361,11 +354,11 @@ def from_coefficients(
         level: The confidence level, 0.95.
     """
     checked = validated(PublishedOptions, options)
-    return Model(published_model(formula, coefficients, covariance, checked))
+    return Model(ModelResults(published_model(formula, coefficients, covariance, checked)))
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Read a model that `Model.save` wrote. It predicts, reports and validates, but has no rows."""
     if not isinstance(path, str | os.PathLike):
         raise DataError('load takes the path of a saved model, such as "model.json".')
-    return Model(saved.read_model(path_of(path)))
+    return Model(saved.read_model(path_of(path)), paths_among(path))

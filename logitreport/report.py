@@ -2,41 +2,27 @@
 
 import os
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import cast, get_args
 
-from jinja2 import Environment
-
-from logitreport.document.blocks import Document
-from logitreport.document.styles import STYLES
+from logitreport.document.blocks import Document, in_words
 from logitreport.document.select import Kind, only
-from logitreport.document.templates import environment
-from logitreport.document.wording import Wording
+from logitreport.document.wording import Wording, wording_for
 from logitreport.errors import OptionError, OutputError, suggestion
-from logitreport.checks.findings import Finding
 from logitreport.options import ReportOptions
-from logitreport.render.formats import render_files
-from logitreport.render.html import to_html, to_html_fragment
-from logitreport.render.markdown import to_markdown
+from logitreport.render.formats import format_of
+from logitreport.render.html import to_html
+from logitreport.render.markdown import render_markdown
+from logitreport.render.page import Rendering
 from logitreport.render.terminal import to_text
-from logitreport.saving import path_of, save
+from logitreport.saving import path_of, paths_among, save
 from logitreport.sections.context import Context
-from logitreport.sections.numbers import number
+from logitreport.sections.numbers import Numbers, number
 
 
-def template_folder(options: ReportOptions) -> Path | None:
-    return None if options.templates is None else Path(options.templates).absolute()
-
-
-def wording_for(options: ReportOptions) -> Wording:
-    return _wording(environment(template_folder(options)), options.style)
-
-
-@lru_cache(maxsize=8)
-def _wording(templates: Environment, style: str) -> Wording:
-    """Compiling the sentences takes longer than a small report's statistics."""
-    return Wording(templates, STYLES[style])
+def wording_of(options: ReportOptions) -> Wording:
+    return wording_for(Path(options.templates) if options.templates else None, options.style)
 
 
 def excerpt(document: Document, part: str) -> Document:
@@ -54,24 +40,28 @@ class Report:
     """
 
     def __init__(
-        self,
-        document: Document,
-        templates: Path | None = None,
-        findings: tuple[Finding, ...] = (),
-        inputs: tuple[str, ...] = (),
-        numbers: Mapping[str, Context] | None = None,
+        self, content: Document, contexts: Mapping[str, Context], inputs: tuple[Path, ...] = ()
     ) -> None:
-        self.document = document
-        """The report's sections and blocks, before any format."""
-        self.findings = findings
+        """`contexts` are by the model's name, which is empty in a report of one model."""
+        options = next(iter(contexts.values())).options
+        self.findings = tuple(f for each in contexts.values() for f in each.results.findings)
         """The model's findings, with any of misfit or extrapolation."""
-        self._templates = templates
-        self._inputs = inputs
-        self._numbers = numbers or {}
-        self._extras = {"number": self.number}
+        self._content, self._style = content, options.style
+        self._templates = Path(options.templates).absolute() if options.templates else None
+        self._inputs = inputs + paths_among(options.validation, options.profiles, self._templates)
+        self._numbers = {name: Numbers(context) for name, context in contexts.items()}
 
-    def _chosen(self, part: str | None) -> Document:
-        return self.document if part is None else excerpt(self.document, part)
+    def _wording(self) -> Wording:
+        return wording_for(self._templates, self._style)
+
+    @cached_property
+    def document(self) -> Document:
+        """The report's sections and blocks in words, before any format."""
+        return in_words(self._content, self._wording())
+
+    def _rendering(self, part: str | None) -> Rendering:
+        document = self.document if part is None else excerpt(self.document, part)
+        return Rendering(document, self._wording(), {"number": self.number})
 
     def number(
         self,
@@ -100,13 +90,15 @@ class Report:
                 raise OptionError("This report is of one model. Leave model out.")
             advice = suggestion(str(model or ""), self._numbers)
             raise OptionError(f"Name one of the compared models in model. {advice}")
-        return number(self._numbers[model or ""], measure, (of, level, given), show)
+        return number(
+            self._numbers[model or ""], self._wording(), measure, (of, level, given), show
+        )
 
     def files(self, path: str | os.PathLike[str], part: str | None = None) -> dict[Path, bytes]:
         """What `save` would write, by path."""
         if not isinstance(path, str | os.PathLike):
             raise OutputError('A report is saved to a path, such as "report.html".')
-        return render_files(self._chosen(part), path_of(path), self._templates, self._extras)
+        return format_of(path_of(path))(self._rendering(part), path_of(path))
 
     def save(self, path: str | os.PathLike[str], part: str | None = None) -> None:
         """Write the report in the format of the suffix: .html, .md, .docx or .json.
@@ -114,23 +106,22 @@ class Report:
         Markdown's figures go in a folder beside it. A part that holds one figure can also be .svg
         or .png, and one that holds one table .csv. A failure leaves earlier files whole.
         """
-        inputs = [Path(each) for each in (*self._inputs, self._templates) if each]
-        save([self.files(path, part)], inputs)
+        save([self.files(path, part)], self._inputs)
 
     def to_html(self, part: str | None = None) -> str:
         """One self-contained page."""
-        return to_html(self._chosen(part), self._templates, self._extras)
+        return to_html(self._rendering(part))
 
     def to_markdown(self, part: str | None = None) -> str:
         """GitHub-flavoured text. Having no files, it describes each figure in words."""
-        return to_markdown(self._chosen(part), self._templates, self._extras)
+        return render_markdown(self._rendering(part)).text
 
     def to_text(self, part: str | None = None) -> str:
         """Plain text for a terminal, without the figures."""
-        return to_text(self._chosen(part))
+        return to_text(self._rendering(part).document)
 
     def _repr_html_(self) -> str:
-        return to_html_fragment(self.document, self._templates, self._extras)
+        return to_html(self._rendering(None), "fragment")
 
     def __repr__(self) -> str:
         return f"<Report: {self.document.title}>"

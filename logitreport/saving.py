@@ -2,13 +2,14 @@
 
 import os
 import re
+import secrets
+import shutil
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
 from logitreport.errors import OutputError
-from logitreport.render.formats import write_files
 
 
 def path_of(given: str | os.PathLike[str]) -> Path:
@@ -16,9 +17,22 @@ def path_of(given: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(given))  # noqa: PTH111
 
 
+def paths_among(*given: object) -> tuple[Path, ...]:
+    """Picks out the arguments that name files, which no output may then overwrite."""
+    paths = (path_of(each) for each in given if isinstance(each, str | os.PathLike))
+    return tuple(Path(os.path.realpath(path)) for path in paths)
+
+
 def _identity(path: Path) -> Path:
     """Case is folded, as on Windows and macOS, so that a build works wherever it is checked out."""
     return Path(os.path.realpath(path).casefold())
+
+
+def _is_same_file(first: Path, second: Path) -> bool:
+    """Two names of one file, as hard links are, have different real paths."""
+    with suppress(OSError):
+        return first.samefile(second)
+    return False
 
 
 def check_targets(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -27,7 +41,7 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
     seen: dict[Path, Path] = {}
     for path in targets:
         target = _identity(path)
-        if target in protected:
+        if target in protected or any(_is_same_file(path, each) for each in protected.values()):
             raise OutputError(
                 f'"{path}" is an input and would be overwritten. Choose another path.'
             )
@@ -35,8 +49,8 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise OutputError(f'"{path}" is inside the input "{folder}". Choose another path.')
         if target in seen:
             raise OutputError(f'Two outputs would be written to "{path}". Rename one.')
-        if os.path.isdir(path):  # noqa: PTH112 - Path's can raise
-            raise OutputError(f'"{path}" is a folder. Give the path of a file.')
+        if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113 - Path's raise
+            raise OutputError(f'"{path}" is a folder or a device. Give the path of a file.')
         seen[target] = path
     for target, path in seen.items():
         if outer := next((seen[p] for p in target.parents if p in seen), None):
@@ -71,8 +85,42 @@ def save(outputs: Iterable[Mapping[Path, bytes]], inputs: Collection[Path]) -> l
     """Write all the outputs or none, and list the files that changed."""
     files = gathered(outputs, inputs)
     leftovers = leftover_figures(files)
-    written = write_files(files, inputs)
+    written = _write(files)
     for figure in leftovers:
         with suppress(OSError):
             figure.unlink()
     return written
+
+
+def _write(files: Mapping[Path, bytes]) -> list[Path]:
+    """No file is replaced until all that differ are safely on disk under temporary names."""
+    staged: dict[Path, Path] = {}
+    try:
+        for path, content in files.items():
+            if not (path.exists() and path.read_bytes() == content):
+                # Beside the file that a link points to, so that the link survives.
+                name = f".logitreport-{secrets.token_hex(8)}"
+                staged[path] = Path(os.path.realpath(path)).with_name(name)
+                _stage(content, staged[path], path)
+        for path, temporary in staged.items():
+            temporary.replace(os.path.realpath(path))
+    except OSError as error:
+        raise OutputError(
+            f'Cannot write "{path}": {error.strerror or error}. '
+            "Close it in other programs, or choose another path."
+        ) from error
+    finally:
+        for temporary in staged.values():
+            with suppress(OSError):
+                temporary.unlink()
+    return list(staged)
+
+
+def _stage(content: bytes, temporary: Path, path: Path) -> None:
+    temporary.parent.mkdir(parents=True, exist_ok=True)
+    with temporary.open("xb") as file:
+        if path.exists():
+            shutil.copymode(path, temporary)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())

@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from logitreport.document.styles import STYLES
+from logitreport.document.wording import wording_for
 
 TOLERANCE = 1e-8
 _MOST_ESTIMATES = 12
-_STYLE = STYLES["default"]
 _FACTS = {
     "formula": "Formula",
     "event": "Event",
@@ -69,7 +68,9 @@ def _facts(results: Mapping[str, Any]) -> dict[str, object]:
             facts[f"Reference level of {variable}"] = level
         for row in _records(section.get("statistics")):
             for key in (key for key in _FACTS if key in row):
-                value = row[key] if isinstance(row[key], str) else _STYLE.count(row[key])
+                value = (
+                    row[key] if isinstance(row[key], str) else wording_for().style.count(row[key])
+                )
                 facts[f"{_FACTS[key]} in {row.get('model')}"] = value
     if facts.get("Individuals") == facts.get("Rows used"):
         facts.pop("Individuals", None)
@@ -145,5 +146,6 @@ def _side(estimate: Estimate, null: float) -> str:
 def _shown(estimate: Estimate | None, digits: int) -> str:
     if estimate is None:
         return "none"
-    value, low, high = (_STYLE.significant(x, digits) for x in estimate)
-    return value if math.isnan(estimate[1]) else f"{value} ({_STYLE.span(low, high)})"
+    style = wording_for().style
+    value, low, high = (style.significant(x, digits) for x in estimate)
+    return value if math.isnan(estimate[1]) else f"{value} ({style.span(low, high)})"

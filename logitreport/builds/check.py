@@ -5,16 +5,14 @@ import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from logitreport.analysis import saved
 from logitreport.builds.changes import account, same
 from logitreport.builds.essence import says_the_same
-from logitreport.errors import DataError, LogitReportError
-from logitreport.checks.findings import FindingWarning
-from logitreport.model import load
+from logitreport.errors import DataError, FindingWarning, LogitReportError
+from logitreport.model import Model
 from logitreport.render.json import read_results, to_json
+from logitreport.results import saved
 from logitreport.saving import leftover_figures
 
 _NOT_RESULTS = ("software", "checksum")
@@ -59,8 +57,9 @@ def _read(path: Path) -> bytes:
 def _record(path: Path, kind: str) -> Any:
     if kind != saved.FORMAT:
         return read_results(path)
-    saved.read_model(path)
-    return json.loads(_read(path))
+    # Written again, a model of an earlier format can be compared with one of the present.
+    record = json.loads(saved.to_json(saved.read_model(path)))
+    return record | {"software": json.loads(_read(path))["software"]}
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
@@ -73,8 +72,5 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
 
 def _reported(model: Mapping[str, Any]) -> Any:
     """The results in a saved model's own report."""
-    quietly = warnings.catch_warnings(action="ignore", category=FindingWarning)
-    with TemporaryDirectory() as folder, quietly:
-        path = Path(folder, "model.json")
-        path.write_text(json.dumps(model), encoding="utf-8")
-        return json.loads(to_json(load(path).report().document))
+    with warnings.catch_warnings(action="ignore", category=FindingWarning):
+        return json.loads(to_json(Model(saved.from_json(json.dumps(model))).report().document))

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from logitreport.builds.sharing import merged, without
+from logitreport.checks.findings import Finding
 from logitreport.comparison import compare
-from logitreport.errors import OptionError
-from logitreport.checks.findings import Finding, FindingWarning
+from logitreport.errors import FindingWarning, OptionError
 from logitreport.formula.syntax import names_in, parse
 from logitreport.model import Model, fit, from_coefficients, load
 from logitreport.report import Report
@@ -101,5 +101,5 @@ class Project:
                 names = set(names_in(*parse(formula)))
             if fitting or "." not in names:
                 return names
-        fitted = self.model(name)._fitted
-        return {*fitted.design.variables, *fitted.outcome.variables}
+        info = self.model(name)._fit.info
+        return {*info.design.variables, *info.outcome.variables}

@@ -3,22 +3,18 @@
 import numpy as np
 from scipy import special
 
-from logitreport.estimators.fit import Fitted
-from logitreport.estimands.ranking import Ranking, own_ranking
+from logitreport.estimands.ranking import Ranking
 
 _ROUNDING = 2.0**-32
 _BEYOND_CHANCE = 1e-9
 
 
-def shares_rows(fitted: Fitted, new: Ranking) -> bool:
+def shares_rows(own: Ranking, new: Ranking) -> bool:
     """Whether far more of the new log-odds equal a fitted one than could by coincidence.
 
     False where that cannot be told, as when a few categories make every row like many others.
     """
-    if fitted.sample is None or fitted.options.sampling_weights or new.slack:
-        return False
-    own = own_ranking(fitted)
-    if own.slack:
+    if own.slack or new.slack:
         return False
     # A stranger matches a fitted row about as often as a fitted row matches another. The
     # square root leaves a wide margin for a population that differs.

@@ -1,96 +1,140 @@
-"""What may be said of a comparison. Both audiences read it from here, so they cannot disagree."""
+"""What may be said of a variable. Both audiences read it from here, so they cannot disagree."""
 
 import math
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
 
-from logitreport.estimands.odds_ratios import Comparison, at_value, quartile_pair
-from logitreport.sections.context import Context
+from logitreport.estimands.contrasts import Contrast, Subgroup
+from logitreport.estimands.curves import grid_of
+from logitreport.estimands.odds_ratios import along, subgroup_p_value
+from logitreport.estimators.estimates import Direction, Estimate
+from logitreport.estimators.fit import Fit
 
-Direction = Literal["higher", "lower", "unclear"]
 
-
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
-    p_value: float = math.nan
-
-    @staticmethod
-    def of(row: "pd.Series[Any]") -> "Estimate":
-        return Estimate(*(float(row[c]) for c in ("estimate", "conf_low", "conf_high", "p_value")))
-
-    def against(self, null: float) -> Direction:
-        return "higher" if self.low > null else "lower" if self.high < null else "unclear"
+class OddsRatio(NamedTuple):
+    contrast: Contrast
+    estimate: Estimate
+    direction: Direction
+    interaction_p_value: float
 
 
 class Absolute(NamedTuple):
-    """Risks standardised over the sample. For a continuous variable, at two of its values."""
+    """Risks standardised over the sample. A continuous variable has them at two of its values."""
 
-    comparison: Comparison
+    contrast: Contrast
     high: Estimate
     low: Estimate
     difference: Estimate
     ratio: Estimate
 
 
-class Verdict(NamedTuple):
-    comparison: Comparison
-    ratios: tuple[tuple[Comparison, Estimate], ...]
-    """The odds ratio; with an interaction, one for each subgroup."""
+class Conclusion(NamedTuple):
+    """What one contrast shows, over all subgroups."""
+
+    contrast: Contrast
+    ratios: tuple[OddsRatio, ...]
+    """With an interaction, one for each subgroup."""
     absolute: Absolute | None
+    direction: Direction
+    """Unclear unless the ratio and the difference both exclude no difference."""
+    differs: bool
+    """It clearly differs between the subgroups."""
 
     @property
-    def direction(self) -> Direction:
-        """Unclear unless the odds ratio and the difference both exclude no difference."""
-        found = {ratio.against(1) for _, ratio in self.ratios}
-        if self.absolute is not None:
-            # Subgroups have no one odds ratio, so the overall risk ratio stands in for it.
-            found = (
-                {self.absolute.ratio.against(1)} if self.comparison != self.ratios[0][0] else found
-            )
-            found.add(self.absolute.difference.against(0))
-        return found.pop() if len(found) == 1 else "unclear"
+    def modifiers(self) -> list[str]:
+        return [name for name, _ in self.ratios[0].contrast.given]
+
+    @property
+    def estimable(self) -> list[OddsRatio]:
+        return [each for each in self.ratios if math.isfinite(each.estimate.value)]
 
     @property
     def number_needed(self) -> tuple[int, int, int] | None:
         """People treated for one event more or fewer, with limits, rounded up as is usual."""
-        if self.absolute is None or self.direction == "unclear":
+        if self.absolute is None or self.direction == "unclear" or self.contrast.kind != "groups":
             return None
         value, *limits = (math.ceil(1 / abs(x) - 1e-9) for x in self.absolute.difference[:3])
         return value, min(limits), max(limits)
 
 
-def absolutes(context: Context, name: str) -> list[Absolute]:
-    if context.effects is None:
-        return []
-    variable, table = context.variables[name], context.effects
-    own = table[table["variable"] == name]
-    risks, differences, ratios = (
-        [Estimate.of(row) for _, row in own[own["measure"] == measure].iterrows()]
-        for measure in ("risk", "risk_difference", "risk_ratio")
-    )
-    values = context.options.at.get(name, quartile_pair(variable))
-    groups = variable.groups or [at_value(value) for value in values]
-    kind: Literal["groups", "values"] = "groups" if variable.groups else "values"
-    return [
-        Absolute(Comparison(name, kind, group, groups[0]), risk, risks[0], difference, ratio)
-        for group, risk, difference, ratio in zip(
-            groups[1:], risks[1:], differences, ratios, strict=False
-        )
-    ]
+class Verdict(NamedTuple):
+    p_value: float
+    """That of the joint test of all the variable's terms."""
+    linked: bool
+    """The joint test decides this, so that no lucky contrast is singled out."""
+    conclusions: tuple[Conclusion, ...]
+    differs: bool
+    """Some part of the variable's link clearly differs between subgroups."""
 
 
-def verdicts(context: Context, name: str) -> list[Verdict]:
-    """One for each of the variable's comparisons, subgroups aside."""
-    ratios: dict[Comparison, list[tuple[Comparison, Estimate]]] = {}
-    for index, each in enumerate(context.compared):
-        if each.variable == name:
-            found = each, Estimate.of(context.ratios.iloc[index])
-            ratios.setdefault(each._replace(given=()), []).append(found)
-    absolute: list[Absolute | None] = [*absolutes(context, name), *[None] * len(ratios)]
-    return [
-        Verdict(each, tuple(found), own if own and math.isfinite(own.difference.value) else None)
-        for (each, found), own in zip(ratios.items(), absolute, strict=False)
-    ]
+def direction_of(fit: Fit, ratio: Estimate) -> Direction:
+    """An equation without intervals has only its estimates to go by."""
+    known = ratio if fit.info.has("intervals") else Estimate(ratio.value, ratio.value, ratio.value)
+    return known.against(1)
+
+
+def verdict(
+    fit: Fit, p_value: float, ratios: Sequence[OddsRatio], absolutes: Sequence[Absolute]
+) -> Verdict:
+    """`ratios` and `absolutes` are those of one variable, and `p_value` is of its joint test."""
+    by_contrast: dict[Contrast, list[OddsRatio]] = {}
+    for each in ratios:
+        by_contrast.setdefault(each.contrast.overall, []).append(each)
+
+    def is_clear(p_value: float) -> bool:
+        return not fit.info.has("intervals") or bool(p_value < 1 - fit.info.options.level)
+
+    def differs(own: Sequence[OddsRatio], *, alone: bool) -> bool:
+        if not own or not own[0].contrast.given:
+            return False
+        tested = is_clear(own[0].interaction_p_value)
+        if tested and alone:
+            # The joint test of interaction may owe everything to another contrast.
+            tested = is_clear(subgroup_p_value(fit, [each.contrast for each in own]))
+        return tested or {"higher", "lower"} <= {each.direction for each in own}
+
+    conclusions = []
+    for index, (contrast, own) in enumerate(by_contrast.items()):
+        known = index < len(absolutes) and math.isfinite(absolutes[index].difference.value)
+        absolute, found = absolutes[index] if known else None, {each.direction for each in own}
+        if absolute is not None:
+            # Subgroups have no one odds ratio, so the overall risk ratio stands in for it.
+            found = {absolute.ratio.against(1)} if own[0].contrast.given else found
+            found.add(absolute.difference.against(0))
+        direction = found.pop() if len(found) == 1 else "unclear"
+        varies = differs(own, alone=len(by_contrast) > 1 or contrast.kind == "values")
+        conclusions.append(Conclusion(contrast, tuple(own), absolute, direction, varies))
+    whole = differs(conclusions[0].ratios if conclusions else (), alone=False)
+    return Verdict(p_value, is_clear(p_value), tuple(conclusions), whole)
+
+
+class Stretch(NamedTuple):
+    """A part of a variable's range over which the estimated risk moves one way."""
+
+    start: float
+    end: float
+    direction: Direction
+
+
+def stretches(fit: Fit, name: str, given: Subgroup) -> list[Stretch]:
+    """A stretch has a direction only if some two of its values clearly differ."""
+    grid = grid_of(fit.variables[name])
+    columns, shifts = along(fit, name, grid, grid[0], given)
+    heights = fit.linear(columns, shifts, wald=True).estimate
+    found, first = [], 0
+    for sign, run in groupby(np.nan_to_num(np.sign(np.diff(heights).round(10)))):
+        last = first + len(list(run))
+        is_clear = bool(sign)
+        if sign and fit.info.has("intervals"):
+            points = np.unique(np.linspace(first, last, 9).round().astype(int))
+            early, late = (points[each] for each in np.triu_indices(len(points), 1))
+            steps = columns[late] - columns[early], shifts[late] - shifts[early]
+            change = fit.linear(*steps, wald=True, check=False)
+            is_clear = bool(((change.conf_low > 0) | (change.conf_high < 0)).any())
+        way: Direction = "unclear" if not is_clear else "higher" if sign > 0 else "lower"
+        found.append(Stretch(float(grid[first]), float(grid[last]), way))
+        first = last
+    return found

@@ -1,5 +1,7 @@
 """What the commands print, on whatever console, and how they end."""
 
+from __future__ import annotations
+
 import codecs
 import io
 import sys
@@ -7,9 +9,12 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from enum import IntEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from logitreport.errors import LogitReportError, OutputError
-from logitreport.checks.findings import Finding
+
+if TYPE_CHECKING:
+    from logitreport.checks.findings import Finding
 
 
 class Exit(IntEnum):

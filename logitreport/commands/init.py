@@ -7,11 +7,11 @@ from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
 
-from logitreport.sample.variables import Variable, variables
 from logitreport.commands.console import Exit, tell, tell_findings
 from logitreport.commands.flags import FIT_FLAGS, options_from
 from logitreport.errors import OptionError, OutputError
 from logitreport.model import fit
+from logitreport.sample.variables import Variable
 from logitreport.saving import path_of, save
 
 _STARTER = """\
@@ -55,7 +55,7 @@ def run(given: Namespace) -> Exit:
     model = fit(given.formula, data, **options)
     tell_findings(("", finding) for finding in model.findings)
     settings = {"formula": given.formula, "data": _seen_from(path.parent, data), **options}
-    text = _starter(path, settings, variables(model._fitted))
+    text = _starter(path, settings, model._fit.variables)
     save([{path: text.encode()}], [data])
     tell(f'Wrote {path}. Next, run "logitreport build {path}".')
     return Exit.DONE

@@ -9,12 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from logitreport.estimands.predictions import predictions, refuse_undefined
-from logitreport.estimands.profiles import extrapolation, outside_range, read_profiles, request_for
+from logitreport.checks.extrapolation import extrapolation, outside_range
 from logitreport.commands.console import Exit, show, tell, tell_findings, tell_written
 from logitreport.commands.flags import FILE_FLAGS, options_from
 from logitreport.data.read import read_verbatim
 from logitreport.errors import OutputError
+from logitreport.estimands.predictions import predictions, refuse_undefined
+from logitreport.estimands.profiles import read_profiles, request_for
 from logitreport.model import load
 from logitreport.options import FitOptions, validated
 from logitreport.render.spreadsheet import guard_cell
@@ -29,15 +30,16 @@ def run(given: Namespace) -> Exit:
             raise OutputError(f'Predictions are written as CSV. End "{output}" in .csv.')
         check_targets([output], inputs)
     layout = validated(FitOptions, options_from(given, FILE_FLAGS))
-    fitted = load(given.model)._fitted
-    fitted.require_risks("Risks and odds")
-    table = read_profiles(fitted, given.data, layout=layout).table
-    refuse_undefined(fitted, table)
-    scores = predictions(fitted, table)
-    scores["outside_range"] = list(map(guard_cell, outside_range(fitted, table)))
-    rows = read_verbatim(given.data, request_for(fitted, layout=layout))
+    model = load(given.model)
+    fit = model._fit
+    fit.info.require("predictions", "risks")
+    table = read_profiles(fit, given.data, layout=layout).table
+    refuse_undefined(fit, table)
+    scores = predictions(fit, table)
+    scores["outside_range"] = list(map(guard_cell, outside_range(fit, table)))
+    rows = read_verbatim(given.data, request_for(fit, layout=layout))
 
-    tell_findings(("", each) for each in (*fitted.findings, *extrapolation(fitted, table)))
+    tell_findings(("", each) for each in (*model.findings, *extrapolation(fit, table)))
     if len(unscored := table.row_numbers[scores["probability"].isna().to_numpy()]):
         tell(
             f"No prediction for {len(unscored):,} of {len(table):,} rows (the first is row "

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from logitreport.sample.variables import Variable
 from logitreport.commands.flags import distinct, pairs
 from logitreport.errors import OptionError
 from logitreport.formula.syntax import Scalar
 from logitreport.formula.values import spelled_value
+from logitreport.sample.variables import Variable
 
 _FLAG = "--profile"
 

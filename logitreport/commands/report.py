@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from logitreport.sample.variables import variables
 from logitreport.commands.console import Exit, show, tell_findings, tell_written
 from logitreport.commands.flags import FIT_FLAGS, REPORT_FLAGS, flag_for, options_from
 from logitreport.commands.profiles import typed_profiles
@@ -28,7 +27,7 @@ def run(given: Namespace) -> Exit:
 
     model = _model(given)
     if given.profile:
-        options["profiles"] = typed_profiles(given.profile, variables(model._fitted))
+        options["profiles"] = typed_profiles(given.profile, model._fit.variables)
     report = model.report(**options)
     tell_findings((("", finding) for finding in report.findings), given.strict)
 

@@ -68,6 +68,10 @@ class Table:
     repeats: Floats | None = None
     """Once identical rows are collapsed into the first of them, how many each stands for."""
 
+    @property
+    def file(self) -> str | None:
+        return None if self.source == "the data" else self.source
+
     def __len__(self) -> int:
         return len(self.row_numbers)
 

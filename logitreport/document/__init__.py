@@ -1,1 +1,1 @@
-"""The blocks, number styles and sentences of a report."""
+"""What a report is made of: typed cells and blocks, and the styles and words that show them."""

@@ -1,14 +1,16 @@
-"""What a report is made of. Every string is plain text: a renderer escapes all of it."""
+"""The blocks of a report. Sections fill them with phrases, and renderers get plain text."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
+
+from logitreport.document.wording import Text, Wording
 
 
 @dataclass(frozen=True)
 class Paragraph:
-    text: str
-    lead: str = ""
+    text: Text
+    lead: Text = ""
     """Opening words, set in bold."""
     role: Literal["body", "answer", "note"] = "body"
     """An answer is set larger than the body, and a note smaller."""
@@ -18,7 +20,7 @@ class Paragraph:
 class Heading:
     """A heading inside a section."""
 
-    text: str
+    text: Text
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,8 @@ class Bullets:
 class Callout:
     """Something the reader must not miss."""
 
-    title: str
-    text: str
+    title: Text
+    text: Text
     severity: Literal["note", "warning", "serious"] = "note"
 
 
@@ -39,15 +41,15 @@ class Callout:
 class Facts:
     """A few headline figures, as (label, value)."""
 
-    items: tuple[tuple[str, str], ...]
+    items: tuple[tuple[Text, Text], ...]
 
 
 @dataclass(frozen=True)
 class Summand:
     negative: bool
-    coefficient: str
+    coefficient: Text
     """The formatted size, without a sign. Empty for an offset."""
-    factors: tuple[str, ...] = ()
+    factors: tuple[Text, ...] = ()
     """What the coefficient multiplies. Empty for the intercept."""
 
 
@@ -60,15 +62,15 @@ class Equation:
 
 @dataclass(frozen=True)
 class Header:
-    text: str
+    text: Text
     align: Literal["text", "number"] = "number"
-    group: str = ""
+    group: Text = ""
     """Neighbouring columns of one group share this heading above their own."""
 
 
 @dataclass(frozen=True)
 class Row:
-    cells: tuple[str, ...]
+    cells: tuple[Text, ...]
     """One for each header. The first names the row."""
     role: Literal["body", "group", "member"] = "body"
     """A group row heads the member rows below it, which are indented."""
@@ -78,18 +80,18 @@ class Row:
 class Table:
     name: str
     """Unique in the document and stable between runs: lower-case letters, digits and hyphens."""
-    caption: str
+    caption: Text
     headers: tuple[Header, ...]
     rows: tuple[Row, ...]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
 
 
 @dataclass(frozen=True)
 class Figure:
     name: str
     """Unique in the document and stable between runs: lower-case letters, digits and hyphens."""
-    caption: str
-    alt: str
+    caption: Text
+    alt: Text
     draw: Callable[[], Any]
     """Returns a matplotlib figure. Only formats that show pictures call it."""
 
@@ -115,15 +117,15 @@ class IconArrays(Figure):
 class Field:
     """One input of a calculator: a choice if it has `choices`, and otherwise a number."""
 
-    label: str
-    choices: tuple[tuple[str, str | float | bool | None], ...] = ()
+    label: Text
+    choices: tuple[tuple[Text, str | float | bool | None], ...] = ()
     """As (words, value)."""
     limits: tuple[float, float] | None = None
     can_be_missing: bool = False
-    hint: str = ""
-    outside: str = ""
+    hint: Text = ""
+    outside: Text = ""
     """With `not_a_number`, what is said in place of a risk."""
-    not_a_number: str = ""
+    not_a_number: Text = ""
 
 
 @dataclass(frozen=True)
@@ -134,9 +136,9 @@ class Calculator:
     """One for each of the model's variables, in order."""
     model: Mapping[str, Any]
     """The equation as plain data, in the form of a saved model."""
-    messages: Mapping[str, str]
+    messages: Mapping[str, Text]
     out_of: int
-    note: str
+    note: Text
 
 
 Block = Paragraph | Heading | Bullets | Callout | Facts | Equation | Table | Figure | Calculator
@@ -145,7 +147,7 @@ Block = Paragraph | Heading | Bullets | Callout | Facts | Equation | Table | Fig
 @dataclass(frozen=True)
 class Section:
     name: str
-    title: str
+    title: Text
     """Empty for a section that runs on from the document's title."""
     blocks: tuple[Block, ...]
     results: Mapping[str, Any] = field(default_factory=dict)
@@ -154,9 +156,24 @@ class Section:
 
 @dataclass(frozen=True)
 class Document:
-    title: str
-    subtitle: str
+    title: Text
+    subtitle: Text
     sections: tuple[Section, ...]
     audience: Literal["analyst", "clinician"] = "analyst"
     software: Mapping[str, str] = field(default_factory=dict)
     """Versions by package name, kept apart so that a comparison of results can ignore them."""
+
+
+def in_words(document: Document, wording: Wording) -> Document:
+    """Gives every phrase its text, and leaves out each paragraph or note that comes out empty."""
+
+    def filled(section: Section) -> Section:
+        blocks = (
+            replace(b, notes=tuple(filter(None, b.notes))) if isinstance(b, Table) else b
+            for b in section.blocks
+            if not isinstance(b, Paragraph) or b.text or b.lead
+        )
+        return replace(section, blocks=tuple(blocks))
+
+    worded = wording.worded(document)
+    return replace(worded, sections=tuple(map(filled, worded.sections)))

@@ -13,10 +13,12 @@ _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-6, 1e9
 _MOST_EXTRA_DIGITS = 15
 _ALPHA = 0.05
 
-Number = float | None
+Amount = float | None
+Parts = tuple[str, str, str]
+"""An estimate and its two limits, formatted."""
 
 
-def _known(x: Number) -> TypeGuard[float]:
+def _known(x: Amount) -> TypeGuard[float]:
     return x is not None and not math.isnan(x)
 
 
@@ -25,15 +27,13 @@ def _decimals_for(x: float, figures: int) -> int:
     return figures - 1 - int(f"{x:.{figures - 1}e}".partition("e")[2])
 
 
-def _fewest_extra_digits(
-    values: Sequence[Number], show: Callable[[Number, int], str]
-) -> tuple[str, ...]:
-    """The values at the first precision that prints different ones differently."""
+def _fewest_extra_digits(values: Sequence[Amount], show: Callable[[Amount, int], str]) -> Parts:
+    """Shows the first three values at the precision that prints all different ones differently."""
     distinct = {value for value in values if _known(value)}
     extra = 0
     while extra < _MOST_EXTRA_DIGITS and len({show(x, extra) for x in distinct}) < len(distinct):
         extra += 1
-    return tuple(show(value, extra) for value in values)
+    return show(values[0], extra), show(values[1], extra), show(values[2], extra)
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,19 @@ class Style:
     grouped_from: int = 1_000
     dash: str = "–"
     """Between the limits of an interval."""
-    reference: str = "1 (reference)"
-    """The cell of a reference row."""
-    p_header: str = "p-value"
-    p_template: str = "p {} {}"
     p_leading_zero: bool = True
     p_precise_below: float = 0.1
     """Smaller p-values get a third decimal."""
     p_figures: int | None = None
     """Significant figures of a p-value, where the style counts those and not decimals."""
     p_most_decimals: int = 3
+    # `Wording` fills these in from `text/styles.jinja`.
+    reference: str = ""
+    p_header: str = ""
+    p_template: str = ""
+    to: str = ""
 
-    def number(self, x: Number, digits: int = 2) -> str:
+    def number(self, x: Amount, digits: int = 2) -> str:
         """With `digits` decimals, or as many more as keep a non-zero from printing as zero."""
         if not _known(x):
             return MISSING
@@ -71,7 +72,7 @@ class Style:
             text = self._plain(size, _decimals_for(size, 1) if vanishes else digits)
         return MINUS + text if x < 0 else text
 
-    def significant(self, x: Number, digits: int = 3) -> str:
+    def significant(self, x: Amount, digits: int = 3) -> str:
         """To significant figures, without trailing zeros. Whole digits are never rounded away."""
         if not _known(x) or math.isinf(x):
             return self.number(x)
@@ -84,13 +85,13 @@ class Style:
             mantissa = mantissa.rstrip("0").removesuffix(self.point)
         return mantissa + times + power
 
-    def count(self, n: Number) -> str:
+    def count(self, n: Amount) -> str:
         """A whole number. A weighted count that is not whole gets one decimal."""
         if _known(n) and n >= 0 and float(n).is_integer():
             return self._plain(abs(n), 0)
         return self.number(n, 1)
 
-    def percent(self, p: Number, digits: int = 1) -> str:
+    def percent(self, p: Amount, digits: int = 1) -> str:
         """A share as a percentage. Only none prints as 0 and only all as 100."""
         if not _known(p):
             return MISSING
@@ -101,19 +102,19 @@ class Style:
             return f">{self.number(100 - step, digits)}%"
         return f"{self.number(100 * p, digits)}%"
 
-    def risk(self, p: Number) -> str:
+    def risk(self, p: Amount) -> str:
         """A predicted risk as a percentage, which is never 0% or 100%."""
         if not _known(p):
             return MISSING
         return self.percent(min(max(p, 1e-9), 1 - 1e-9), 2 if p < 0.00095 else 1)
 
-    def count_percent(self, k: Number, n: Number) -> str:
+    def count_percent(self, k: Amount, n: Amount) -> str:
         """A count with its share of n: 27 (9.2%)."""
         if not (_known(k) and _known(n) and n):
             return self.count(k)
         return f"{self.count(k)} ({self.percent(k / n)})"
 
-    def p_value(self, p: Number) -> str:
+    def p_value(self, p: Amount) -> str:
         """A p-value for a table cell, on the same side of 0.05 as the unrounded one."""
         if not _known(p):
             return MISSING
@@ -132,50 +133,48 @@ class Style:
                 return self._probability(p, decimals)
         return ("<" if p < _ALPHA else ">") + self._probability(_ALPHA, 2)
 
-    def p_statement(self, p: Number) -> str:
+    def p_statement(self, p: Amount) -> str:
         """A p-value for a sentence: p = 0.005."""
         text = self.p_value(p)
         relation = text[0] if text[0] in "<>" else "="
-        return self.p_template.format(relation, text.removeprefix(relation))
+        return self.p_template.replace("{=}", relation).replace("{p}", text.removeprefix(relation))
 
-    def ratio(self, x: Number) -> str:
+    def ratio(self, x: Amount) -> str:
         """An odds or risk ratio: two decimals, two figures below 0.1, no decimals from 100."""
         return self._ratio(x, 0)
 
-    def ratio_parts(self, estimate: Number, low: Number, high: Number) -> tuple[str, str, str]:
+    def ratio_parts(self, estimate: Amount, low: Amount, high: Amount) -> Parts:
         """A ratio and its limits, with the digits that tell them apart and an excluded 1 too."""
         excludes_one = (_known(low) and low > 1) or (_known(high) and high < 1)
-        shown = _fewest_extra_digits(
-            (estimate, low, high, 1.0 if excludes_one else None), self._ratio
-        )
-        return shown[0], shown[1], shown[2]
+        return _fewest_extra_digits((estimate, low, high, excludes_one or None), self._ratio)
 
-    def ratio_interval(self, estimate: Number, low: Number, high: Number) -> str:
+    def ratio_interval(self, estimate: Amount, low: Amount, high: Amount) -> str:
         """0.78 (0.65–0.94), or the ratio alone where it has no limits."""
-        return self._with_limits(*self.ratio_parts(estimate, low, high))
+        return self.with_limits(*self.ratio_parts(estimate, low, high))
 
     def span(self, low: str, high: str) -> str:
         """Two formatted limits, joined by "to" where a dash could be misread."""
         if any(sign in low + high for sign in (MINUS, "-", "<", ">", "×", "∞", MISSING)):
-            return f"{low} to {high}"
+            return f"{low} {self.to} {high}"
         return f"{low}{self.dash}{high}"
 
-    def interval(self, estimate: Number, low: Number, high: Number, digits: int = 2) -> str:
-        """An estimate with its limits, and more digits where they would print alike."""
+    def number_parts(self, estimate: Amount, low: Amount, high: Amount, digits: int) -> Parts:
+        """An estimate and its limits, with more digits where they would print alike."""
         # Limits that differ by rounding error alone are one number.
         values = [float(f"{x:.12g}") if _known(x) else None for x in (estimate, low, high)]
-        return self._with_limits(
-            *_fewest_extra_digits(values, lambda x, extra: self.number(x, digits + extra))
-        )
+        return _fewest_extra_digits(values, lambda x, extra: self.number(x, digits + extra))
 
-    def risk_interval(self, p: Number, low: Number, high: Number) -> str:
+    def interval(self, estimate: Amount, low: Amount, high: Amount, digits: int = 2) -> str:
+        return self.with_limits(*self.number_parts(estimate, low, high, digits))
+
+    def risk_interval(self, p: Amount, low: Amount, high: Amount) -> str:
         """A predicted risk with its limits."""
-        return self._with_limits(self.risk(p), self.risk(low), self.risk(high))
+        return self.with_limits(self.risk(p), self.risk(low), self.risk(high))
 
-    def _with_limits(self, estimate: str, low: str, high: str) -> str:
+    def with_limits(self, estimate: str, low: str, high: str) -> str:
         return estimate if low == high == MISSING else f"{estimate} ({self.span(low, high)})"
 
-    def _ratio(self, x: Number, extra: int) -> str:
+    def _ratio(self, x: Amount, extra: int) -> str:
         if not _known(x) or x == 0 or math.isinf(x):
             return self.number(x, 0)
         if not 1e-4 <= x < 1e6:
@@ -206,30 +205,10 @@ STYLES = {
             thousands=_THIN_SPACE,
             grouped_from=10_000,
             dash="-",
-            reference="1 [Reference]",
-            p_header="P value",
-            p_template="P {} {}",
             p_leading_zero=False,
             p_precise_below=0.01,
         ),
-        Style(
-            "nejm",
-            grouped_from=10_000,
-            reference="1.00 (reference)",
-            p_header="P Value",
-            p_template="P{}{}",
-            p_precise_below=math.nextafter(0.01, 1),
-        ),
-        Style(
-            "lancet",
-            point="·",
-            thousands=_THIN_SPACE,
-            grouped_from=10_000,
-            reference="1 (ref)",
-            p_header="p value",
-            p_template="p{}{}",
-            p_figures=2,
-            p_most_decimals=4,
-        ),
+        Style("nejm", grouped_from=10_000, p_precise_below=math.nextafter(0.01, 1)),
+        Style("lancet", "·", _THIN_SPACE, grouped_from=10_000, p_figures=2, p_most_decimals=4),
     )
 }

@@ -1,38 +1,73 @@
-"""A report's sentences, filled in from the macros in `templates/text/`."""
+"""Turns typed values into text, with the macros in `templates/text/` and a number style."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, is_dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
 
 from jinja2 import Environment, TemplateNotFound
 from jinja2.runtime import Macro
 
-from logitreport.document.styles import Style
-from logitreport.document.templates import BASE, template_errors
+from logitreport.document.styles import STYLES, Style
+from logitreport.document.templates import BASE, environment, template_errors
 from logitreport.errors import OutputError, suggestion
+
+T = TypeVar("T")
 
 # Not \s, which would also take the no-break spaces that hold a number together.
 _BREAKS = re.compile("[\x00-\x20\x7f-\x9f\u2028\u2029]+")
 _NOT_CHARACTERS = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
-def one_line(text: str) -> str:
-    """Text with its white space folded, and without the control codes that XML forbids."""
-    return _NOT_CHARACTERS.sub("\ufffd", _BREAKS.sub(" ", text)).strip(" ")
+class Phrase:
+    """Something to be said that has no words yet. `str` gives it the built-in ones."""
+
+    def text(self, wording: "Wording") -> str:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return self.text(wording_for())
+
+
+Text = str | Phrase
+
+
+@dataclass(frozen=True)
+class Message(Phrase):
+    """A macro's key, such as "odds_ratios.caption", and its values, which may be phrases too."""
+
+    key: str
+    values: Mapping[str, object] = field(default_factory=dict)
+
+    def text(self, wording: "Wording") -> str:
+        return wording.say(self.key, **self.values)
+
+
+def one_line(text: Text) -> str:
+    """Folds white space, and removes the control codes that XML forbids."""
+    return _NOT_CHARACTERS.sub("\ufffd", _BREAKS.sub(" ", str(text))).strip(" ")
 
 
 class Wording:
-    """Says the sentences of a report in one number style."""
+    """One set of templates in one number style."""
 
-    def __init__(self, environment: Environment, style: Style) -> None:
-        self.style = style
-        self._environment = environment.overlay()
+    def __init__(self, templates: Environment, style: Style) -> None:
+        self.templates = templates
+        self._environment = templates.overlay()
         # An overlay shares these two with its parent until it is given its own.
-        self._environment.globals = {**environment.globals, "style": style, "say": self.say}
-        self._environment.filters = {**environment.filters, "listing": self.listing}
+        self._environment.globals = {**templates.globals, "style": style, "say": self.say}
+        self._environment.filters = {**templates.filters, "listing": self.listing}
         self._files: dict[str, dict[str, Macro]] = {}
+        words: dict[str, Any] = {
+            word: self.say(f"styles.{word}", name=style.name)
+            for word in ("reference", "p_header", "p_template", "to")
+        }
+        self.style = self._environment.globals["style"] = replace(style, **words)
 
     def say(self, key: str, /, **values: object) -> str:
-        """The macro `caption` of `text/odds_ratios.jinja`, for the key "odds_ratios.caption"."""
+        """Fills in a macro: for the key "curves.title", `title` of `text/curves.jinja`."""
         topic, _, name = key.rpartition(".")
         file = f"text/{topic}.jinja"
         with template_errors(file):
@@ -41,12 +76,27 @@ class Wording:
                 advice = suggestion(name, self._macros(f"{BASE}/{file}"))
                 raise OutputError(f'Template {file} has no macro "{name}". {advice}')
             if not macro.catch_kwargs:
-                # A rewritten sentence need not list the values that it leaves out.
+                # A macro lists only the values that it uses.
                 values = {each: values[each] for each in macro.arguments if each in values}
-            return one_line(macro(**values))
+            return one_line(macro(**self.worded(values)))
 
-    def listing(self, items: Iterable[object], conjunction: str = "and") -> str:
-        """Items joined as "a, b and c"."""
+    def worded(self, item: T) -> T:
+        """Copies records, lists and dicts, with text in place of each phrase inside them."""
+        found: Any = item
+        if isinstance(item, Phrase):
+            found = item.text(self)
+        elif type(item) in (list, tuple):
+            found = type(found)(map(self.worded, found))
+        elif type(item) is dict:
+            found = {key: self.worded(value) for key, value in found.items()}
+        elif is_dataclass(item):
+            found = replace(found, **self.worded(vars(item)))
+        result: T = found
+        return result
+
+    def listing(self, items: Iterable[object], conjunction: str | None = None) -> str:
+        """Joins items as "a, b and c"."""
+        conjunction = self.say("layout.conjunction") if conjunction is None else conjunction
         return self.say("layout.listing", items=list(items), conjunction=conjunction)
 
     def _macros(self, file: str) -> dict[str, Macro]:
@@ -60,3 +110,13 @@ class Wording:
             exported = vars(template.module).items()
             self._files[file] = {name: each for name, each in exported if isinstance(each, Macro)}
         return self._files[file]
+
+
+def wording_for(folder: Path | None = None, style: str = "default") -> Wording:
+    """A user's folder is read anew each time, but the built-in templates are compiled once."""
+    return _built_in(style) if folder is None else Wording(environment(folder), STYLES[style])
+
+
+@cache
+def _built_in(style: str) -> Wording:
+    return Wording(environment(), STYLES[style])

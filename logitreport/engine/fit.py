@@ -32,7 +32,7 @@ class SeparatedError(FitError):
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Maximum:
     """A converged maximum, in working coordinates."""
 
     likelihood: Likelihood
@@ -41,7 +41,7 @@ class Fit:
     separation: Separation | None = None
 
     @cached_property
-    def maximum(self) -> Floats:
+    def beta(self) -> Floats:
         return self.summit.point.coefficients + self.summit.step
 
     @cached_property
@@ -71,7 +71,7 @@ class Fit:
 
         Firth's penalty is not concave, which shows where a few rows hold all the information.
         """
-        width = len(self.maximum)
+        width = len(self.beta)
         small = 1 < width <= _RUGGED_WIDTH and self.coordinates.moments.rows <= _RUGGED_ROWS
         if not (self.likelihood.penalised and small):
             return np.zeros((0, width))
@@ -155,7 +155,7 @@ def fit_blocks(
     method: Method = "auto",
     groups: Sequence[ColumnGroup] = (),
     near: Floats | None = None,
-) -> Fit:
+) -> Maximum:
     """`groups` are each term's columns, to say which ones separate. `near` is a good guess."""
     with one_blas_thread():
         coordinates, start = _start(blocks, rows, width, refine=near is None)
@@ -190,12 +190,12 @@ def fit_blocks(
         return replace(_penalised(likelihood, coordinates, start), separation=separation)
 
 
-def _penalised(likelihood: Likelihood, coordinates: Coordinates, start: Floats) -> Fit:
+def _penalised(likelihood: Likelihood, coordinates: Coordinates, start: Floats) -> Maximum:
     ascent = Ascent(coordinates.metric, refresh_every=8)
     fit = _finished(likelihood, coordinates, maximise(likelihood, start, ascent), ascent)
     if len(fit.detours):
         moves = [length * fit.detours for length in (2, 6, 18)]
-        starts = fit.maximum + np.vstack([*moves, np.outer([-1, 1, 2, 5], fit.maximum)])
+        starts = fit.beta + np.vstack([*moves, np.outer([-1, 1, 2, 5], fit.beta)])
         brief = replace(ascent, most_iterations=60)
         for summit in run(likelihood, [ascend(each, brief) for each in starts], len(start)):
             if is_higher(summit, fit.summit):
@@ -205,7 +205,7 @@ def _penalised(likelihood: Likelihood, coordinates: Coordinates, start: Floats) 
 
 def _finished(
     likelihood: Likelihood, coordinates: Coordinates, summit: Summit, ascent: Ascent
-) -> Fit:
+) -> Maximum:
     if not summit.converged:
         more = maximise(likelihood, summit.point.coefficients, replace(ascent, refresh_every=1))
         summit = more._replace(iterations=summit.iterations + more.iterations)
@@ -214,10 +214,10 @@ def _finished(
     if summit.point.information is None:
         (point,) = likelihood.at((summit.point.coefficients + summit.step)[None], informed=1)
         summit = summit._replace(point=point, step=0 * summit.step)
-    return Fit(likelihood, coordinates, summit)
+    return Maximum(likelihood, coordinates, summit)
 
 
-def fit_shift(blocks: Source[Block], rows: float, coefficients: Floats | None = None) -> Fit:
+def fit_shift(blocks: Source[Block], rows: float, coefficients: Floats | None = None) -> Maximum:
     """The best intercept, on top of the offset and of `coefficients` held fixed."""
 
     def constant_only(block: Block) -> Block:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from logitreport.engine.fit import Fit
+from logitreport.engine.fit import Maximum
 from logitreport.engine.likelihood import Point
 from logitreport.engine.scoring import Ascent, Request, Search, Summit, climb, is_higher, run
 from logitreport.rows.matrix import Floats
@@ -19,7 +19,7 @@ _WILD_VARIANCE = 25.0
 class Profile:
     """Combinations of coefficients are given in the fit's working coordinates."""
 
-    fit: Fit
+    fit: Maximum
 
     @cached_property
     def _top(self) -> float:
@@ -32,7 +32,7 @@ class Profile:
 
     def solve(self, searches: list[Search[float]]) -> list[float]:
         """A search that fails gives NaN, never a number that it is unsure of."""
-        return run(self.fit.likelihood, searches, len(self.fit.maximum))
+        return run(self.fit.likelihood, searches, len(self.fit.beta))
 
     def _restricted(self, held: Floats, starts: list[Floats], expected: float) -> Search[Summit]:
         """The maximum with `held` as it is at the starts; later starts are fallbacks."""
@@ -65,8 +65,8 @@ class Profile:
             return summit
         here, across = summit.point.coefficients, fit.covariance @ held.T
         values = held @ here
-        reach = 1 + float(np.linalg.norm(values - held @ fit.maximum)) / 2
-        rays = np.outer([1, 2, 4], fit.maximum)
+        reach = 1 + float(np.linalg.norm(values - held @ fit.beta)) / 2
+        rays = np.outer([1, 2, 4], fit.beta)
         for start in (self._safe_start(held, values), *rays, *(here + reach * fit.detours)):
             allowed = start + across @ (values - held @ start)
             other = yield from self._restricted(held, [allowed], expected)
@@ -90,12 +90,12 @@ class Profile:
         fit = self.fit
         unit, triangle = np.linalg.qr((combinations @ fit.root).T)
         held, values = (np.linalg.solve(triangle.T, side) for side in (combinations, values))
-        distance = values - held @ fit.maximum
+        distance = values - held @ fit.beta
         wald = float(distance @ distance)
         if wald < 1e-8 and not fit.likelihood.penalised:
             # The two statistics agree here to more digits than a difference of sums has.
             return wald
-        start = fit.maximum + fit.root @ (unit @ distance)
+        start = fit.beta + fit.root @ (unit @ distance)
         starts = [start, self._safe_start(held, values)] if wald > 1 or fit.separation else [start]
         summit = yield from self._restricted(held, starts, wald / 2)
         loss = self._loss((yield from self._highest(held, summit, wald / 2)))
@@ -108,7 +108,7 @@ class Profile:
         error = float(np.linalg.norm(combination @ fit.root) * np.sign(deviate))
         unit, goal = combination / error, deviate**2 / 2
         along = fit.covariance @ unit
-        position, last_size = fit.maximum + abs(deviate) * along, abs(deviate)
+        position, last_size = fit.beta + abs(deviate) * along, abs(deviate)
         # Venzon and Moolgavkar's step, reusing the information at the maximum while that works.
         for _ in range(0 if self._is_wild or len(fit.detours) else 8):
             point = yield Request(position, False)
@@ -129,7 +129,7 @@ class Profile:
     def _bracketed(self, unit: Floats, position: Floats, goal: float) -> Search[float]:
         """Newton's method on the profile itself, kept inside a bracket."""
         fit, held = self.fit, unit[None]
-        centre, along = float(unit @ fit.maximum), fit.covariance @ unit
+        centre, along = float(unit @ fit.beta), fit.covariance @ unit
         distance = float(unit @ position) - centre
         inside, outside, path = 0.0, np.inf, along
         last_inside = None
@@ -143,10 +143,10 @@ class Profile:
             if np.isnan(excess):
                 if summit.point.value > self._top - goal or distance - inside < 1e-6:
                     break
-                distance, position = (inside + distance) / 2, fit.maximum
+                distance, position = (inside + distance) / 2, fit.beta
                 continue
             position = summit.point.coefficients + summit.step
-            path = (position - fit.maximum) / distance
+            path = (position - fit.beta) / distance
             slope = -float(summit.point.score @ path)
             inside, outside = (distance, outside) if excess < 0 else (inside, distance)
             change = -excess / slope if slope > 0 else np.inf

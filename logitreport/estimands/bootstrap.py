@@ -6,25 +6,23 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from logitreport.estimators.fit import Fitted
-from logitreport.estimators.maximum_likelihood import corrected, working_chunks, working_coefficients
-from logitreport.estimands.performance import apparent, measures
-from logitreport.estimands.ranking import Ranking, tied
-from logitreport.sample.sample import CLUSTER, Chunk
 from logitreport.data.table import Floats, Numbers
-from logitreport.engine.fit import Method, fit_blocks
 from logitreport.engine.likelihood import Block
-from logitreport.errors import FitError, NotAvailableError
+from logitreport.errors import FitError
+from logitreport.estimands.performance import measures
+from logitreport.estimands.ranking import Ranking, tied
+from logitreport.estimators.fit import Fit
 from logitreport.options import BootstrapOptions
 from logitreport.progress import progress
-from logitreport.rows.source import Threads, in_parallel
+from logitreport.rows.source import in_parallel
 from logitreport.rows.tally import Tally
+from logitreport.sample.chunks import CLUSTER, Chunk
 
 
-def _resampler(chunks: list[Chunk], fitted: Fitted) -> Callable[[np.random.Generator], Floats]:
+def _resampler(chunks: list[Chunk], fit: Fit) -> Callable[[np.random.Generator], Floats]:
     """Draws the weights of each row's events and non-events, as two array rows."""
     weights = np.hstack([[chunk.events, chunk.others] for chunk in chunks])
-    if fitted.options.cluster:
+    if fit.info.options.cluster:
         columns = [chunk.table.columns[CLUSTER] for chunk in chunks]
         numbers = np.concatenate(
             [column.values for column in columns if isinstance(column, Numbers)]
@@ -37,7 +35,7 @@ def _resampler(chunks: list[Chunk], fitted: Fitted) -> Callable[[np.random.Gener
     counts = np.hstack([[chunk.event_counts, chunk.other_counts] for chunk in chunks])
     each = np.divide(weights, counts, out=np.zeros_like(weights), where=counts > 0)
     # A case-control study fixed its numbers of cases and controls, so a resample does too.
-    pools = counts if fitted.options.case_control else counts.reshape(1, -1)
+    pools = counts if fit.info.options.case_control else counts.reshape(1, -1)
     cells = [
         np.repeat(np.arange(len(pool)), pool.astype(int)) if pool.sum() <= 4 * len(pool) else None
         for pool in pools
@@ -57,26 +55,15 @@ def _resampler(chunks: list[Chunk], fitted: Fitted) -> Callable[[np.random.Gener
     return draw
 
 
-def validate(fitted: Fitted, options: BootstrapOptions) -> pd.DataFrame:
+def validate(fit: Fit, apparent: pd.DataFrame, options: BootstrapOptions) -> pd.DataFrame:
     """Knots and other learned constants stay as in the original fit."""
-    sample = fitted.rows("Bootstrap validation")
-    if not sample.chunks.in_memory:
-        raise NotAvailableError(
-            "Bootstrap validation needs the rows in memory. At this size optimism is usually "
-            "negligible; validate on held-out data with performance(new_data)."
-        )
-    whole, near = working_coefficients(fitted, "Bootstrap validation")
-    chunks = working_chunks(whole).sum(lambda chunk: [chunk])
+    scoring, risks = fit.scored(), fit.info.has("risks")
+    chunks = scoring.chunks.sum(lambda chunk: [chunk])
     everyone = Block.joined(chunks)
     original = np.stack([everyone.events, everyone.others])
-    draw, totals = _resampler(chunks, fitted), sample.totals
-    # The whole procedure is repeated, the switch to Firth's method under separation included.
-    robust = fitted.inference.method == "robust"
-    method: Method = (
-        "firth" if fitted.method == "firth" else "ml" if robust else fitted.options.method
-    )
-    plain = method != "firth" and fitted.design.intercept and not fitted.design.offsets
-    before = apparent(fitted)["estimate"]
+    draw, totals = _resampler(chunks, fit), fit.rows().totals
+    plain = scoring.method != "firth" and fit.design.intercept and not fit.design.offsets
+    before = apparent["estimate"]
 
     def optimism(seed: np.random.SeedSequence) -> Floats | None:
         weights = draw(np.random.default_rng(seed))
@@ -86,13 +73,13 @@ def validate(fitted: Fitted, options: BootstrapOptions) -> pd.DataFrame:
         drawn_rows = np.flatnonzero(weights.any(axis=0))
         block = replace(everyone, events=weights[0], others=weights[1]).take(drawn_rows)
         try:
-            fit = fit_blocks(Threads([block]), len(drawn_rows), len(near), method, near=near)
-            beta = fit.coordinates.basis @ corrected(fit, len(drawn_rows))[0]
+            again = scoring.refitted(block)
         except FitError:
             return None
-        if fit.coordinates.null.size:
+        coordinates, separated = again.maximum.coordinates, again.maximum.separation
+        if coordinates.null.size:
             return None
-        log_odds = tied(everyone.log_odds(beta) - totals.oversampling)
+        log_odds = tied(everyone.log_odds(coordinates.basis @ again.beta) - totals.oversampling)
         tally = Tally(((log_odds, np.vstack([weights, original]).T),))
         drawn_events, drawn_others, events, others = np.ascontiguousarray(tally.weights.T)
         test = Ranking(tally.values, events, others, totals.population_weights, independent=False)
@@ -103,8 +90,8 @@ def validate(fitted: Fitted, options: BootstrapOptions) -> pd.DataFrame:
             events=drawn_events[drawn],
             others=drawn_others[drawn],
         )
-        on_train = measures(train, risks=fitted.has_risks, calibrated=plain and not fit.separation)
-        on_test = measures(test, risks=fitted.has_risks, recalibrate=True)
+        on_train = measures(train, risks=risks, calibrated=plain and not separated)
+        on_test = measures(test, risks=risks, recalibrate=True)
         return np.array([on_train[name][0] - on_test[name][0] for name in before.index])
 
     seeds = np.random.SeedSequence(options.seed).spawn(options.resamples)

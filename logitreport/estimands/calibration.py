@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from logitreport.estimands.performance import regression
-from logitreport.estimands.ranking import Ranking
 from logitreport.data.table import Floats, Integers
 from logitreport.engine.likelihood import risk
+from logitreport.estimands.performance import regression
+from logitreport.estimands.ranking import Ranking
+from logitreport.estimators.estimates import critical_value
 from logitreport.formula.bases import restricted_cubic, restricted_cubic_knots
 from logitreport.rows.tally import Tally
 
@@ -92,8 +93,8 @@ def calibration_curve(ranking: Ranking, level: float, risks: Floats | None = Non
         low, high = risk_quantiles(ranking, [0.005, 0.995]).clip(1e-9, 1 - 1e-9).tolist()
         risks = np.linspace(low, high, 60)
     working = columns(special.logit(risks)).T @ fit.coordinates.basis
-    estimate = working @ fit.maximum
-    critical = special.ndtri((1 + level) / 2) if ranking.independent else np.nan
+    estimate = working @ fit.beta
+    critical = critical_value(level) if ranking.independent else np.nan
     margin = critical * np.linalg.norm(working @ fit.root, axis=1)
     limits = {"conf_low": risk(estimate - margin), "conf_high": risk(estimate + margin)}
     return pd.DataFrame({"risk": risks, "estimate": risk(estimate), **limits})

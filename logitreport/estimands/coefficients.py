@@ -3,52 +3,52 @@
 import numpy as np
 import pandas as pd
 
-from logitreport.estimators.fit import Fitted
-from logitreport.estimators.profile_likelihood import JointTest
 from logitreport.data.table import Floats
+from logitreport.estimators.estimates import JointTest
+from logitreport.estimators.fit import Fit
 from logitreport.formula.design import Term
 
 
-def coefficients(fitted: Fitted, *, intervals: bool = True) -> pd.DataFrame:
-    estimates = fitted.estimates
-    unit = np.eye(fitted.design.width)
+def coefficients(fit: Fit, *, intervals: bool = True) -> pd.DataFrame:
+    estimates = fit.coefficients
+    unit = np.eye(fit.design.width)
     unit[estimates.aliased] = np.nan
     if intervals:
         # As in R, the others are given as if the aliased columns had been left out.
-        columns = fitted.inference.table(unit, check=False)
+        columns = fit.linear(unit, check=False).columns()
     else:
         errors = estimates.contrast_errors(unit)
-        columns = {"estimate": unit @ estimates.coefficients, "std_error": errors}
-    index = pd.Index(fitted.design.column_names, name="term")
+        columns = {"estimate": unit @ estimates.values, "std_error": errors}
+    index = pd.Index(fit.design.column_names, name="term")
     return pd.DataFrame(np.column_stack(list(columns.values())), index, list(columns))
 
 
-def covariance(fitted: Fitted) -> pd.DataFrame:
-    root, names = fitted.estimates.root, pd.Index(fitted.design.column_names, name="term")
+def covariance(fit: Fit) -> pd.DataFrame:
+    root, names = fit.coefficients.root, pd.Index(fit.design.column_names, name="term")
     matrix = np.full((len(names),) * 2, np.nan) if root is None else root @ root.T
-    matrix[fitted.estimates.aliased] = matrix[:, fitted.estimates.aliased] = np.nan
+    matrix[fit.coefficients.aliased] = matrix[:, fit.coefficients.aliased] = np.nan
     return pd.DataFrame(matrix, names, names)
 
 
-def without(fitted: Fitted, terms: list[Term]) -> Floats:
+def without(fit: Fit, terms: list[Term]) -> Floats:
     """The restriction that leaves these terms out of the model."""
-    return fitted.estimates.restriction(sorted(c for term in terms for c in term.columns))
+    return fit.coefficients.restriction(sorted(c for term in terms for c in term.columns))
 
 
 def _frame(tests: list[JointTest], names: list[str], index: str) -> pd.DataFrame:
     return pd.DataFrame(tests, pd.Index(names, name=index), list(JointTest._fields))
 
 
-def term_tests(fitted: Fitted) -> pd.DataFrame:
+def term_tests(fit: Fit) -> pd.DataFrame:
     """Type II: each term after all others but the interactions that contain it."""
-    terms = [term for term in fitted.design.terms if term.parts]
+    terms = [term for term in fit.design.terms if term.parts]
     restrictions = []
     for term in terms:
         higher = [other for other in terms if term.predictors < other.predictors]
-        restrictions += [without(fitted, [term, *higher]), without(fitted, higher)]
-    joint = fitted.inference.joint(restrictions)
+        restrictions += [without(fit, [term, *higher]), without(fit, higher)]
+    joint = fit.joint(restrictions)
     tests = [
-        fitted.inference.test(
+        fit.test(
             float(np.maximum(both.statistic - (higher.statistic if higher.df else 0), 0)),
             both.df - higher.df,
         )
@@ -57,9 +57,14 @@ def term_tests(fitted: Fitted) -> pd.DataFrame:
     return _frame(tests, [term.name for term in terms], "term")
 
 
-def variable_tests(fitted: Fitted) -> pd.DataFrame:
+def variable_tests(fit: Fit) -> pd.DataFrame:
     """For each variable, one test of every term that uses it."""
-    design = fitted.design
+    design = fit.design
     names = [name for name in design.variables if design.terms_using(name)]
-    tests = fitted.inference.joint([without(fitted, design.terms_using(name)) for name in names])
+    tests = fit.joint([without(fit, design.terms_using(name)) for name in names])
     return _frame(tests, names, "variable")
+
+
+def null_test(fit: Fit) -> JointTest:
+    """Tests all terms but the intercept together."""
+    return fit.joint([without(fit, [term for term in fit.design.terms if term.parts])])[0]

@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from logitreport.estimands.descriptives import group_codes
-from logitreport.estimators.fit import Fitted
-from logitreport.sample.groups import Group
-from logitreport.estimands.odds_ratios import strata
-from logitreport.estimands.predictions import predictions
-from logitreport.estimands.profiles import table_of
-from logitreport.sample.sample import Chunk
-from logitreport.sample.variables import Variable, modifiers, tallies, variable_named, variables
 from logitreport.data.table import Floats, Numbers
 from logitreport.errors import NotAvailableError, OptionError, listed
+from logitreport.estimands.contrasts import strata
+from logitreport.estimands.descriptives import group_codes
+from logitreport.estimands.predictions import predictions
+from logitreport.estimands.profiles import table_of
+from logitreport.estimators.fit import Fit
 from logitreport.formula.syntax import Scalar
+from logitreport.sample.chunks import Chunk
+from logitreport.sample.groups import Group
+from logitreport.sample.variables import Variable, modifiers, variable_named
 
 MOST_GROUPS = 6
 _POINTS = 81
@@ -31,15 +31,25 @@ class Curve(NamedTuple):
     held: Mapping[str, Scalar]
     points: pd.DataFrame
     """`group` (a position in `groups`), `value`, and the columns of a prediction."""
-    histogram: pd.DataFrame | None
+    histogram: pd.DataFrame | None = None
     """`low`, `high` and `share`."""
-    observed: pd.DataFrame | None
+    observed: pd.DataFrame | None = None
     """`group`, `value`, `share` and `n` in bins. Only where nothing is held fixed."""
 
+    @property
+    def is_estimable(self) -> bool:
+        return bool(self.points.groupby("group")["probability"].count().max() > 1)
 
-def default_grouping(fitted: Fitted, name: str, exposure: str | None = None) -> str | None:
+    def line(self, index: int) -> list[Floats]:
+        """Gives one group's values, risks and limits."""
+        own = self.points[self.points["group"] == index]
+        columns = ("value", "probability", "probability_low", "probability_high")
+        return [own[column].to_numpy() for column in columns]
+
+
+def default_grouping(fit: Fit, name: str, exposure: str | None = None) -> str | None:
     """The exposure, else a variable that it interacts with, else the first small factor."""
-    known, interacting = variables(fitted), modifiers(fitted.design, name)
+    known, interacting = fit.variables, modifiers(fit.design, name)
     small = [
         other for other, v in known.items() if other != name and 2 <= len(v.groups) <= MOST_GROUPS
     ]
@@ -48,8 +58,14 @@ def default_grouping(fitted: Fitted, name: str, exposure: str | None = None) -> 
     return next(iter([*wanted, *continuous, *small]), None)
 
 
+def continuous_named(fit: Fit, name: str) -> Variable:
+    if not (variable := variable_named(fit.variables, name, "variable")).continuous:
+        raise OptionError(f'"{name}" is not continuous, so it has no curve. Use plot_forest.')
+    return variable
+
+
 def grid_of(variable: Variable) -> Floats:
-    if variable.spread is None or variable.spread.minimum == variable.spread.maximum:
+    if variable.spread is None or not variable.has_range:
         raise NotAvailableError(
             f'The range of "{variable.name}" is not known. Give it in ranges, as in '
             f'ranges={{"{variable.name}": [low, high]}}.'
@@ -57,11 +73,9 @@ def grid_of(variable: Variable) -> Floats:
     return np.linspace(variable.spread.minimum, variable.spread.maximum, _POINTS)
 
 
-def curve(fitted: Fitted, name: str, by: str | None = None) -> Curve:
-    known, variable = variables(fitted), variable_named(fitted, name, "variable")
-    if not variable.continuous:
-        raise OptionError(f'"{name}" is not continuous, so it has no curve. Use plot_forest.')
-    groups = tuple(strata(variable_named(fitted, by, "by"))) if by else (Group("", None),)
+def curve(fit: Fit, name: str, by: str | None = None) -> Curve:
+    known, variable = fit.variables, continuous_named(fit, name)
+    groups = tuple(strata(variable_named(fit.variables, by, "by"))) if by else (Group("", None),)
     if by == name or not 0 < len(groups) <= MOST_GROUPS:
         raise OptionError(
             f"by must be another variable, with at most {MOST_GROUPS} levels or a range."
@@ -73,15 +87,13 @@ def curve(fitted: Fitted, name: str, by: str | None = None) -> Curve:
         )
     grid = grid_of(variable)
     profiles = [{name: x, **({by: group.value} if by else {})} for group in groups for x in grid]
-    points = predictions(fitted, table_of(fitted, profiles))
+    points = predictions(fit, table_of(fit, profiles))
     points.insert(0, "value", np.tile(grid, len(groups)))
     points.insert(0, "group", np.repeat(np.arange(len(groups)), len(grid)))
-    if fitted.sample is None:
-        return Curve(name, by, groups, held, points, None, None)
     # Other variables differ between bins, so observed shares would miss a curve that fixes them.
-    comparable = not held and (by is None or bool(known[by].groups))
-    observed = _observed(fitted, variable, known[by] if by else None) if comparable else None
-    return Curve(name, by, groups, held, points, histograms(fitted)[name], observed)
+    comparable = fit.info.has("rows") and not held and (by is None or bool(known[by].groups))
+    observed = _observed(fit, variable, known[by] if by else None) if comparable else None
+    return Curve(name, by, groups, held, points, None, observed)
 
 
 def _edges(variable: Variable) -> Floats:
@@ -94,13 +106,9 @@ def _edges(variable: Variable) -> Floats:
     return np.asarray(low - 0.5 + width * np.arange(np.ceil((high - low + 1) / width) + 1))
 
 
-def histograms(fitted: Fitted) -> dict[str, pd.DataFrame]:
-    return fitted.remembered("histograms", _histograms)
-
-
-def _histograms(fitted: Fitted) -> dict[str, pd.DataFrame]:
-    sample = fitted.rows("The distribution of the data")
-    edges = {name: _edges(v) for name, v in variables(fitted).items() if v.continuous and v.spread}
+def histograms(fit: Fit) -> dict[str, pd.DataFrame]:
+    sample = fit.rows()
+    edges = {name: _edges(v) for name, v in fit.variables.items() if v.continuous and v.spread}
     totals = sample.totals
 
     def of_chunk(chunk: Chunk) -> dict[str, Floats]:
@@ -119,12 +127,14 @@ def _histograms(fitted: Fitted) -> dict[str, pd.DataFrame]:
     }
 
 
-def _observed(fitted: Fitted, variable: Variable, by: Variable | None) -> pd.DataFrame:
-    sample, group_count = fitted.rows("Observed proportions"), len(by.groups) if by else 1
+def _observed(fit: Fit, variable: Variable, by: Variable | None) -> pd.DataFrame:
+    sample, group_count = fit.rows(), len(by.groups) if by else 1
     totals = sample.totals
     count = int(np.clip(min(totals.events, totals.others) / group_count // 8, 2, 10))
-    edges = np.unique(tallies(fitted)[variable.name].quantiles(np.linspace(0, 1, count + 1)[1:-1]))
-    design, size = fitted.design, len(edges) + 1
+    tally = sample.distributions[variable.name].tally
+    assert tally is not None
+    edges = np.unique(tally.quantiles(np.linspace(0, 1, count + 1)[1:-1]))
+    design, size = fit.design, len(edges) + 1
 
     def of_chunk(chunk: Chunk) -> Floats:
         column = chunk.table.columns[variable.name]

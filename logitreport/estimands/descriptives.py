@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitreport.estimators.fit import Fitted
-from logitreport.sample.groups import Group, features_of, membership
-from logitreport.sample.sample import Chunk
-from logitreport.sample.variables import Spread, Variable, spread_of, variables
 from logitreport.data.table import Floats, Integers, Numbers, Table
+from logitreport.estimators.fit import Fit
 from logitreport.formula.design import Design
 from logitreport.rows.tally import Moments, Tally
+from logitreport.sample.chunks import Chunk
+from logitreport.sample.groups import Group, features_of, membership
+from logitreport.sample.variables import Spread, Variable, spread_of
 
 
 def group_codes(design: Design, variable: Variable, table: Table) -> Integers:
@@ -20,19 +20,15 @@ def group_codes(design: Design, variable: Variable, table: Table) -> Integers:
     return membership(features, variable.name, table.columns[variable.name], examples)
 
 
-def group_counts(fitted: Fitted) -> dict[str, Floats]:
+def group_counts(fit: Fit) -> dict[str, Floats]:
     """For each categorical or stepped variable, events and non-events as two array rows."""
-    return fitted.remembered("group_counts", _group_counts)
-
-
-def _group_counts(fitted: Fitted) -> dict[str, Floats]:
-    design, discrete = fitted.design, [v for v in variables(fitted).values() if v.groups]
+    design, discrete = fit.design, [v for v in fit.variables.values() if v.groups]
 
     def of_chunk(chunk: Chunk) -> dict[str, Floats]:
         outcomes = (chunk.event_counts, chunk.other_counts)
         return {each.name: _counts(design, each, chunk.table, outcomes) for each in discrete}
 
-    return fitted.rows("Counting events by level").chunks.sum(of_chunk)
+    return fit.rows().chunks.sum(of_chunk)
 
 
 def _counts(
@@ -62,9 +58,9 @@ class Baseline(NamedTuple):
     variables: tuple[Described, ...]
 
 
-def baseline(fitted: Fitted, exposure: str | None = None) -> Baseline:
+def baseline(fit: Fit, exposure: str | None = None) -> Baseline:
     """Unweighted by any sampling design: it describes the individuals who were studied."""
-    design, known = fitted.design, variables(fitted)
+    design, known = fit.design, fit.variables
     by = known[exposure] if exposure and 2 <= len(known[exposure].groups) <= 4 else None
     described = [each for each in known.values() if each is not by and (each.groups or each.spread)]
 
@@ -87,7 +83,7 @@ def baseline(fitted: Fitted, exposure: str | None = None) -> Baseline:
                     numbers[each.name, index] = Tally.of(*pair), Moments.of(*pair)
         return np.sum(weights, axis=1), counts, numbers
 
-    sizes, counts, numbers = fitted.rows("The baseline table").chunks.sum(of_chunk)
+    sizes, counts, numbers = fit.rows().chunks.sum(of_chunk)
     pairs = [(first, second) for second in range(len(sizes)) for first in range(second)]
     rows = []
     for each in described:

@@ -5,21 +5,23 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from logitreport.estimators.fit import Fitted
-from logitreport.sample.groups import Group
-from logitreport.estimands.odds_ratios import at_value, quartile_pair
-from logitreport.estimands.predictions import risk_contrasts
-from logitreport.estimands.profiles import table_of
-from logitreport.sample.sample import Chunk
-from logitreport.sample.variables import Variable, modifiers, variables
 from logitreport.data.table import Floats, Numbers
 from logitreport.engine.likelihood import risk
+from logitreport.estimands.contrasts import at_value, compared_groups
+from logitreport.estimands.predictions import risk_measures, risk_scales
+from logitreport.estimands.profiles import table_of
+from logitreport.estimators.estimates import VOCABULARY, Estimates
+from logitreport.estimators.fit import Fit
 from logitreport.formula.calculus import derivative, term_derivatives
 from logitreport.formula.design import Design
 from logitreport.formula.encode import encode, offset_of
 from logitreport.formula.evaluate import evaluate
+from logitreport.options import ComparisonOptions
+from logitreport.sample.chunks import Chunk
+from logitreport.sample.groups import Group
+from logitreport.sample.sample import Sample
+from logitreport.sample.variables import Variable, modifiers
 
-VOCABULARY = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
 Average = Callable[[Chunk, Floats, Floats], tuple[Floats, Floats]]
 """From a chunk, its log-odds and its weights: weighted sums, and their gradients."""
 
@@ -86,109 +88,67 @@ def _slope(design: Design, beta: Floats, name: str) -> Average:
 
 
 def _table(
-    fitted: Fitted, settings: Mapping[str, Sequence[Group]], sloped: Sequence[str]
+    fit: Fit, settings: Mapping[str, Sequence[Group]], sloped: Sequence[str]
 ) -> pd.DataFrame:
-    sample, design, estimates = (
-        fitted.rows("A new absolute effect"),
-        fitted.design,
-        fitted.estimates,
-    )
-    beta, totals, known = estimates.coefficients, sample.totals, variables(fitted)
-    averages: dict[tuple[str, str], Average] = {}
+    design, known, alone = fit.design, fit.variables, {}
     for name, groups in settings.items():
-        alone = None
         if not modifiers(design, name) and not any(name in o.variables for o in design.offsets):
-            table = table_of(fitted, [{name: group.value} for group in groups])
-            alone = encode(design.terms_using(name), table).to_array()
-        averages[name, "risk"] = _risks(design, beta, known[name], groups, alone)
-    averages |= {(name, "slope"): _slope(design, beta, name) for name in sloped}
+            table = table_of(fit, [{name: group.value} for group in groups])
+            alone[name] = encode(design.terms_using(name), table).to_array()
 
-    def sums(chunk: Chunk) -> dict[tuple[str, str], tuple[Floats, Floats]]:
-        log_odds = chunk.log_odds(beta) - totals.oversampling
-        weights = np.add(*totals.population(chunk)) / totals.individuals
-        with np.errstate(all="ignore"):
-            return {key: average(chunk, log_odds, weights) for key, average in averages.items()}
+    def quantities(sample: Sample, beta: Floats) -> dict[tuple[str, str], tuple[Floats, Floats]]:
+        totals = sample.totals
+        averages = {
+            (name, "risk"): _risks(design, beta, known[name], groups, alone.get(name))
+            for name, groups in settings.items()
+        } | {(name, "slope"): _slope(design, beta, name) for name in sloped}
 
-    found = sample.chunks.sum(sums)
+        def sums(chunk: Chunk) -> dict[tuple[str, str], tuple[Floats, Floats]]:
+            log_odds = chunk.log_odds(beta) - totals.oversampling
+            weights = np.add(*totals.population(chunk)) / totals.individuals
+            with np.errstate(all="ignore"):
+                return {key: average(chunk, log_odds, weights) for key, average in averages.items()}
+
+        found = sample.chunks.sum(sums)
+        for name in settings:
+            found |= {(name, k): v for k, v in risk_scales(fit, *found[name, "risk"]).items()}
+        for name in sloped:
+            slope, gradients = found[name, "slope"]
+            # A variable that acts only in jumps has no slope, which is not a slope of zero.
+            usable = fit.coefficients.estimable(gradients) & gradients.any()
+            found[name, "slope"] = np.where(usable, slope, np.nan), gradients
+        return found
+
+    by_variable: dict[str, dict[str, Estimates]] = {name: {} for name in known}
+    for (name, measure), estimates in fit.averaged(quantities).items():
+        by_variable[name][measure] = estimates
     rows: list[tuple[object, ...]] = []
-
-    def add_rows(name: str, measure: str, labels: Sequence[str], table: dict[str, Floats]) -> None:
-        numbers = np.column_stack([table[column] for column in VOCABULARY])
-        numbers[~np.isfinite(numbers[:, 0])] = np.nan
-        rows.extend(
-            (name, label, measure, *row)
-            for label, row in zip(labels, numbers.tolist(), strict=True)
-        )
-
-    with np.errstate(all="ignore"):
-        for name in known:
-            if groups := settings.get(name, ()):
-                risks, gradients = found[name, "risk"]
-                add_rows(
-                    name,
-                    "risk",
-                    [group.label for group in groups],
-                    _risk_limits(fitted, risks, gradients),
-                )
-                labels = [f"{group.label} vs {groups[0].label}" for group in groups[1:]]
-                for measure, table_ in risk_contrasts(fitted, risks, gradients).items():
-                    add_rows(name, measure, labels, table_)
-            if name in sloped:
-                slope, gradients = found[name, "slope"]
-                # A variable that acts only in jumps has no slope, which is not a slope of zero.
-                usable = estimates.estimable(gradients) & gradients.any()
-                slope = np.where(usable, slope, np.nan)
-                add_rows(
-                    name, "slope", ["per 1"], estimates.wald(slope, estimates.errors(gradients))
-                )
+    for name, own in by_variable.items():
+        levels = [group.label for group in settings.get(name, ())]
+        labels = {"risk": levels, "slope": ["per 1"]}
+        pairs = [f"{level} vs {levels[0]}" for level in levels[1:]]
+        measures = risk_measures(own) if levels else {}
+        for measure, each in (measures | {k: own[k] for k in own if k == "slope"}).items():
+            numbers = np.column_stack(list(each.columns().values()))
+            numbers[~np.isfinite(numbers[:, 0])] = np.nan
+            named = zip(labels.get(measure, pairs), numbers.tolist(), strict=True)
+            rows += [(name, label, measure, *row) for label, row in named]
     return pd.DataFrame(rows, columns=["variable", "comparison", "measure", *VOCABULARY])
 
 
-def _risk_limits(fitted: Fitted, risks: Floats, gradients: Floats) -> dict[str, Floats]:
-    """On the logit scale, so that they stay between 0 and 1. No test makes sense for a risk."""
-    estimates = fitted.estimates
-    risks, errors = (
-        np.where(estimates.estimable(gradients), risks, np.nan),
-        estimates.errors(gradients),
-    )
-    logit = estimates.wald(np.log(risks / (1 - risks)), errors / (risks * (1 - risks)))
-    limits = {name: risk(logit[name]) for name in ("conf_low", "conf_high")}
-    nothing = np.full(len(risks), np.nan)
-    return {
-        "estimate": risks,
-        "std_error": errors,
-        "statistic": nothing,
-        "p_value": nothing,
-        **limits,
-    }
+def default_effects(fit: Fit) -> pd.DataFrame:
+    """A continuous variable has its slope, and its risks at its quartiles."""
+    known = [each for each in fit.variables.values() if each.kind != "offset"]
+    settings = {each.name: compared_groups(each, ComparisonOptions()) for each in known}
+    settings = {name: groups for name, groups in settings.items() if groups}
+    return _table(fit, settings, [each.name for each in known if each.continuous])
 
 
-def _defaults(fitted: Fitted) -> pd.DataFrame:
-    known = [each for each in variables(fitted).values() if each.kind != "offset"]
-    settings = {each.name: each.groups or [*map(at_value, quartile_pair(each))] for each in known}
-    return _table(fitted, settings, [each.name for each in known if each.continuous])
-
-
-def effects(fitted: Fitted, at: Mapping[str, Sequence[float]]) -> pd.DataFrame:
-    """A continuous variable has its slope, and risks at its quartiles or at the values in `at`."""
-    fitted.require_risks("Absolute effects")
-    table = fitted.remembered("effects", _defaults)
-    if not at:
-        return table
-    chosen = _table(fitted, {name: [*map(at_value, values)] for name, values in at.items()}, ())
+def with_values(fit: Fit, table: pd.DataFrame, at: Mapping[str, Sequence[float]]) -> pd.DataFrame:
+    """Puts risks at the values in `at` in the place of those at the quartiles."""
+    chosen = _table(fit, {name: [*map(at_value, values)] for name, values in at.items()}, ())
     table = pd.concat([chosen, table[~table["variable"].isin(at) | (table["measure"] == "slope")]])
-    order = {name: position for position, name in enumerate(variables(fitted))}
+    order = {name: position for position, name in enumerate(fit.variables)}
     return table.sort_values(
         "variable", key=lambda names: names.map(order), kind="stable", ignore_index=True
-    )
-
-
-def marginal_effects(fitted: Fitted, at: Mapping[str, Sequence[float]]) -> pd.DataFrame:
-    """As `effects`, without the risks at quartiles that nobody asked for."""
-    table = effects(fitted, at)
-    unasked = [
-        name for name, each in variables(fitted).items() if each.continuous and name not in at
-    ]
-    return table[~table["variable"].isin(unasked) | (table["measure"] == "slope")].reset_index(
-        drop=True
     )

@@ -3,15 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from logitreport.estimators.fit import Fitted
-from logitreport.estimators.maximum_likelihood import working_chunks
-from logitreport.estimators.profile_likelihood import JointTest
-from logitreport.sample.sample import Chunk, Sample
-from logitreport.estimands.likelihoods import hash_of, log_likelihood_of, used_columns
 from logitreport.data.table import Floats
 from logitreport.engine.conditioning import condition
-from logitreport.errors import DataError, NotAvailableError
+from logitreport.errors import DataError
+from logitreport.estimands.likelihoods import log_likelihood
+from logitreport.estimators.estimates import JointTest
+from logitreport.estimators.fit import Fit
+from logitreport.estimators.info import Unavailable, unavailable
 from logitreport.formula.encode import encode
+from logitreport.sample.chunks import Chunk
+from logitreport.sample.fingerprint import hash_of, used_columns
+from logitreport.sample.sample import Sample
 
 
 def _positions(sample: Sample) -> int:
@@ -20,11 +22,11 @@ def _positions(sample: Sample) -> int:
     return hashes % 2**64
 
 
-def same_rows(first: Fitted, second: Fitted) -> bool:
+def same_rows(first: Sample | None, second: Sample | None) -> bool:
     """Whether both used the same individuals, as far as the columns that they share can tell."""
-    if first.sample is None or second.sample is None:
+    if first is None or second is None:
         return False
-    a, b = first.sample.totals, second.sample.totals
+    a, b = first.totals, second.totals
     shared = sorted(set(used_columns(first)) & set(used_columns(second)))
     # If each lost rows to a variable of its own, equal counts may yet be of different rows.
     both_lost_rows = all(
@@ -33,29 +35,25 @@ def same_rows(first: Fitted, second: Fitted) -> bool:
     )
     return (
         (a.events, a.others) == (b.events, b.others)
-        and first.outcome.variables == second.outcome.variables
-        and not (both_lost_rows and _positions(first.sample) != _positions(second.sample))
-        and first.options.design_columns == second.options.design_columns
-        and hash_of(first.sample, shared) == hash_of(second.sample, shared)
+        and first.recipe.outcome.variables == second.recipe.outcome.variables
+        and not (both_lost_rows and _positions(first) != _positions(second))
+        and first.recipe.options.design_columns == second.recipe.options.design_columns
+        and hash_of(first, shared) == hash_of(second, shared)
     )
 
 
-def nested_test(smaller: Fitted, larger: Fitted) -> JointTest | None:
+def nested_test(smaller: Fit, larger: Fit) -> JointTest | Unavailable | None:
     """By the larger model's method of inference. None if the smaller is no special case of it."""
-    sample = larger.rows("A test between models")
-    own = log_likelihood_of(smaller.rows("A test between models").chunks, smaller)
+    sample = larger.rows()
+    own = log_likelihood(smaller, smaller.rows())
     if not set(smaller.design.variables) <= set(larger.design.variables):
         return None
     try:
-        reduced = sample.redesigned(smaller.design)
-        there = log_likelihood_of(reduced.chunks, smaller)
+        there = log_likelihood(smaller, sample.redesigned(smaller.design))
     except DataError:
         there = np.nan
     if not np.isclose(own, there, rtol=1e-9, atol=0):
-        raise NotAvailableError(
-            "The models differ in their rows, outcome or offset, so no test between them is valid. "
-            "Fit both to the same complete rows."
-        )
+        return unavailable("nested_test", "different_offsets")
     terms, width = smaller.design.terms, larger.design.width
 
     def joined(chunk: Chunk) -> Chunk:
@@ -64,19 +62,18 @@ def nested_test(smaller: Fitted, larger: Fitted) -> JointTest | None:
     both = condition(sample.chunks.map(joined))
     if both.kept.max() >= width:
         return None
-    return larger.inference.joint([_restriction(smaller, larger)])[0]
+    return larger.joint([_restriction(smaller, larger)])[0]
 
 
-def _restriction(smaller: Fitted, larger: Fitted) -> Floats:
+def _restriction(smaller: Fit, larger: Fit) -> Floats:
     """What is zero in the smaller model, found in working columns, where no digits are lost."""
-    inner, fit = smaller.inference.fit, larger.inference.fit
-    assert inner is not None and fit is not None
+    inner, fit = smaller.scored().maximum, larger.scored().maximum
     terms, to_working = smaller.design.terms, inner.coordinates.to_working
 
     def products(chunk: Chunk) -> tuple[Floats, Floats]:
         return chunk.x.cross(), chunk.x.sums(to_working(encode(terms, chunk.table)).to_array().T)
 
-    own, mixed = working_chunks(fit).sum(products)
+    own, mixed = larger.scored().chunks.sum(products)
     allowed = np.linalg.solve(fit.root.T @ own @ fit.root, (mixed @ fit.root).T)
     free = np.linalg.qr(allowed, mode="complete").Q[:, len(mixed) :]
     kept = fit.coordinates.kept

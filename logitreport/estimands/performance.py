@@ -1,23 +1,23 @@
 """Discrimination, overall accuracy and calibration, on the fitted rows or on new ones."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from logitreport.sample.complete_cases import Recipe
-from logitreport.estimators.fit import Fitted
-from logitreport.sample.prepare import sample_for
-from logitreport.estimands.profiles import conformed, request_for
-from logitreport.estimands.ranking import Ranking, own_ranking, rank
-from logitreport.sample.sample import Totals
-from logitreport.sample.variables import variables
 from logitreport.data.partitions import has_partitions, open_tables
 from logitreport.data.table import Floats
-from logitreport.engine.fit import Fit, fit_blocks
+from logitreport.engine.fit import Maximum, fit_blocks
 from logitreport.errors import DataError, FitError
+from logitreport.estimands.profiles import conformed, request_for
+from logitreport.estimands.ranking import Ranking
+from logitreport.estimators.estimates import critical_value
+from logitreport.estimators.fit import Fit
+from logitreport.estimators.info import ModelInfo
+from logitreport.sample.complete_cases import Recipe
+from logitreport.sample.prepare import sample_for
+from logitreport.sample.sample import Sample
 
 _NOTHING = (np.nan, np.nan)
 
@@ -45,7 +45,7 @@ def auc_error_bound(ranking: Ranking) -> float:
 
 def regression(
     ranking: Ranking, columns: Floats, offset: Floats | float, near: Floats
-) -> Fit | None:
+) -> Maximum | None:
     """None if the outcome's regression on these columns has no estimate."""
     try:
         blocks = ranking.blocks(columns, offset)
@@ -55,12 +55,12 @@ def regression(
     return fit if len(fit.coordinates.kept) == len(columns) else None
 
 
-def _last_coefficient(fit: Fit | None, ranking: Ranking) -> tuple[float, float]:
+def _last_coefficient(fit: Maximum | None, ranking: Ranking) -> tuple[float, float]:
     if fit is None:
         return _NOTHING
     row = fit.coordinates.basis[-1]
     error = float(np.linalg.norm(row @ fit.root)) if ranking.independent else np.nan
-    return float(row @ fit.maximum), error
+    return float(row @ fit.beta), error
 
 
 def _nagelkerke(ranking: Ranking, log_odds: Floats) -> float:
@@ -97,7 +97,7 @@ def measures(
     r2 = np.nan if recalibrate else _nagelkerke(ranking, log_odds)
     if line is not None and recalibrate:
         # As rms's bootstrap does: the test rows are given their own intercept and slope first.
-        intercept, slope = line.coordinates.basis @ line.maximum
+        intercept, slope = line.coordinates.basis @ line.beta
         r2 = _nagelkerke(ranking, intercept + slope * log_odds)
     return found | {
         "brier": (float((events @ (1 - chance) ** 2 + others @ chance**2) / totals.sum()), np.nan),
@@ -109,47 +109,32 @@ def measures(
     }
 
 
-def table(fitted: Fitted, ranking: Ranking, *, fitted_here: bool) -> pd.DataFrame:
-    found = measures(ranking, risks=fitted.has_risks)
+def performance(info: ModelInfo, ranking: Ranking, *, fitted_here: bool) -> pd.DataFrame:
+    found = measures(ranking, risks=info.has("risks"))
     estimate, error = np.array(list(found.values())).T
     if fitted_here:
         # On the rows that it was fitted to, a model is calibrated by construction.
         error[1:] = np.nan
-    margin = special.ndtri((1 + fitted.options.level) / 2) * error
+    margin = critical_value(info.options.level) * error
     low, high = estimate - margin, estimate + margin
     low[0], high[0] = np.clip([low[0], high[0]], 0, 1)
     columns = {"estimate": estimate, "std_error": error, "conf_low": low, "conf_high": high}
     return pd.DataFrame(columns, pd.Index(list(found), name="measure"))
 
 
-def apparent(fitted: Fitted) -> pd.DataFrame:
-    return fitted.remembered(
-        "performance", lambda _: table(fitted, own_ranking(fitted), fitted_here=True)
-    )
-
-
-class External(NamedTuple):
-    ranking: Ranking
-    totals: Totals
-    source: str
-
-
-def external(fitted: Fitted, data: object) -> External:
+def new_sample(fit: Fit, data: object) -> Sample:
     """New rows are read as the fitted ones were, with the same weights, clusters and sampling."""
-    own = fitted.options
-    outcome = fitted.outcome
-    request = request_for(fitted, (*outcome.variables, *own.design_columns))
+    own = fit.info.options
+    outcome = fit.info.outcome
+    request = request_for(fit, (*outcome.variables, *own.design_columns))
     scheduler = own.scheduler if has_partitions(data, own.scheduler) else None
     tables, head = open_tables(data, request, scheduler)
-    from_file = head.source != "the data"
+    from_file = head.file is not None
     # What goes to other processes must not carry the fitted rows with it.
-    inference = replace(fitted.inference, fit=None)
-    bare = replace(
-        fitted, inference=inference, sample=None, results={"variables": variables(fitted)}
-    )
+    bare = Fit(fit.info, fit.coefficients, described=fit.variables)
     tables = tables.map(lambda rows: conformed(bare, rows, from_file=from_file))
-    sample = sample_for(Recipe(outcome, fitted.design, own), tables, head.source)
-    estimates = fitted.estimates
+    sample = sample_for(Recipe(outcome, fit.design, own), tables, head.source)
+    estimates = fit.coefficients
     if len(estimates.aliased):
         outside = sample.chunks.sum(
             lambda c: [
@@ -162,4 +147,4 @@ def external(fitted: Fitted, data: object) -> External:
                 f"The model cannot predict {outside[0]}, which depends on a "
                 "term that was not estimable. Remove such rows, or the term."
             )
-    return External(rank(fitted, sample), sample.totals, head.source)
+    return replace(sample, file=head.file)

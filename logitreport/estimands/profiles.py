@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, NamedTuple, TypeVar
@@ -10,14 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from logitreport.sample.new_values import as_fitted, as_scalar, typed_column
-from logitreport.estimators.fit import Fitted
-from logitreport.sample.variables import Spread, variables
 from logitreport.data.names import fold
 from logitreport.data.read import read_table
-from logitreport.data.table import Categories, Column, Floats, Integers, Numbers, Request, Table
+from logitreport.data.table import Categories, Column, Request, Table
 from logitreport.errors import DataError, listed, suggestion
-from logitreport.checks.findings import Finding
+from logitreport.estimators.fit import Fit
 from logitreport.formula.syntax import Scalar
 from logitreport.formula.values import (
     label_of,
@@ -25,6 +22,7 @@ from logitreport.formula.values import (
     typed_label,
 )
 from logitreport.options import FitOptions
+from logitreport.sample.new_values import as_fitted, as_scalar, typed_column
 
 T = TypeVar("T")
 Profile = Mapping[str, Scalar]
@@ -35,15 +33,15 @@ class Profiles(NamedTuple):
     index: "pd.Index[Any]"  # type: ignore[assignment]  # hides tuple.index
 
 
-def typical(fitted: Fitted) -> dict[str, Scalar]:
-    return {name: variable.typical for name, variable in variables(fitted).items()}
+def typical(fit: Fit) -> dict[str, Scalar]:
+    return {name: variable.typical for name, variable in fit.variables.items()}
 
 
-def table_of(fitted: Fitted, profiles: Sequence[Profile]) -> Table:
+def table_of(fit: Fit, profiles: Sequence[Profile]) -> Table:
     """Profiles of our own making. What they leave out is typical."""
     columns = {
         name: variable.column([profile.get(name, variable.typical) for profile in profiles])
-        for name, variable in variables(fitted).items()
+        for name, variable in fit.variables.items()
     }
     return Table(columns, np.arange(1, len(profiles) + 1), "the profiles")
 
@@ -59,23 +57,21 @@ def values_of(table: Table) -> list[dict[str, Scalar]]:
     return [{name: columns[name][row] for name in columns} for row in range(len(table))]
 
 
-def request_for(
-    fitted: Fitted, also: Sequence[str] = (), layout: FitOptions | None = None
-) -> Request:
+def request_for(fit: Fit, also: Sequence[str] = (), layout: FitOptions | None = None) -> Request:
     """How to read new rows: their values as in the fit, and their file as `layout` says.
 
     The fitted file's sheet, encoding, decimal mark and skipped rows say nothing of another file.
     """
     layout = layout or FitOptions()
-    known = variables(fitted)
+    known = fit.variables
     text = frozenset(name for name, variable in known.items() if variable.holds == "text")
     names = tuple(dict.fromkeys((*known, *also)))
     return Request(
         names,
         factors=text,
         text=text,
-        missing=_by_variable(fitted.options.missing, names),
-        recode=_by_variable(fitted.options.recode, names),
+        missing=_by_variable(fit.info.options.missing, names),
+        recode=_by_variable(fit.info.options.recode, names),
         sheet=layout.sheet,
         encoding=layout.encoding,
         decimal=layout.decimal,
@@ -110,18 +106,18 @@ def _records(given: object) -> tuple[list[Mapping[Any, Any]], "pd.Index[Any]"] |
 
 
 def read_profiles(
-    fitted: Fitted, given: object, *, fill: bool = False, layout: FitOptions | None = None
+    fit: Fit, given: object, *, fill: bool = False, layout: FitOptions | None = None
 ) -> Profiles:
     """With `fill`, a variable that a profile leaves out is typical; the caller must show it."""
     if (records := _records(given)) is not None:
-        table = _from_records(fitted, records[0], fill)
-        return Profiles(conformed(fitted, table), records[1])
+        table = _from_records(fit, records[0], fill)
+        return Profiles(conformed(fit, table), records[1])
     if isinstance(given, Mapping):
         given = _recycled(given)
     from_file = isinstance(given, str | os.PathLike)
-    table = read_table(given, replace(request_for(fitted, layout=layout), scored=True))
+    table = read_table(given, replace(request_for(fit, layout=layout), scored=True))
     index = given.index if isinstance(given, pd.DataFrame) else pd.RangeIndex(len(table))
-    return Profiles(conformed(fitted, table, from_file=from_file), index)
+    return Profiles(conformed(fit, table, from_file=from_file), index)
 
 
 def _recycled(columns: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -131,8 +127,8 @@ def _recycled(columns: Mapping[Any, Any]) -> dict[Any, Any]:
     return {name: listed_out.get(name, [value] * size) for name, value in columns.items()}
 
 
-def _from_records(fitted: Fitted, records: Sequence[Mapping[Any, Any]], fill: bool) -> Table:
-    known = variables(fitted)
+def _from_records(fit: Fit, records: Sequence[Mapping[Any, Any]], fill: bool) -> Table:
+    known = fit.variables
     for row in records:
         absent = [name for name in known if name not in row]
         if (absent or fill) and (unknown := [str(name) for name in row if name not in known]):
@@ -150,7 +146,7 @@ def _from_records(fitted: Fitted, records: Sequence[Mapping[Any, Any]], fill: bo
             )
     columns = {}
     for name, variable in known.items():
-        codes = {read_label(typed_label(code)) for code in fitted.options.missing.get(name, ())}
+        codes = {read_label(typed_label(code)) for code in fit.info.options.missing.get(name, ())}
         values = [as_scalar(variable, row.get(name, variable.typical)) for row in records]
         if codes:
             values = [None if read_label(label_of(value)) in codes else value for value in values]
@@ -158,37 +154,8 @@ def _from_records(fitted: Fitted, records: Sequence[Mapping[Any, Any]], fill: bo
     return Table(columns, np.arange(1, len(records) + 1), "the profiles")
 
 
-def conformed(fitted: Fitted, table: Table, *, from_file: bool = False) -> Table:
-    known = variables(fitted)
+def conformed(fit: Fit, table: Table, *, from_file: bool = False) -> Table:
+    known = fit.variables
     return table.with_columns(
         {name: as_fitted(known[name], table.columns[name], from_file) for name in known}
     )
-
-
-def _beyond(fitted: Fitted, table: Table) -> Iterator[tuple[str, Spread, Floats, Integers]]:
-    """Each variable that leaves its fitted range, with those values and their rows."""
-    for name, variable in variables(fitted).items():
-        column, spread = table.columns[name], variable.spread
-        if spread is not None and isinstance(column, Numbers):
-            values = column.values
-            if len(rows := np.flatnonzero((values < spread.minimum) | (values > spread.maximum))):
-                yield name, spread, values[rows], rows
-
-
-def outside_range(fitted: Fitted, table: Table) -> list[str]:
-    """For each row, the names of the variables that lie outside their fitted range."""
-    names = [""] * len(table)
-    for name, _, _, rows in _beyond(fitted, table):
-        for row in rows.tolist():
-            names[row] += f", {name}" if names[row] else name
-    return names
-
-
-def extrapolation(fitted: Fitted, table: Table) -> tuple[Finding, ...]:
-    outside = {
-        name: f"{name} = {listed(np.unique(values).tolist(), 3)} "
-        f"(range {spread.minimum:.6g} to {spread.maximum:.6g})"
-        for name, spread, values, _ in _beyond(fitted, table)
-    }
-    details = {"values": list(outside.values()), "variables": list(outside)}
-    return (Finding("extrapolation", "warning", details),) if outside else ()

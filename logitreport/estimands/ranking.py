@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from logitreport.estimators.fit import Fitted
-from logitreport.estimators.maximum_likelihood import working_chunks, working_coefficients
-from logitreport.sample.sample import Chunk, Sample
 from logitreport.data.table import Floats
 from logitreport.engine.likelihood import Block, risk
+from logitreport.estimators.fit import Fit
 from logitreport.rows.matrix import Matrix
 from logitreport.rows.source import Threads
 from logitreport.rows.tally import Tally
+from logitreport.sample.chunks import Chunk
+from logitreport.sample.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +54,11 @@ def tied(log_odds: Floats) -> Floats:
     return np.round(log_odds * 2.0**33) * 2.0**-33
 
 
-def rank(fitted: Fitted, sample: Sample) -> Ranking:
-    beta, chunks, totals = fitted.estimates.coefficients, sample.chunks, sample.totals
-    if sample is fitted.sample:
+def rank(fit: Fit, sample: Sample) -> Ranking:
+    beta, chunks, totals = fit.coefficients.values, sample.chunks, sample.totals
+    if sample is fit.sample and fit.scoring:
         # In working coordinates a large predictor adds no rounding that could break a tie.
-        fit, beta = working_coefficients(fitted, "This measure")
-        chunks = working_chunks(fit)
+        beta, chunks = fit.scoring.beta, fit.scoring.chunks
 
     def of_chunk(chunk: Chunk) -> Tally:
         log_odds = tied(chunk.log_odds(beta) - totals.oversampling)
@@ -72,10 +71,6 @@ def rank(fitted: Fitted, sample: Sample) -> Ranking:
         events,
         others,
         totals.population_weights,
-        fitted.options.independent,
+        fit.info.has("independence"),
         tally.slack,
     )
-
-
-def own_ranking(fitted: Fitted) -> Ranking:
-    return fitted.remembered("ranking", lambda _: rank(fitted, fitted.rows("This measure")))

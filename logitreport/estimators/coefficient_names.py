@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from logitreport.estimators.sandwich import symmetric_root
 from logitreport.data.names import tidy
 from logitreport.data.numerals import as_float
 from logitreport.data.table import Floats
 from logitreport.errors import OptionError, listed
+from logitreport.estimators.sandwich import symmetric_root
 from logitreport.formula.design import INTERCEPT, Design, Predictor
 
 _INTERCEPTS = (f"({INTERCEPT})", INTERCEPT.lower(), "const", "_cons")

@@ -1,38 +1,28 @@
-"""Coefficients with their covariance, and Wald inference. Nothing here needs rows."""
+"""Coefficients with their covariance, and which combinations of them can be estimated."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from logitreport.data.table import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Estimates:
-    coefficients: Floats
+class Coefficients:
+    values: Floats
     """Zero where aliased."""
     root: Floats | None
     """S with S·S' the covariance, from which a combination's variance loses no digits."""
     null: Floats
     """One column for each aliased coefficient: a change that moves no fitted row's log-odds."""
     aliased: NDArray[np.intp]
-    level: float = 0.95
-    df: int | None = None
-    """The degrees of freedom of t, with clusters."""
     constant: Floats | None = None
     """After Firth's fit, the direction in which the intercept was then re-estimated."""
     contrast_root: Floats | None = None
     """With `constant`: Firth's own covariance, which holds for what that did not move."""
     unseen: Floats | None = None
     """Like `root`, for what rests on a single cluster, which robust errors cannot measure."""
-
-    @cached_property
-    def critical(self) -> float:
-        tail = (1 + self.level) / 2
-        return float(special.ndtri(tail) if self.df is None else special.stdtrit(self.df, tail))
 
     def estimable(self, combinations: Floats) -> NDArray[np.bool_]:
         leak, size = combinations @ self.null, np.abs(combinations) @ np.abs(self.null)
@@ -60,20 +50,6 @@ class Estimates:
         firth = np.linalg.norm(combinations @ self.contrast_root, axis=1)
         return np.where(self.corrected(combinations), errors, firth)
 
-    def wald(self, estimate: Floats, error: Floats) -> dict[str, Floats]:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            statistic = estimate / error
-        tail = -np.abs(statistic)
-        return {
-            "estimate": estimate,
-            "std_error": error,
-            "statistic": statistic,
-            "p_value": 2
-            * (special.ndtr(tail) if self.df is None else special.stdtr(self.df, tail)),
-            "conf_low": estimate - self.critical * error,
-            "conf_high": estimate + self.critical * error,
-        }
-
     def wald_statistic(self, combinations: Floats) -> float:
         """NaN if the covariance is too poor in rank, as with fewer clusters than restrictions."""
         root = self.root if self.contrast_root is None else self.contrast_root
@@ -82,22 +58,13 @@ class Estimates:
         spread = combinations @ root
         sizes = np.linalg.norm(spread, axis=1) + 1e-300
         whitened, _, rank, _ = np.linalg.lstsq(
-            spread / sizes[:, None], combinations @ self.coefficients / sizes, rcond=1e-12
+            spread / sizes[:, None], combinations @ self.values / sizes, rcond=1e-12
         )
-        too_many = self.df is not None and len(combinations) > self.df
-        return np.nan if rank < len(combinations) or too_many else float(whitened @ whitened)
-
-    def joint_p_value(self, statistic: float, df: int) -> float:
-        """From chi-squared or, with clusters, from F."""
-        if not df:
-            return np.nan
-        if self.df is None:
-            return float(special.chdtrc(df, statistic))
-        return float(special.fdtrc(df, self.df, statistic / df))
+        return np.nan if rank < len(combinations) else float(whitened @ whitened)
 
     def restriction(self, columns: list[int]) -> Floats:
         """The estimable combinations that are zero in the model without these columns."""
-        picked = np.zeros((len(columns), len(self.coefficients)))
+        picked = np.zeros((len(columns), len(self.values)))
         picked[np.arange(len(columns)), columns] = 1
         leaks = self.null[columns]
         touched = leaks.any(axis=1)

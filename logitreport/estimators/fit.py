@@ -1,64 +1,121 @@
-"""All that is known of one model. Every analysis is a function of this record."""
+"""The one interface to a model, whatever estimated it and whether or not it still has its rows."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from logitreport.estimators.coefficients import Estimates
-from logitreport.estimators.profile_likelihood import Inference, needs_rows
-from logitreport.sample.outcome import Outcome
-from logitreport.sample.sample import Sample, Totals
-from logitreport.errors import NotAvailableError
-from logitreport.checks.findings import Finding
+import numpy as np
+from scipy import special
+
+from logitreport.data.table import Floats
+from logitreport.estimators.coefficients import Coefficients
+from logitreport.estimators.estimates import DegreesOfFreedom, Estimates, JointTest
+from logitreport.estimators.info import ModelInfo
+from logitreport.estimators.profile_likelihood import ProfileLikelihood
+from logitreport.estimators.scoring import Scoring
 from logitreport.formula.design import Design
-from logitreport.options import FitOptions
+from logitreport.sample.sample import Sample
+from logitreport.sample.variables import Variable
 
-T = TypeVar("T")
+K = TypeVar("K")
+Quantities = Callable[[Sample, Floats], Mapping[K, tuple[Floats, Floats]]]
+"""From a sample and coefficients to named averages over the rows, each with its gradients."""
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
-    formula: str
-    options: FitOptions
-    outcome: Outcome
-    design: Design
-    inference: Inference
-    method: str
-    """"ml", "firth" or "published"."""
-    totals: Totals | None = None
+class Fit:
+    """Inference is Wald's, from the coefficients' covariance, unless there is a `profile`.
+
+    An estimator whose inference is neither overrides the methods that differ.
+    """
+
+    info: ModelInfo
+    coefficients: Coefficients
     sample: Sample | None = None
-    findings: tuple[Finding, ...] = ()
-    source: str = ""
-    inputs: tuple[str, ...] = ()
-    """The files that it came from, which no output may overwrite. Never shown or saved."""
-    labels: Mapping[str, str] = field(default_factory=dict)
-    knot_rank_error: float = 0.0
-    """Above zero if the formula used approximate quantiles: the bound on their rank, as a share."""
-    results: dict[str, Any] = field(default_factory=dict)
-    """What has been computed so far. A model without rows is given here what it can know."""
+    scoring: Scoring | None = None
+    profile: ProfileLikelihood | None = None
+    described: Mapping[str, Variable] | None = None
+    """The variables, where they are not to be learned from the sample."""
 
     @property
-    def estimates(self) -> Estimates:
-        return self.inference.estimates
+    def design(self) -> Design:
+        return self.info.design
 
     @property
-    def has_risks(self) -> bool:
-        return not self.options.case_control or self.options.prevalence is not None
+    def variables(self) -> Mapping[str, Variable]:
+        return self.rows().variables if self.described is None else self.described
 
-    def require_risks(self, what: str) -> None:
-        if not self.has_risks:
-            raise NotAvailableError(
-                f"{what} cannot be estimated from a case-control sample, where the share of cases "
-                "was chosen by design. Give prevalence, or use odds ratios."
-            )
-
-    def rows(self, what: str) -> Sample:
-        if self.sample is None:
-            raise needs_rows(what)
+    def rows(self, result: str = "") -> Sample:
+        self.info.require(result, "rows")
+        assert self.sample is not None
         return self.sample
 
-    def remembered(self, name: str, compute: Callable[["Fitted"], T]) -> T:
-        if name not in self.results:
-            self.results[name] = compute(self)
-        result: T = self.results[name]
-        return result
+    def scored(self, result: str = "") -> Scoring:
+        self.info.require(result, "scoring")
+        assert self.scoring is not None
+        return self.scoring
+
+    def degrees_of_freedom(self, combinations: Floats) -> DegreesOfFreedom:
+        """Those of each combination's t statistic."""
+        return self.info.df
+
+    def linear(
+        self,
+        combinations: Floats,
+        shifts: Floats | float = 0.0,
+        *,
+        wald: bool = False,
+        check: bool = True,
+    ) -> Estimates:
+        """Estimates `combinations`·β + `shifts`. With `check`, what is not estimable is NaN."""
+        beta = self.coefficients
+        usable = np.asarray(np.isfinite(combinations).all(axis=1))
+        combinations = np.where(usable[:, None], combinations, 0)
+        if check:
+            usable &= beta.estimable(combinations)
+        shifts = np.where(usable, shifts, np.nan)
+        errors = np.where(usable, beta.contrast_errors(combinations), np.nan)
+        found = self._wald(combinations @ beta.values + shifts, errors, combinations)
+        if wald or self.profile is None:
+            return found
+        rows = np.flatnonzero((errors > 0) & ~beta.corrected(combinations))
+        low, high, statistic = columns = np.array(
+            [found.conf_low, found.conf_high, found.statistic**2]
+        )
+        columns[:, rows] = self.profile.limits_and_tests(combinations[rows], shifts[rows])
+        return replace(found, statistic=statistic, conf_low=low, conf_high=high, chi_squared=True)
+
+    def smooth(self, values: Floats, gradients: Floats) -> Estimates:
+        """Gives smooth functions of β their errors by the delta method. NaN values have none."""
+        errors = np.where(np.isnan(values), np.nan, self.coefficients.errors(gradients))
+        return self._wald(values, errors, gradients)
+
+    def averaged(self, quantities: Quantities[K]) -> dict[K, Estimates]:
+        """Estimates averages over the sample, such as standardised risks and slopes."""
+        with np.errstate(all="ignore"):
+            found = quantities(self.rows("new_effects"), self.coefficients.values)
+            return {name: self.smooth(*each) for name, each in found.items()}
+
+    def joint(self, restrictions: Sequence[Floats], *, wald: bool = False) -> list[JointTest]:
+        """Tests, for each matrix of independent rows, that they are all zero."""
+        if wald or self.profile is None:
+            statistics = [
+                self.coefficients.wald_statistic(m) if len(m) else 0 for m in restrictions
+            ]
+        else:
+            statistics = self.profile.statistics(restrictions)
+        return list(map(self.test, statistics, map(len, restrictions)))
+
+    def test(self, statistic: float, df: int) -> JointTest:
+        """Refers a statistic to chi-squared or, if the model has degrees of freedom, to F."""
+        own = self.info.df
+        if not 0 < df <= (np.inf if own is None else own):
+            return JointTest(np.nan, df, np.nan)
+        tail = (
+            special.chdtrc(df, statistic) if own is None else special.fdtrc(df, own, statistic / df)
+        )
+        return JointTest(statistic, df, float(tail))
+
+    def _wald(self, values: Floats, errors: Floats, gradients: Floats) -> Estimates:
+        df = self.degrees_of_freedom(gradients)
+        return Estimates.wald(values, errors, self.info.options.level, df)

@@ -1,114 +1,77 @@
-"""Intervals and tests by the model's one method, computed when first asked for and remembered."""
+"""Intervals and tests from the profile likelihood."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
-from logitreport.estimators.coefficients import Estimates
 from logitreport.data.table import Floats
-from logitreport.engine.fit import Fit
+from logitreport.engine.fit import Maximum
 from logitreport.engine.profile import Profile
-from logitreport.engine.scoring import Search
-from logitreport.errors import NotAvailableError
+from logitreport.estimators.estimates import critical_value
+from logitreport.estimators.info import required, unavailable
+from logitreport.options import FitOptions
+
+Question = tuple[str, Floats, float]
+"""Either "bound", a combination and a z; or "test", a restriction and its value."""
 
 
-class JointTest(NamedTuple):
-    statistic: float
-    """On the chi-squared scale."""
-    df: int
-    p_value: float
-
-
-def needs_rows(what: str) -> NotAvailableError:
-    return NotAvailableError(
-        f"{what} needs the rows that the model was fitted to, and this model has none. "
-        "Fit it to the data again with logitreport.fit."
-    )
-
-
-def _key(combinations: Floats) -> str:
+def _spelled(combinations: Floats) -> str:
     rows = ([f"{i}:{row[i]:.13g}" for i in np.flatnonzero(row)] for row in combinations)
     return "; ".join(" ".join(row) for row in rows)
 
 
 @dataclass(frozen=True, eq=False)
-class Inference:
-    method: str
-    """"likelihood", "wald", "robust", or "none" for a model without a covariance."""
-    estimates: Estimates
-    fit: Fit | None = None
-    known: dict[str, float] = field(default_factory=dict)
-    """Likelihood results by what was asked. A saved model keeps them, and so its tables."""
+class ProfileLikelihood:
+    level: float
+    maximum: Maximum | None
+    """Without one, as for a saved model, only the questions in `answers` can be answered."""
+    answers: dict[str, float] = field(default_factory=dict)
 
-    def _solve(self, asked: dict[str, tuple[str, Floats, float]]) -> None:
-        missing = {key: request for key, request in asked.items() if key not in self.known}
-        if not missing:
-            return
-        if self.fit is None:
-            raise needs_rows("A new likelihood-based interval or test")
-        profile, basis = Profile(self.fit), self.fit.coordinates.basis
+    def _answered(self, questions: Mapping[str, Question]) -> Mapping[str, float]:
+        """Solves all new questions together, so that they share their passes over the rows."""
+        if new := {key: each for key, each in questions.items() if key not in self.answers}:
+            maximum = required(self.maximum or unavailable("profile_likelihood", "no_rows"))
+            profile, basis = Profile(maximum), maximum.coordinates.basis
+            searches = [
+                profile.bound((rows @ basis)[0], value)
+                if kind == "bound"
+                else profile.statistic(rows @ basis, np.full(len(rows), value))
+                for kind, rows, value in new.values()
+            ]
+            self.answers.update(zip(new, profile.solve(searches), strict=True))
+        return self.answers
 
-        def search(kind: str, combinations: Floats, value: float) -> Search[float]:
-            working = combinations @ basis
-            if kind == "bound":
-                return profile.bound(working[0], value)
-            return profile.statistic(working, np.full(len(working), value))
-
-        results = profile.solve([search(*request) for request in missing.values()])
-        self.known.update(zip(missing, results, strict=True))
-
-    def table(
-        self, combinations: Floats, shifts: Floats | float = 0.0, *, check: bool = True
-    ) -> dict[str, Floats]:
-        """The result vocabulary for `combinations`·β + `shifts`; with `check`, if estimable."""
-        estimates = self.estimates
-        usable = np.asarray(np.isfinite(combinations).all(axis=1))
-        combinations = np.where(usable[:, None], combinations, 0)
-        if check:
-            usable &= estimates.estimable(combinations)
-        shifts = np.where(usable, shifts, np.nan)
-        errors = np.where(usable, estimates.contrast_errors(combinations), np.nan)
-        table = estimates.wald(combinations @ estimates.coefficients + shifts, errors)
-        if self.method != "likelihood":
-            return table
-        table["statistic"] **= 2
-        asked, rows = {}, []
-        for row in np.flatnonzero((errors > 0) & ~estimates.corrected(combinations)):
-            # Multiples of one combination, such as a slope per 1 and per 10, share their results.
-            scale = combinations[row, np.flatnonzero(combinations[row])[0]]
-            direction, null = combinations[[row]] / scale, -shifts[row] / scale + 0.0
-            name = _key(direction)
-            keys = (f"low {name}", f"high {name}", f"test {name} = {null:.13g}")
-            asked[keys[0]] = ("bound", direction, -estimates.critical)
-            asked[keys[1]] = ("bound", direction, estimates.critical)
-            asked[keys[2]] = ("test", direction, null)
-            rows.append((row, scale, keys))
-        self._solve(asked)
-        for row, scale, (low, high, test) in rows:
-            limits = [self.known[key] * scale + shifts[row] for key in (low, high)]
-            table["conf_low"][row], table["conf_high"][row] = limits[:: 1 if scale > 0 else -1]
-            table["statistic"][row] = self.known[test]
-        table["p_value"] = special.chdtrc(1, table["statistic"])
-        return table
-
-    def joint(self, restrictions: Sequence[Floats]) -> list[JointTest]:
-        """For each matrix of independent rows, the test that they are all zero."""
-        if self.method == "likelihood":
-            keys = [f"test {_key(matrix)} = 0" for matrix in restrictions]
-            pairs = list(zip(keys, restrictions, strict=True))
-            self._solve({key: ("test", matrix, 0.0) for key, matrix in pairs if len(matrix)})
-            statistics = [self.known[key] if len(matrix) else 0.0 for key, matrix in pairs]
-        else:
-            statistics = [self.estimates.wald_statistic(m) if len(m) else 0.0 for m in restrictions]
-        return [
-            self.test(statistic, len(matrix))
-            for statistic, matrix in zip(statistics, restrictions, strict=True)
+    def limits_and_tests(self, combinations: Floats, shifts: Floats) -> Floats:
+        """Gives the lower limits, upper limits and chi-squared statistics as three array rows."""
+        z = float(critical_value(self.level))
+        questions: dict[str, Question] = {}
+        asked = []
+        for row, shift in zip(combinations, shifts, strict=True):
+            # Multiples of one combination, such as a slope per 1 and per 10, share their answers.
+            scale = row[np.flatnonzero(row)[0]]
+            direction, null = row[None] / scale, -shift / scale + 0.0
+            name = _spelled(direction)
+            low, high, test = f"low {name}", f"high {name}", f"test {name} = {null:.13g}"
+            questions |= {low: ("bound", direction, -z), high: ("bound", direction, z)}
+            questions[test] = ("test", direction, null)
+            asked.append(
+                (low, high, test, scale, shift) if scale > 0 else (high, low, test, scale, shift)
+            )
+        known = self._answered(questions)
+        found = [
+            (known[low] * scale + shift, known[high] * scale + shift, known[test])
+            for low, high, test, scale, shift in asked
         ]
+        return np.reshape(found, (-1, 3)).T
 
-    def test(self, statistic: float, df: int) -> JointTest:
-        return JointTest(
-            statistic if df else np.nan, df, self.estimates.joint_p_value(statistic, df)
-        )
+    def statistics(self, restrictions: Sequence[Floats]) -> list[float]:
+        """Gives each restriction's likelihood-ratio statistic."""
+        keyed = [(f"test {_spelled(matrix)} = 0", matrix) for matrix in restrictions]
+        known = self._answered({key: ("test", matrix, 0.0) for key, matrix in keyed if len(matrix)})
+        return [known[key] if len(matrix) else 0.0 for key, matrix in keyed]
+
+
+def profile_for(options: FitOptions, maximum: Maximum) -> ProfileLikelihood | None:
+    is_wanted = options.inference_used == "likelihood"
+    return ProfileLikelihood(options.level, maximum) if is_wanted else None

@@ -5,20 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from logitreport.estimators.coefficients import Estimates
-from logitreport.estimators.fit import Fitted
-from logitreport.sample.groups import around, features_of, thresholds
-from logitreport.estimators.profile_likelihood import Inference
-from logitreport.sample.outcome import freeze_outcome
+from logitreport.data.table import Categories, Numbers, Table
+from logitreport.errors import FormulaError, OptionError, suggestion
 from logitreport.estimators.coefficient_names import (
     Mentions,
     checked_coefficients,
     covariance_root,
     positions_of,
 )
-from logitreport.sample.variables import Spread, Variable, kind_of, variables, with_groups
-from logitreport.data.table import Categories, Numbers, Table
-from logitreport.errors import FormulaError, OptionError, suggestion
+from logitreport.estimators.coefficients import Coefficients
+from logitreport.estimators.fit import Fit
+from logitreport.estimators.info import ModelInfo
 from logitreport.formula.design import Design, Predictor, freeze_design
 from logitreport.formula.evaluate import evaluate, label_of, vector
 from logitreport.formula.learn import Learner, Levels
@@ -38,11 +35,14 @@ from logitreport.formula.terms import expand
 from logitreport.formula.values import typed_label
 from logitreport.options import FitOptions, PublishedOptions
 from logitreport.rows.source import Threads
+from logitreport.sample.groups import around, features_of, thresholds
+from logitreport.sample.outcome import freeze_outcome
+from logitreport.sample.variables import Spread, Variable, kind_of, with_groups
 
 
 def published_model(
     formula: str, coefficients: object, covariance: object, options: PublishedOptions
-) -> Fitted:
+) -> Fit:
     left, right = parse(formula)
     if "." in names_in(left, right):
         raise FormulaError('Without data, "." stands for nothing. Name the predictors.')
@@ -78,19 +78,10 @@ def published_model(
     order = positions_of(design, list(given))
     root = None if covariance is None else covariance_root(covariance, design, order)
     values = np.array(list(given.values()))[order]
-    estimates = Estimates(values, root, np.zeros((design.width, 0)), np.arange(0), options.level)
-    described = {name: _described(bare[name], design) for name in design.variables}
-    inference = Inference("none" if root is None else "wald", estimates)
-    fit_options = FitOptions(level=options.level)
-    return Fitted(
-        formula,
-        fit_options,
-        outcome,
-        design,
-        inference,
-        "published",
-        results={"variables": described},
-    )
+    beta = Coefficients(values, root, np.zeros((design.width, 0)), np.arange(0))
+    inference, asked = "none" if root is None else "wald", FitOptions(level=options.level)
+    info = ModelInfo(formula, asked, outcome, design, "published", inference)
+    return Fit(info, beta, described={n: _described(bare[n], design) for n in design.variables})
 
 
 def _bare(name: str, options: PublishedOptions, mentions: Mentions, textual: bool) -> Variable:
@@ -176,9 +167,9 @@ def _described(variable: Variable, design: Design) -> Variable:
     return replace(variable, typical=variable.groups[0].value) if variable.groups else variable
 
 
-def spanning_profiles(fitted: Fitted, table: Table) -> tuple[Fitted, list[str]]:
+def spanning_profiles(fit: Fit, table: Table) -> tuple[Fit, list[str]]:
     """Lets the profiles stand in for ranges that were not given. Also says for which variables."""
-    described, spanned = dict(variables(fitted)), []
+    described, spanned = dict(fit.variables), []
     for name, variable in described.items():
         column = table.columns[name]
         if (
@@ -189,10 +180,10 @@ def spanning_profiles(fitted: Fitted, table: Table) -> tuple[Fitted, list[str]]:
             continue
         values = column.values[~column.missing()].tolist()
         if set(values) == {0, 1}:
-            described[name] = _described(replace(variable, levels=(0.0, 1.0)), fitted.design)
+            described[name] = _described(replace(variable, levels=(0.0, 1.0)), fit.design)
         elif len(set(values)) > 1:
             described[name] = _spanning(variable, values)
             spanned.append(name)
         else:
             described[name] = replace(variable, typical=values[0])
-    return replace(fitted, results={"variables": described}), spanned
+    return replace(fit, described=described), spanned

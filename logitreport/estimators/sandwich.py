@@ -1,23 +1,37 @@
-"""The middle of the sandwich covariance, for individuals or for clusters."""
+"""The sandwich covariance, for individuals or for clusters."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from logitreport.sample.sample import CLUSTER, Chunk
 from logitreport.data.table import Floats, Numbers
 from logitreport.engine.likelihood import risk
 from logitreport.errors import DataError
+from logitreport.estimators.coefficients import Coefficients
+from logitreport.estimators.scoring import Scoring
 from logitreport.rows.source import Source
 from logitreport.rows.tally import Tally
+from logitreport.sample.chunks import CLUSTER, Chunk
 
 
 class Meat(NamedTuple):
     matrix: Floats
     """With the factor G / (G − 1)."""
     clusters: int
+
+
+def robust(scoring: Scoring, *, clustered: bool) -> tuple[Coefficients, int | None]:
+    """Gives the coefficients with their robust covariance, and the number of any clusters."""
+    root, middle = scoring.maximum.root, meat(scoring.chunks, scoring.beta, clustered=clustered)
+    coefficients = scoring.coefficients(root @ symmetric_root(root.T @ middle.matrix @ root))
+    if not clustered:
+        return coefficients, None
+    directions = within_one_cluster(scoring.chunks, scoring.beta, root, middle)
+    unseen = scoring.maximum.coordinates.basis @ directions if directions.size else None
+    return replace(coefficients, unseen=unseen), middle.clusters
 
 
 def _cluster_scores(

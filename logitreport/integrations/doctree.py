@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from docutils import nodes
 
 from logitreport.document import blocks
-from logitreport.document.wording import one_line
+from logitreport.document.wording import Text, one_line
 from logitreport.integrations.library import (
     ADMONITIONS,
     IGNORED_BY_MATHJAX,
@@ -42,12 +42,12 @@ class Doctree:
                     inner.extend(self._block(block))
         return made
 
-    def _heading(self, text: str, parent: Parent) -> Parent:
+    def _heading(self, text: Text, parent: Parent) -> Parent:
         if not self.sections_allowed:
             parent.append(nodes.rubric("", "", plain_text(text)))
             return parent
         section = nodes.section("", nodes.title("", "", plain_text(text)))
-        section["names"].append(nodes.fully_normalize_name(text))
+        section["names"].append(nodes.fully_normalize_name(str(text)))
         self.register(section)
         parent.append(section)
         return section
@@ -76,9 +76,9 @@ class Doctree:
                 yield nodes.figure("", image, caption, classes=["logitreport-figure"])
 
 
-def plain_text(text: str) -> nodes.inline:
+def plain_text(text: Text) -> nodes.inline:
     """Kept from Sphinx's curling of quotes and dashes, and from MathJax."""
-    classes = IGNORED_BY_MATHJAX.split() if set(text) & set("\\$") else []
+    classes = IGNORED_BY_MATHJAX.split() if set(str(text)) & set("\\$") else []
     return nodes.inline("", one_line(text), classes=classes, support_smartquotes=False)
 
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from markdown.util import AtomicString
 
 from logitreport.document import blocks
-from logitreport.document.wording import one_line
+from logitreport.document.wording import Text, one_line
 from logitreport.integrations.library import (
     ADMONITIONS,
     IGNORED_BY_MATHJAX,
@@ -60,9 +60,9 @@ def _atomic(text: str) -> AtomicString:
     return AtomicString(text.replace("&", "&amp;"))
 
 
-def plain_text(text: str, after: str = "") -> Element:
+def plain_text(text: Text, after: str = "") -> Element:
     """In an element of its own, where no extension looks for markup or attribute lists."""
-    span = Element("span", {"class": IGNORED_BY_MATHJAX} if set(text) & set("\\$") else {})
+    span = Element("span", {"class": IGNORED_BY_MATHJAX} if set(str(text)) & set("\\$") else {})
     span.text = _atomic(one_line(text) + after)
     return span
 

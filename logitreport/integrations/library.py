@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from logitreport.builds.project import Project
+from logitreport.checks.findings import Finding
 from logitreport.commands.console import finding_line
 from logitreport.document.blocks import Calculator, Callout, Document, Equation, Figure, Table
-from logitreport.document.templates import environment
 from logitreport.document.wording import Wording
 from logitreport.errors import OptionError, suggestion
-from logitreport.checks.findings import Finding
 from logitreport.render.formats import svg_file
 from logitreport.render.layout import LOG_ODDS, Numbering, on_paper, signed_terms
-from logitreport.render.page import layout_wording
 from logitreport.report import Report, excerpt
 from logitreport.spec import model_named, picked, within
 
@@ -125,7 +123,7 @@ class Library:
         document = on_paper(document)
         if any(isinstance(b, Calculator) for each in document.sections for b in each.blocks):
             raise OptionError("A site cannot embed the calculator. Link to an HTML report instead.")
-        wording = layout_wording(environment(report._templates))
+        wording = report._wording()
         return Embedding(document, Numbering(document, wording), wording)
 
     def number(self, request: Request) -> str:

@@ -23,9 +23,9 @@ from mkdocs.plugins import BasePlugin, get_plugin_logger
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
 
+from logitreport.checks.findings import Finding
 from logitreport.document.blocks import Figure
 from logitreport.errors import LogitReportError
-from logitreport.checks.findings import Finding
 from logitreport.integrations.elements import elements, plain_text
 from logitreport.integrations.library import (
     STYLE_SHEET,

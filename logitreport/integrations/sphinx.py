@@ -14,9 +14,9 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective, SphinxRole
 
+from logitreport.checks.findings import Finding
 from logitreport.document.blocks import Figure
 from logitreport.errors import LogitReportError
-from logitreport.checks.findings import Finding
 from logitreport.integrations.doctree import Doctree, plain_text
 from logitreport.integrations.library import (
     STYLE_SHEET,
@@ -27,7 +27,8 @@ from logitreport.integrations.library import (
     read_request,
 )
 from logitreport.plots.canvas import to_png
-from logitreport.render.formats import svg_file, write_files
+from logitreport.render.formats import svg_file
+from logitreport.saving import save
 from logitreport.version import __version__
 
 T = TypeVar("T")
@@ -110,7 +111,7 @@ class Embed(SphinxDirective):
         draw, suffix = (svg_file, "svg") if _builds[env].takes_svg else (_png_file, "png")
         content = library.picture(figure, draw)
         path = Path(env.doctreedir, "logitreport", picture_name(figure, content, suffix))
-        write_files({path: content})
+        save([{path: content}], ())
         return "/" + Path(os.path.relpath(path, env.srcdir)).as_posix()
 
 
@@ -146,7 +147,7 @@ def _merge(app: Sphinx, env: BuildEnvironment, pages: list[str], other: BuildEnv
 
 def _add_style_sheet(app: Sphinx) -> None:
     if app.builder.format == "html":
-        write_files({Path(app.outdir, "_static", "logitreport.css"): STYLE_SHEET.read_bytes()})
+        save([{Path(app.outdir, "_static", "logitreport.css"): STYLE_SHEET.read_bytes()}], ())
         app.add_css_file("logitreport.css")
 
 

@@ -1,38 +1,26 @@
 """A document as one self-contained HTML file, or as a fragment of someone else's page."""
 
 import re
-from pathlib import Path
 
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
-from logitreport.document.blocks import Calculator, Document, Figure, Table
+from logitreport.document.blocks import Calculator, Figure, Table
 from logitreport.document.templates import template_errors
 from logitreport.document.wording import one_line
 from logitreport.plots import icons
 from logitreport.plots.canvas import to_svg
 from logitreport.render import layout
-from logitreport.render.page import Context, Page
+from logitreport.render.page import Page, Rendering
+from logitreport.storage import plain
 
 _PRINTED_LINE = 92
 """How many characters of a table fit across a printed page."""
 
 
-def to_html(
-    document: Document, templates: Path | None = None, context: Context | None = None
-) -> str:
-    """A whole page. `context` holds further names for a user's templates."""
-    return _fill("page", document, templates, context)
+def to_html(job: Rendering, template: str = "page") -> str:
+    """Makes a whole page or, for a notebook, a "fragment" that restyles nothing around it."""
 
-
-def to_html_fragment(
-    document: Document, templates: Path | None = None, context: Context | None = None
-) -> str:
-    """One element for a notebook or a site. It takes its host's colours and restyles nothing."""
-    return _fill("fragment", document, templates, context)
-
-
-def _fill(name: str, document: Document, templates: Path | None, context: Context | None) -> str:
     def source(file: str) -> Markup:
         """A style sheet or script as it stands, which spares compiling it as a template."""
         assert page.environment.loader
@@ -48,8 +36,8 @@ def _fill(name: str, document: Document, templates: Path | None, context: Contex
         "icons": _icons,
         "script_data": _script_data,
     }
-    page = Page(document, templates, "html/{}.html", _escape, {**values, **(context or {})})
-    return f"{page.fill(name).strip()}\n"
+    page = Page(job, "html/{}.html", _escape, values)
+    return f"{page.fill(template).strip()}\n"
 
 
 def _escape(value: object) -> Markup:
@@ -78,7 +66,7 @@ def _icons(total: int) -> dict[str, object] | None:
 def _script_data(calculator: Calculator) -> Markup:
     """JSON in which no label can end the script element."""
     paths = icons.svg_paths(calculator.out_of) if calculator.out_of <= icons.MOST_ICONS else []
-    data = vars(calculator) | {"fields": [*map(vars, calculator.fields)], "icons": paths}
+    data = plain(calculator) | {"icons": paths}
     return htmlsafe_json_dumps(data, separators=(",", ":"), allow_nan=False)
 
 

@@ -48,7 +48,7 @@ def signed_terms(equation: Equation) -> list[tuple[str, str]]:
     """Each summand as (sign, product). The first has its sign, if any, joined to it."""
     terms = []
     for summand in equation.summands:
-        product = " × ".join(filter(None, (summand.coefficient, *summand.factors)))
+        product = " × ".join(map(str, filter(None, (summand.coefficient, *summand.factors))))
         terms.append((MINUS if summand.negative else "+", one_line(product)))
     sign, product = terms[0] if terms else ("+", "0")
     return [("=", sign.strip("+") + product), *terms[1:]]
@@ -66,7 +66,7 @@ class Cell:
 
 def group_headings(table: Table) -> list[Cell]:
     """The row of headings above the columns' own. Empty where no column is in a group."""
-    runs = groupby(header.group for header in table.headers)
+    runs = groupby(str(header.group) for header in table.headers)
     cells = [Cell(group, span=len(list(run))) for group, run in runs]
     return cells if any(cell.text for cell in cells) else []
 
@@ -75,7 +75,7 @@ def body_cells(table: Table) -> list[tuple[Row, list[Cell]]]:
     """Each row with its cells laid out. A group's name runs on over the empty cells after it."""
     widest: list[Counter[str]] = [Counter() for _ in table.headers]
     for row in table.rows:
-        for column, text in zip(widest, row.cells, strict=True):
+        for column, text in zip(widest, map(str, row.cells), strict=True):
             column |= _before_point(text)
 
     def laid_out(row: Row) -> list[Cell]:
@@ -87,12 +87,12 @@ def body_cells(table: Table) -> list[tuple[Row, list[Cell]]]:
             )
             if header.align == "number" and text
             else Cell(text)
-            for header, column, text in zip(table.headers, widest, row.cells, strict=True)
+            for header, column, text in zip(table.headers, widest, map(str, row.cells), strict=True)
         ]
         if row.role != "group":
             return cells
         span = next((index for index, text in enumerate(row.cells) if index and text), len(cells))
-        return [Cell(row.cells[0], span=span), *cells[span:]]
+        return [Cell(cells[0].text, span=span), *cells[span:]]
 
     return [(row, laid_out(row)) for row in table.rows]
 
@@ -105,7 +105,9 @@ def _before_point(text: str) -> Counter[str]:
 
 def flat_headings(table: Table) -> list[str]:
     """Headings for a format that has one row of them."""
-    return [": ".join(filter(None, (header.group, header.text))) for header in table.headers]
+    return [
+        f"{each.group}: {each.text}" if each.group else str(each.text) for each in table.headers
+    ]
 
 
 def display_width(text: str) -> int:
@@ -118,7 +120,7 @@ def display_width(text: str) -> int:
 def column_widths(table: Table, break_intervals: bool = False) -> list[tuple[int, int]]:
     """For each column, in characters: the least it needs, and what spares its cells wrapping."""
     # Headings are bold, which takes about one character more.
-    least = [_longest_word(header.text) + 1 for header in table.headers]
+    least = [_longest_word(str(header.text)) + 1 for header in table.headers]
     most = least.copy()
     for row, cells in body_cells(table):
         index = 0

@@ -2,15 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import quote
 
 from markupsafe import Markup
 
-from logitreport.document.blocks import Document, Equation, Figure, Row, Table
+from logitreport.document.blocks import Equation, Figure, Row, Table
 from logitreport.render import layout
 from logitreport.render.markdown_text import bracketed, inline, opening
-from logitreport.render.page import Context, Page
+from logitreport.render.page import Page, Rendering
 
 _WIDEST_PADDING = 60
 
@@ -22,22 +21,8 @@ class Markdown:
     """Those that the text links to, by file name. None has been drawn yet."""
 
 
-def to_markdown(
-    document: Document, templates: Path | None = None, context: Context | None = None
-) -> str:
-    """Text that needs no other file: a figure's description stands in for its picture."""
-    return render_markdown(document, templates, context).text
-
-
-def render_markdown(
-    document: Document,
-    templates: Path | None = None,
-    context: Context | None = None,
-    *,
-    figure_prefix: str | None = None,
-    heading_offset: int = 0,
-) -> Markdown:
-    """Link each figure as `figure_prefix` + its file name, and lower headings by the offset."""
+def render_markdown(job: Rendering, figure_prefix: str | None = None) -> Markdown:
+    """Links each figure as `figure_prefix` and its file's name. Without one, it is described."""
     figures: dict[str, Figure] = {}
 
     def link(figure: Figure) -> Markup:
@@ -47,7 +32,7 @@ def render_markdown(
         return Markup(quote(f"{figure_prefix}{figure.name}.svg"))
 
     values = {
-        "hashes": lambda level: Markup("#" * min(max(level + heading_offset, 1), 6)),
+        "hashes": lambda level: Markup("#" * min(max(level, 1), 6)),
         "link": link,
         "opening": opening,
         "bracketed": bracketed,
@@ -55,8 +40,8 @@ def render_markdown(
         "pipe_table": _pipe_table,
         "code_block": _code_block,
     }
-    document = layout.on_paper(document)
-    page = Page(document, templates, "markdown/{}.md", inline, {**values, **(context or {})})
+    job = job._replace(document=layout.on_paper(job.document))
+    page = Page(job, "markdown/{}.md", inline, values)
     return Markdown(f"{page.fill('page').strip()}\n", figures)
 
 

@@ -3,25 +3,25 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
-from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment
 from markupsafe import Markup
 
 from logitreport.document.blocks import Block, Document, Figure, Section, Table
-from logitreport.document.styles import STYLES
 from logitreport.document.select import Kind, find
-from logitreport.document.templates import BASE, environment, template_errors
+from logitreport.document.templates import BASE, template_errors
 from logitreport.document.wording import Wording
 from logitreport.render.layout import Numbering, is_article
 
-Context = Mapping[str, object]
 
+class Rendering(NamedTuple):
+    """What every format is given: a document that is already in words, and its templates."""
 
-@lru_cache(maxsize=4)
-def layout_wording(templates: Environment) -> Wording:
-    """For the words in `text/layout.jinja`, which need no number style."""
-    return Wording(templates, STYLES["default"])
+    document: Document
+    wording: Wording
+    extras: Mapping[str, object] = {}
+    """Further names for a user's page template."""
 
 
 @lru_cache(maxsize=4)
@@ -35,15 +35,13 @@ class Page:
 
     def __init__(
         self,
-        document: Document,
-        templates: Path | None,
+        job: Rendering,
         pattern: str,
         escape: Callable[[object], Markup],
-        values: Context,
+        values: Mapping[str, object],
     ) -> None:
-        shared = environment(templates)
-        wording = layout_wording(shared)
-        self.environment = _escaping(shared, escape)
+        document, wording, extras = job
+        self.environment = _escaping(wording.templates, escape)
         self._document = document
         self._pattern = pattern
         self._numbering = Numbering(document, wording)
@@ -55,6 +53,7 @@ class Page:
             "render": self._part,
             **{kind: partial(self._named, kind) for kind in ("section", "table", "figure")},
             **values,
+            **extras,
         }
 
     def fill(self, name: str, /, **values: object) -> Markup:

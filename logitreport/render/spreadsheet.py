@@ -20,7 +20,7 @@ def guard_cell(text: str) -> str:
 def to_csv(table: Table) -> str:
     """The headings and rows as printed, but for a plain minus sign on a bare number."""
     text = io.StringIO()
-    lines = (flat_headings(table), *(row.cells for row in table.rows))
+    lines = (flat_headings(table), *(map(str, row.cells) for row in table.rows))
     csv.writer(text).writerows(map(_cell, line) for line in lines)
     return text.getvalue()
 

@@ -16,7 +16,7 @@ from logitreport.document.blocks import (
     Paragraph,
     Table,
 )
-from logitreport.document.wording import one_line
+from logitreport.document.wording import Text, one_line
 from logitreport.render import layout
 
 _WIDTH = 88
@@ -32,7 +32,7 @@ def to_text(document: Document) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _wrapped(text: str, first: str = "", rest: str = "") -> str:
+def _wrapped(text: Text, first: str = "", rest: str = "") -> str:
     return textwrap.fill(
         one_line(text), _WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
     )

@@ -3,18 +3,15 @@
 import io
 import re
 import zipfile
-from pathlib import Path
 from typing import Any, assert_never
 
 import docx
 from docx.shared import Inches, Mm
 
 from logitreport.document import blocks
-from logitreport.document.templates import environment
-from logitreport.document.wording import Wording, one_line
+from logitreport.document.wording import Text, Wording, one_line
 from logitreport.plots.canvas import to_png
 from logitreport.render.layout import LOG_ODDS, Numbering, on_paper, signed_terms
-from logitreport.render.page import layout_wording
 from logitreport.render.word_styles import TEXT_HEIGHT, TEXT_WIDTH, element, set_up, tighten
 from logitreport.render.word_table import add_table
 
@@ -22,9 +19,8 @@ _PARAGRAPH_STYLES = {"body": "Normal", "answer": "Answer", "note": "Note"}
 _PICTURE_SCALES = {"analyst": 0.92, "clinician": 0.82}
 
 
-def to_docx(document: blocks.Document, templates: Path | None = None) -> bytes:
+def to_docx(document: blocks.Document, wording: Wording) -> bytes:
     """Editable text and tables in named styles, with figures at print resolution."""
-    wording = layout_wording(environment(templates))
     numbering = Numbering(document, wording)
     word = docx.Document()
     set_up(word, one_line(document.title), wording.say("layout.language"))
@@ -80,7 +76,7 @@ def _add(
             assert_never(block)
 
 
-def _paragraph(word: Any, text: str, style: str, lead: str = "") -> Any:
+def _paragraph(word: Any, text: Text, style: str, lead: Text = "") -> Any:
     paragraph = word.add_paragraph(style=style)
     if lead:
         paragraph.add_run(one_line(lead) + " ").bold = True

@@ -22,7 +22,7 @@ def add_table(word: Any, table: Table) -> None:
     grid.autofit = False
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = Emu(round(width))
-    headings = [group_headings(table), [Cell(header.text) for header in table.headers]]
+    headings = [group_headings(table), [Cell(str(header.text)) for header in table.headers]]
     lines = [("heading", cells) for cells in headings if cells]
     last_heading = len(lines) - 1
     lines += [(row.role, cells) for row, cells in body_cells(table)]

@@ -1,1 +1,27 @@
-"""What is known of a model."""
+"""What is known of a model: a frame, a verdict, or the reason that there is none.
+
+Sections import this package and no earlier stage, so it also offers the records in its results.
+"""
+
+from logitreport.checks.assessment import Check
+from logitreport.checks.findings import Finding
+from logitreport.checks.verdicts import Absolute, Conclusion, OddsRatio, Verdict
+from logitreport.estimands.contrasts import Contrast, Subgroup, quartile_pair
+from logitreport.estimands.curves import Curve
+from logitreport.estimands.descriptives import Baseline, Described
+from logitreport.estimators.estimates import Direction, Estimate, estimates_in
+from logitreport.estimators.info import ModelInfo, Unavailable, required
+from logitreport.results.comparison import ComparisonResults
+from logitreport.results.evaluation import Evaluation
+from logitreport.results.model import available
+from logitreport.results.profiles import ProfileSet
+from logitreport.results.report import Results
+from logitreport.sample.groups import Group, in_words
+from logitreport.sample.variables import Spread, Variable
+
+__all__ = [
+    "Absolute", "Baseline", "Check", "ComparisonResults", "Conclusion", "Contrast", "Curve",
+    "Described", "Direction", "Estimate", "Evaluation", "Finding", "Group", "ModelInfo",
+    "OddsRatio", "ProfileSet", "Results", "Spread", "Subgroup", "Unavailable", "Variable",
+    "Verdict", "available", "estimates_in", "in_words", "quartile_pair", "required",
+]  # fmt: skip

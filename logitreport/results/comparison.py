@@ -1,76 +1,65 @@
-"""Several models side by side: their odds ratios, their fit, and tests of nested ones."""
+"""Several models side by side: their odds ratios in the same units, their fit, and nested tests."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from logitreport.estimators.fit import Fitted
+from logitreport.errors import OptionError, suggestion
+from logitreport.estimands.contrasts import readable_unit
 from logitreport.estimands.nested_tests import nested_test, same_rows
-from logitreport.estimands.odds_ratios import Comparison, comparisons, pairs
-from logitreport.estimands.performance import apparent
-from logitreport.estimands.likelihoods import likelihoods
-from logitreport.sample.variables import variables
-from logitreport.errors import NotAvailableError, OptionError, suggestion
-from logitreport.options import ComparisonOptions
-
-Models = Mapping[str, Fitted]
+from logitreport.estimators.info import Unavailable, required, unavailable
+from logitreport.options import ReportOptions
+from logitreport.results.model import ModelResults
+from logitreport.results.report import Results
 
 
-def shared_comparisons(models: Models, options: ComparisonOptions) -> dict[str, list[Comparison]]:
-    """Each model's comparisons, with a variable's unit the same in all."""
-    known = {name for fitted in models.values() for name in variables(fitted)}
-    for name in (*options.per, *options.at):
-        if name not in known:
-            raise OptionError(
-                f'"{name}" is in none of the models. {suggestion(name, sorted(known))}'
+class ComparisonResults:
+    def __init__(self, models: Mapping[str, ModelResults], options: ReportOptions) -> None:
+        known = {name for model in models.values() for name in model.fit.variables}
+        if stray := [name for name in (*options.per, *options.at) if name not in known]:
+            advice = suggestion(stray[0], sorted(known))
+            raise OptionError(f'"{stray[0]}" is in none of the models. {advice}')
+        self._models, units = models, dict(options.per)
+        self.each: dict[str, Results] = {}
+        """Each model's results. A variable has the unit that it has in the first model with it."""
+        for label, model in models.items():
+            own = model.fit.variables
+            at = {name: values for name, values in options.at.items() if name in own}
+            linear = (
+                each for each in own.values() if each.kind == "affine" and each.name not in at
             )
-    units, found = dict(options.per), {}
-    for label, fitted in models.items():
-        own = variables(fitted)
-        linear = [
-            name for name, each in own.items() if each.kind == "affine" and name not in options.at
-        ]
-        for name in linear:
-            units.setdefault(name, float(pairs(own[name], options)[0].high.value or 1))
-        chosen = {name: values for name, values in options.at.items() if name in own}
-        found[label] = comparisons(fitted, ComparisonOptions({n: units[n] for n in linear}, chosen))
-    return found
+            per = {each.name: units.setdefault(each.name, readable_unit(each)) for each in linear}
+            self.each[label] = Results(model, replace(options, per=per, at=at))
 
+    def statistics(self) -> pd.DataFrame:
+        """Likelihoods of different rows cannot be compared, so they are then left out."""
+        samples = [model.fit.sample for model in self._models.values()]
+        comparable, rows = all(same_rows(*pair) for pair in pairwise(samples)), []
+        for model in self._models.values():
+            row: dict[str, object] = {"method": model.info.method}
+            if (totals := model.info.totals) and (found := model.likelihoods):
+                row |= {"n": totals.individuals, "n_events": totals.events}
+                row |= found._asdict() if comparable else {"parameters": found.parameters}
+                row["auc"] = required(model.performance).at["auc", "estimate"]
+            rows.append(row)
+        columns = ["method", "n", "n_events", "parameters", "log_likelihood", "aic", "bic", "auc"]
+        return pd.DataFrame(rows, pd.Index(list(self._models), name="model"), columns)
 
-def on_same_rows(models: Models) -> bool:
-    return all(same_rows(a, b) for a, b in pairwise(models.values()))
-
-
-def fit_table(models: Models) -> pd.DataFrame:
-    """Likelihoods of different rows cannot be compared, so they are then left out."""
-    comparable, rows = on_same_rows(models), []
-    for fitted in models.values():
-        row: dict[str, object] = {"method": fitted.method}
-        if fitted.totals is not None:
-            found = likelihoods(fitted)
-            row |= {"n": fitted.totals.individuals, "n_events": fitted.totals.events}
-            row |= {"parameters": found.parameters, "auc": apparent(fitted).at["auc", "estimate"]}
-            if comparable:
-                row |= {"log_likelihood": found.log_likelihood, "aic": found.aic, "bic": found.bic}
-        rows.append(row)
-    columns = ["method", "n", "n_events", "parameters", "log_likelihood", "aic", "bic", "auc"]
-    return pd.DataFrame(rows, pd.Index(list(models), name="model"), columns)
-
-
-def nested_tests(models: Models) -> pd.DataFrame:
-    """Each model against the one before it. A pair that is not nested has no numbers."""
-    rows = []
-    for (first, a), (second, b) in pairwise(models.items()):
-        a.rows("A test between models")
-        b.rows("A test between models")
-        if not same_rows(a, b):
-            raise NotAvailableError(
-                f'"{first}" and "{second}" were fitted to different rows, outcomes or weights, so '
-                "no test between them is valid. Drop the incomplete rows first, then fit both."
-            )
-        if (test := nested_test(a, b)) is None and (test := nested_test(b, a)) is not None:
-            first, second = second, first
-        rows.append((first, second, *(test or (np.nan,) * 3)))
-    return pd.DataFrame(rows, columns=["smaller", "larger", "statistic", "df", "p_value"])
+    def tests(self) -> pd.DataFrame | Unavailable:
+        """Tests each model against the one before it. A pair that is not nested has no numbers."""
+        rows, fits = [], {label: model.fit for label, model in self._models.items()}
+        for (first, a), (second, b) in pairwise(fits.items()):
+            for each in (a, b):
+                if (lacking := each.info.lacks("nested_test", "scoring")) is not None:
+                    return lacking
+            if not same_rows(a.sample, b.sample):
+                return unavailable("nested_test", "different_rows", first=first, second=second)
+            if (test := nested_test(a, b)) is None and (test := nested_test(b, a)) is not None:
+                first, second = second, first
+            if isinstance(test, Unavailable):
+                return test
+            rows.append((first, second, *(test or (np.nan,) * 3)))
+        return pd.DataFrame(rows, columns=["smaller", "larger", "statistic", "df", "p_value"])

@@ -1,1 +1,1 @@
-"""Who is analysed: the outcome, the complete rows, their weights and clusters, and the variables."""
+"""Who is analysed: the outcome, the complete rows, weights, clusters and the variables."""

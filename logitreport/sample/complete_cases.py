@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitreport.sample.outcome import Outcome, too_many_values, whole_counts
 from logitreport.data.table import Categories, Column, Floats, Numbers, Table
 from logitreport.errors import DataError
 from logitreport.formula.design import Design
@@ -20,6 +19,7 @@ from logitreport.formula.evaluate import (
 from logitreport.formula.learn import Levels
 from logitreport.formula.syntax import Name, Node, names_in
 from logitreport.options import FitOptions
+from logitreport.sample.outcome import Outcome, too_many_values, whole_counts
 
 
 class Flow(NamedTuple):

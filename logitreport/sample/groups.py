@@ -8,15 +8,40 @@ import numpy as np
 import pandas as pd
 
 from logitreport.data.table import Categories, Column, Integers, Numbers, Table
+from logitreport.document.wording import Message, Text
 from logitreport.formula.design import Design
 from logitreport.formula.evaluate import COMPARISONS, evaluate, label_of, positions_in, vector
 from logitreport.formula.syntax import Call, Constant, Name, Node, Scalar, names_in, walk
 
 
+class End(NamedTuple):
+    """One end of a range of numbers."""
+
+    value: str
+    included: bool = True
+
+
+Piece = str | tuple[End | None, End | None] | None
+"""A level, a range of numbers, or None for a missing value."""
+
+
 class Group(NamedTuple):
     label: str
+    """What results and options call it. A reader sees `in_words(pieces)`, if there are pieces."""
     value: Scalar
     """One of its values, which stands for all."""
+    pieces: tuple[Piece, ...] = ()
+
+
+def in_words(pieces: Sequence[Piece]) -> Message:
+    """Names a group, as in "under 50 or missing"."""
+
+    def named(piece: Piece) -> Text:
+        if isinstance(piece, tuple):
+            return Message("names.step", {"low": piece[0], "high": piece[1]})
+        return Message("names.missing") if piece is None else piece
+
+    return Message("names.either", {"items": [*map(named, pieces)]})
 
 
 def features_of(design: Design, name: str) -> list[Node]:
@@ -98,17 +123,17 @@ def grouped(
             continue
         middle = values[int(members[(len(members) - 1) // 2] if stepped else leader)]
         if len(named) == 1 and isinstance(named[0], Categories) and _has_own_labels(features[0]):
-            label = named[0].levels[named[0].codes[leader]]
+            pieces: list[Piece] = [named[0].levels[named[0].codes[leader]]]
         elif stepped:
-            label = _range_label(features, name, values, members)
+            pieces = _ranges(features, name, values, members)
         else:
-            label = " or ".join(_spelled(values[member]) for member in members.tolist())
-        groups.append((tuple(int(rank[leader]) for rank in ranks), leader, Group(label, middle)))
+            pieces = [None if values[i] is None else label_of(values[i]) for i in members.tolist()]
+        if len(pieces) == 1 and isinstance(pieces[0], str):
+            group = Group(pieces[0], middle)
+        else:
+            group = Group(str(in_words(pieces)), middle, tuple(pieces))
+        groups.append((tuple(int(rank[leader]) for rank in ranks), leader, group))
     return [group for *_, group in sorted(groups, key=lambda entry: entry[:2])]
-
-
-def _spelled(value: Scalar) -> str:
-    return "missing" if value is None else label_of(value)
 
 
 def _has_own_labels(feature: Node) -> bool:
@@ -118,11 +143,11 @@ def _has_own_labels(feature: Node) -> bool:
     return not str(vector(feature.arguments[2])[0]).startswith(("(", "["))
 
 
-def _range_label(
+def _ranges(
     features: Sequence[Node], name: str, values: Sequence[Scalar], members: Integers
-) -> str:
+) -> list[Piece]:
     present = [member for member in members.tolist() if values[member] is not None]
-    labels = []
+    pieces: list[Piece] = []
     if present and (edges := thresholds(features, name)) is not None:
         probes = around(edges)
         example = Numbers(np.array([values[present[0]]], float))
@@ -131,29 +156,18 @@ def _range_label(
         seen = np.array([values[member] for member in present], float)
         held = np.searchsorted(edges, seen) + np.searchsorted(edges, seen, side="right")
         runs = [run for run in _runs(np.flatnonzero(inside)) if np.isin(run, held).any()]
-        labels = [_interval(edges, run[0], run[-1]) for run in runs]
+        pieces = [_interval(edges, run[0], run[-1]) for run in runs]
     elif present:
         for run in _runs(np.array(present)):
-            ends = dict.fromkeys(f"{values[end]:.6g}" for end in (run[0], run[-1]))
-            labels.append(" to ".join(ends))
-    return " or ".join([*labels, *["missing"] * (len(present) < len(members))])
+            pieces.append((End(f"{values[run[0]]:.6g}"), End(f"{values[run[-1]]:.6g}")))
+    return [*pieces, *[None] * (len(present) < len(members))]
 
 
 def _runs(positions: Integers) -> list[Integers]:
     return np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1)
 
 
-def _interval(edges: Sequence[float], first: int, last: int) -> str:
-    """Words for probes `first` to `last` of `around(edges)`, where the odd ones are the edges."""
-    if first == 0 and last == 2 * len(edges):
-        return "recorded"
-    low, high = (
-        f"{edges[min(max(i, 0), len(edges) - 1)]:.6g}" for i in ((first - 1) // 2, last // 2)
-    )
-    if first == 0:
-        return f"up to {high}" if last % 2 else f"under {high}"
-    if last == 2 * len(edges):
-        return f"{low} or more" if first % 2 else f"over {low}"
-    if first == last and first % 2:
-        return low
-    return f"{'' if first % 2 else 'over '}{low} to {'' if last % 2 else 'under '}{high}"
+def _interval(edges: Sequence[float], first: int, last: int) -> Piece:
+    """Spans the probes `first` to `last` of `around(edges)`, where the odd ones are the edges."""
+    low = End(f"{edges[(first - 1) // 2]:.6g}", bool(first % 2)) if first else None
+    return low, End(f"{edges[last // 2]:.6g}", bool(last % 2)) if last < 2 * len(edges) else None

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from logitreport.sample.variables import Variable
 from logitreport.data.names import tidy
 from logitreport.data.numerals import as_float
 from logitreport.data.table import Categories, Column, Numbers
@@ -24,6 +23,7 @@ from logitreport.formula.values import (
     spelled_value,
     unseen_level,
 )
+from logitreport.sample.variables import Variable
 
 
 def as_scalar(variable: Variable, value: Any) -> Scalar:

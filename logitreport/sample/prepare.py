@@ -3,16 +3,10 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from logitreport.sample.complete_cases import Census, Flow, Recipe
-from logitreport.sample.outcome import freeze_outcome, with_event
-from logitreport.sample.reference_levels import with_levels
-from logitreport.sample.columns import read_for
-from logitreport.sample.sample import CLUSTER, Chunk, Sample, Totals, encode_chunk
 from logitreport.data.blocks import in_blocks
 from logitreport.data.table import Categories, Numbers, Table
 from logitreport.errors import DataError, OptionError
@@ -23,18 +17,15 @@ from logitreport.formula.learn import Learner
 from logitreport.formula.syntax import parse
 from logitreport.options import FitOptions
 from logitreport.rows.source import Source, add
+from logitreport.sample.chunks import CLUSTER, Chunk, Totals, encode_chunk
+from logitreport.sample.columns import read_for
+from logitreport.sample.complete_cases import Census, Flow, Recipe
+from logitreport.sample.outcome import freeze_outcome, with_event
+from logitreport.sample.reference_levels import with_levels
+from logitreport.sample.sample import Sample
 
 
-class Prepared(NamedTuple):
-    recipe: Recipe
-    sample: Sample
-    level_counts: dict[str, dict[str, tuple[float, float]]]
-    """Events and non-events by level, for each predictor that has levels."""
-    head: Table
-    knot_rank_error: float
-
-
-def prepare(formula: str, data: object, options: FitOptions) -> Prepared:
+def prepare(formula: str, data: object, options: FitOptions) -> Sample:
     left, expansion, (tables, head) = read_for(*parse(formula), data, options)
     blocks = _blocks(tables, options.cluster)
     learner = Learner(blocks, options.frequency_weights)
@@ -56,8 +47,14 @@ def prepare(formula: str, data: object, options: FitOptions) -> Prepared:
         if not census.continuous.get(index)
         and (predictors[index].levels or len(levels[index].labels()) == 2)
     }
-    sample = _sample(complete, census, recipe)
-    return Prepared(recipe, sample, level_counts, head, max(learner.rank_errors, default=0.0))
+    return replace(
+        _sample(complete, census, recipe),
+        formula=formula,
+        file=head.file,
+        labels=head.labels,
+        knot_rank_error=max(learner.rank_errors, default=0.0),
+        level_counts=level_counts,
+    )
 
 
 def sample_for(recipe: Recipe, tables: Source[Table], source: str) -> Sample:
@@ -128,7 +125,7 @@ def _sample(complete: Source[Table], census: Census, recipe: Recipe) -> Sample:
                 _refuse_overflow(chunk, recipe.design)
         return chunk
 
-    return Sample(complete.map(encoded).keep(), census.stored_rows, totals)
+    return Sample(recipe, complete.map(encoded).keep(), census.stored_rows, totals)
 
 
 def _refuse_overflow(chunk: Chunk, design: Design) -> None:

@@ -7,9 +7,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from logitreport.estimators.fit import Fitted
-from logitreport.sample.groups import Group, features_of, grouped, membership
-from logitreport.sample.sample import Chunk
 from logitreport.data.table import Categories, Column, Numbers
 from logitreport.errors import OptionError, suggestion
 from logitreport.formula.calculus import Shape, combined, shape_of
@@ -17,7 +14,10 @@ from logitreport.formula.design import Design
 from logitreport.formula.evaluate import label_of
 from logitreport.formula.learn import Levels
 from logitreport.formula.syntax import Call, Name, Scalar, walk
+from logitreport.rows.source import Source
 from logitreport.rows.tally import Moments, Tally
+from logitreport.sample.chunks import Chunk
+from logitreport.sample.groups import Group, features_of, grouped, membership
 
 Kind = Literal["categorical", "stepped", "affine", "curved", "offset"]
 
@@ -61,6 +61,11 @@ class Variable:
     def continuous(self) -> bool:
         return self.kind in ("affine", "curved")
 
+    @property
+    def has_range(self) -> bool:
+        """Whether it is continuous, with a known range over which to draw a curve."""
+        return self.continuous and bool(self.spread and self.spread.minimum < self.spread.maximum)
+
     def column(self, values: Sequence[Scalar]) -> Column:
         """Values of this variable, typed as they were in the fit."""
         if self.holds != "text":
@@ -71,12 +76,7 @@ class Variable:
         return Categories(codes, levels, bool(self.order), self.numbers or None)
 
 
-def variables(fitted: Fitted) -> Mapping[str, Variable]:
-    return fitted.remembered("variables", _describe)
-
-
-def variable_named(fitted: Fitted, name: str, option: str) -> Variable:
-    known = variables(fitted)
+def variable_named(known: Mapping[str, Variable], name: str, option: str) -> Variable:
     if name not in known:
         raise OptionError(f'{option}: "{name}" is not in the model. {suggestion(str(name), known)}')
     return known[name]
@@ -108,7 +108,9 @@ def kind_of(design: Design, name: str) -> Kind:
     return "curved" if whole == "fixed" else whole
 
 
-class _Seen(NamedTuple):
+class Distribution(NamedTuple):
+    """The values of one variable in the sample, as a sum over blocks."""
+
     levels: Levels | None
     tally: Tally | None
     moments: Moments | None
@@ -124,36 +126,22 @@ def spread_of(tally: Tally, moments: Moments) -> Spread:
     return Spread(low, lower, median, upper, high, moments.mean, moments.sd, whole, error)
 
 
-def tallies(fitted: Fitted) -> dict[str, Tally]:
-    """The distribution of each numeric variable."""
-    return {
-        name: seen.tally for name, seen in fitted.remembered("seen", _look).items() if seen.tally
-    }
-
-
-def _describe(fitted: Fitted) -> dict[str, Variable]:
-    return {
-        name: _classify(name, seen, fitted)
-        for name, seen in fitted.remembered("seen", _look).items()
-    }
-
-
-def _look(fitted: Fitted) -> dict[str, _Seen]:
-    names = fitted.design.variables
-    features = {name: features_of(fitted.design, name) for name in names}
+def distributions(chunks: Source[Chunk], design: Design) -> dict[str, Distribution]:
+    names = design.variables
+    features = {name: features_of(design, name) for name in names}
     stepped = {
         name: nodes
         for name, nodes in features.items()
         if nodes and all(shape_of(node, name) == "stepped" for node in nodes)
     }
 
-    def look(chunk: Chunk) -> dict[str, _Seen]:
+    def look(chunk: Chunk) -> dict[str, Distribution]:
         seen, weights = {}, chunk.individuals
         for name in names:
             column = chunk.table.columns[name]
             missing = bool(column.missing().any())
             if isinstance(column, Categories) or column.logical:
-                seen[name] = _Seen(Levels.of(column, name, weights), None, None, missing)
+                seen[name] = Distribution(Levels.of(column, name, weights), None, None, missing)
             else:
                 tally, moments = (
                     Tally.of(column.values, weights),
@@ -163,14 +151,14 @@ def _look(fitted: Fitted) -> dict[str, _Seen]:
                 if name in stepped:
                     leaders = pd.unique(membership(stepped[name], name, column, column))
                     steps = column.values[leaders].tolist()
-                seen[name] = _Seen(None, tally, moments, missing, steps)
+                seen[name] = Distribution(None, tally, moments, missing, steps)
         return seen
 
-    return fitted.rows("Describing the variables").chunks.sum(look)
+    return chunks.sum(look)
 
 
-def _classify(name: str, seen: _Seen, fitted: Fitted) -> Variable:
-    variable = Variable(name, kind_of(fitted.design, name), can_be_missing=bool(seen.missing))
+def classify(name: str, seen: Distribution, design: Design, reference: Scalar) -> Variable:
+    variable = Variable(name, kind_of(design, name), can_be_missing=bool(seen.missing))
     candidates: Sequence[Scalar] = ()
     if seen.levels and seen.levels.labels():
         found = seen.levels
@@ -195,9 +183,9 @@ def _classify(name: str, seen: _Seen, fitted: Fitted) -> Variable:
             candidates = np.union1d(values, steps[~np.isnan(steps)]).tolist()
         elif variable.kind == "curved":
             quartiles = variable.column([spread.lower_quartile, spread.upper_quartile])
-            leaders = membership(features_of(fitted.design, name), name, quartiles, quartiles)
+            leaders = membership(features_of(design, name), name, quartiles, quartiles)
             variable = replace(variable, flat_middle=bool(leaders[1] == 0))
-    return with_groups(variable, fitted.design, candidates, fitted.options.reference.get(name))
+    return with_groups(variable, design, candidates, reference)
 
 
 def with_groups(

@@ -1,1 +1,1 @@
-"""Results become blocks, one module a report section."""
+"""Results become blocks, with one module for each section. Nothing here does statistics."""

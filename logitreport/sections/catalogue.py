@@ -3,13 +3,10 @@
 from collections.abc import Callable
 
 from logitreport.document.blocks import Document, Section
+from logitreport.document.cells import Capitalised
 from logitreport.errors import OptionError, suggestion
 from logitreport.progress import progress
-from logitreport.sections.clinician.calculator import calculator
 from logitreport.sections.analyst.checks import checks
-from logitreport.sections.clinician import answer, examples, factors, study, words
-from logitreport.sections.clinician.frequencies import Scale, scale_for
-from logitreport.sections.context import Context
 from logitreport.sections.analyst.curves import curves
 from logitreport.sections.analyst.effects import effects
 from logitreport.sections.analyst.equation import equation
@@ -21,6 +18,10 @@ from logitreport.sections.analyst.participants import participants
 from logitreport.sections.analyst.performance import external_validation, performance
 from logitreport.sections.analyst.profiles import profiles
 from logitreport.sections.analyst.reading import reading
+from logitreport.sections.clinician import answer, examples, factors, study
+from logitreport.sections.clinician.calculator import calculator
+from logitreport.sections.clinician.frequencies import Scale, scale_for
+from logitreport.sections.context import Context
 
 Builder = Callable[[Context], Section | None]
 
@@ -84,19 +85,17 @@ def build_document(context: Context) -> Document:
     built |= {
         name: build(context, present) for name, build in _ABOUT_THE_REPORT.items() if name in chosen
     }
-    title = context.options.title or context.say(
-        "overview.title", published=context.fitted.method == "published"
-    )
+    title = context.options.title or context.say("overview.title")
     sections = tuple(section for name in chosen if (section := built[name]))
-    return Document(title, context.fitted.formula, sections, software=software())
+    return Document(title, context.info.formula, sections, software=software())
 
 
 def _clinician_document(context: Context, chosen: list[str]) -> Document:
     scale, options = scale_for(context), context.options
-    exposure = options.exposure and words.capital(context.names.variable(options.exposure))
+    exposure = options.exposure and Capitalised(context.names.variable(options.exposure))
     return Document(
         options.title or scale.say("title", exposure=exposure),
-        scale.say("subtitle", population=options.population),
+        scale.say("subtitle"),
         tuple(section for name in chosen if (section := _CLINICIAN[name](scale))),
         "clinician",
         software(),
@@ -111,5 +110,5 @@ def summary_document(context: Context) -> Document:
         odds_ratios(context, brief=True),
         equation(context),
     ]
-    title = context.say("overview.title", published=context.fitted.method == "published")
-    return Document(title, context.fitted.formula, tuple(filter(None, sections)))
+    title = context.say("overview.title")
+    return Document(title, context.info.formula, tuple(filter(None, sections)))

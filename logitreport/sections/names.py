@@ -2,25 +2,26 @@
 
 import difflib
 import re
+import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields
+from functools import cached_property
 
-from logitreport.estimators.fit import Fitted
-from logitreport.sample.groups import Group
-from logitreport.estimands.odds_ratios import Comparison
-from logitreport.sample.variables import variables
-from logitreport.document.wording import Wording
+from logitreport.document.wording import Message, Text, Wording
 from logitreport.errors import OptionError
-from logitreport.checks.findings import Finding
 from logitreport.formula.design import Predictor
 from logitreport.formula.evaluate import label_of
 from logitreport.formula.syntax import Call, Name, Scalar
 from logitreport.options import FitOptions, PublishedOptions, ReportOptions
+from logitreport.results import Contrast, Finding, Group, Results, Subgroup, in_words
 
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0")
 _OPTIONS = {f.name for kind in (FitOptions, PublishedOptions, ReportOptions) for f in fields(kind)}
 _NUMBER_OR_RANGE = re.compile(r"[<>≤≥=(\[ ]*-?[\d.]+(?: ?(?:[-–,]|to) ?-?[\d.]+)?[+)\]]?")
-_NAMING_VALUES = ("cause", "columns", "levels", "terms", "values", "variable", "variables")
+
+
+def _slug(name: str) -> str:
+    return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
 
 
 def _is_plain(predictor: Predictor) -> bool:
@@ -31,20 +32,17 @@ def _is_plain(predictor: Predictor) -> bool:
     return node == name
 
 
-@dataclass(frozen=True)
 class Names:
-    fitted: Fitted
-    options: ReportOptions
-    wording: Wording
-
-    def __post_init__(self) -> None:
-        """One set of labels may serve several models, so only a likely slip is an error."""
-        known = {*self.fitted.design.variables, *self.fitted.outcome.variables}
+    def __init__(self, results: Results, wording: Wording) -> None:
+        self.info, self.options, self.wording = results.info, results.options, wording
+        self._variables = results.variables
+        self._known = known = {*self._variables, *self.info.outcome.variables}
+        # One set of labels may serve several models, so only a likely slip is an error.
         for option in ("labels", "level_labels", "units"):
             given: Mapping[str, object] = getattr(self.options, option)
             unlabelled = {name.casefold(): name for name in known - given.keys()}
             for name in (name for name in given if name not in known):
-                if name in _OPTIONS and name not in self.fitted.options.design_columns:
+                if name in _OPTIONS and name not in self.info.options.design_columns:
                     raise OptionError(
                         f'{option}: "{name}" is an option, not a variable of the model. In a '
                         f"TOML file, move its line above [{option}]."
@@ -56,7 +54,7 @@ class Names:
                     )
 
     def variable(self, name: str) -> str:
-        given = self.options.labels.get(name) or self.fitted.labels.get(name)
+        given = self.options.labels.get(name) or self.info.labels.get(name)
         return given or re.sub(r"(?<=\w)_+(?=\w)|(?<=[^\W\d])\.(?=[^\W\d])", " ", name)
 
     def variables(self, names: Iterable[str]) -> list[str]:
@@ -80,23 +78,25 @@ class Names:
         """A data value, with the digits that a large one needs to be told from its neighbours."""
         return self.wording.style.significant(value, 12 if abs(value) >= 1e5 else 4)
 
-    def amount(self, name: str, text: str) -> str:
+    def amount(self, name: str, text: Text) -> str:
         return self.wording.say("names.amount", number=text, unit=self.options.units.get(name))
 
     def value(self, name: str, value: Scalar) -> str:
         """60 years, or placebo."""
         if value is None:
             return self.wording.say("names.missing")
-        if isinstance(value, float) and not variables(self.fitted)[name].levels:
+        if isinstance(value, float) and not self._variables[name].levels:
             return self.amount(name, self.number(value))
         return self.level(name, label_of(value))
 
     def group(self, name: str, group: Group) -> str:
-        variable = variables(self.fitted)[name]
+        variable = self._variables[name]
         if not variable.groups:
             return self.value(name, group.value)
         label = self.level(name, group.label)
-        if variable.kind == "stepped" and label == group.label and re.search(r"\d", label):
+        is_ours = label == group.label
+        label = in_words(group.pieces).text(self.wording) if is_ours and group.pieces else label
+        if variable.kind == "stepped" and is_ours and re.search(r"\d", label):
             label = label.replace(".", self.wording.style.point)
             # The unit follows the last number: "50 years or more".
             return re.sub(r"[\d.·]+(?!.*\d)", lambda last: self.amount(name, last[0]), label)
@@ -109,32 +109,32 @@ class Names:
     def settings(self, values: Mapping[str, Scalar]) -> list[str]:
         return [self.setting(name, self.value(name, value)) for name, value in values.items()]
 
-    def given(self, comparison: Comparison) -> list[str]:
-        return [self.setting(name, self.group(name, group)) for name, group in comparison.given]
+    def subgroup(self, given: Subgroup) -> list[str]:
+        return [self.setting(name, self.group(name, group)) for name, group in given]
 
-    def comparison(self, comparison: Comparison) -> str:
+    def comparison(self, contrast: Contrast) -> str:
         """per 10 years, or 54 vs 35 years."""
-        name, high, low = comparison.variable, comparison.high, comparison.low
-        if comparison.kind == "per":
-            size = self.wording.style.significant(float(high.value or 1), 12)
+        name, high, low = contrast.variable, contrast.high, contrast.low
+        if contrast.kind == "per":
+            size = self.wording.style.significant(contrast.unit, 12)
             return self.wording.say("names.per", size=size, unit=self.options.units.get(name))
-        first = self.number(float(high.value or 0)) if comparison.kind == "values" else None
+        first = self.number(float(high.value or 0)) if contrast.kind == "values" else None
         return self.wording.say(
             "names.versus", high=first or self.group(name, high), low=self.group(name, low)
         )
 
     def presence(self, name: str, group: Group) -> bool | None:
         """Whether this is the yes or the no of a yes/no variable; None for any other."""
-        labels = sorted(each.label.casefold() for each in variables(self.fitted)[name].groups)
+        labels = sorted(each.label.casefold() for each in self._variables[name].groups)
         is_flag = len(labels) == 2 and labels[0] in _NO and labels[1] in _YES
         if not is_flag or name in self.options.level_labels:
             return None
         return group.label.casefold() in _YES
 
-    @property
+    @cached_property
     def event(self) -> str:
         """The event as a noun: pancreatitis."""
-        outcome = self.fitted.outcome
+        outcome = self.info.outcome
         if self.options.event_name:
             return self.options.event_name
         first = outcome.variables[0]
@@ -147,30 +147,32 @@ class Names:
             return self.wording.say("names.the_event") if label == "event" else label
         return self.setting(first, self.level(first, outcome.event))
 
-    def message(self, finding: Finding) -> str:
-        """A finding's message, with the report's labels for the formula's names."""
-        design = self.fitted.design
-        known = (*self.fitted.outcome.variables, *design.variables)
-        labels = {name: self.variable(name) for name in known}
+    def message(self, finding: Finding) -> Message:
+        """Gives a finding's message, with the report's labels for the formula's names."""
+        owners = {each.text: each.variables[0] for each in self.info.design.predictors}
+        return finding.labelled(
+            lambda name: self._in_formula.get(name, name),
+            lambda predictor, label: self.level(owners[predictor], label),
+        )
+
+    @cached_property
+    def _in_formula(self) -> dict[str, str]:
+        """The words for each variable, predictor, term and column, by its name in the formula."""
+        design = self.info.design
+        words = {name: self.variable(name) for name in self._known}
+        words |= {each.text: self._predictor(each) for each in design.predictors}
         for term in (term for term in design.terms if term.parts):
-            labels[term.name] = " × ".join(self._predictor(p.predictor) for p in term.parts)
+            words[term.name] = " × ".join(words[part.predictor.text] for part in term.parts)
             for column, cell in zip(term.columns, term.cells(), strict=True):
-                labels[design.column_names[column]] = " × ".join(self.factor(*f) for f in cell)
-        for each in design.predictors:
-            for level in each.levels or ():
-                shown = f"{self._predictor(each)} = {self.level(each.variables[0], level)}"
-                labels[f"{each.text} = {level}"] = shown
-        names = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
-        # A name opens each item, or follows the words that join the parts of one.
-        pattern = re.compile(rf"(?:^|(?<= and )|(?<= together with ))(?:{names})(?= |$)")
+                words[design.column_names[column]] = " × ".join(self.factor(*f) for f in cell)
+        return words
 
-        def relabelled(value: str | Iterable[str]) -> str | list[str]:
-            if isinstance(value, str):
-                return pattern.sub(lambda found: labels[found[0]], value)
-            return [str(relabelled(item)) for item in value]
-
-        values = {k: relabelled(v) if k in _NAMING_VALUES else v for k, v in finding.values.items()}
-        return replace(finding, values=values).message
+    def slug(self, name: str) -> str:
+        """Names a variable's figures: safe in a file's name, and different for each variable."""
+        plain = _slug(name)
+        if plain and sum(_slug(other) == plain for other in self._variables) == 1:
+            return plain
+        return f"{plain}-{zlib.crc32(name.encode(errors='replace')):08x}".strip("-")
 
     def _predictor(self, predictor: Predictor) -> str:
         if _is_plain(predictor):
@@ -179,7 +181,6 @@ class Names:
 
     def _expression(self, text: str) -> str:
         """Formula text with I() taken off and its variables named as elsewhere."""
-        known = (*self.fitted.design.variables, *self.fitted.outcome.variables)
         signs = {"-": " − ", "+": " + ", "*": " × ", "==": " = ", ">=": " ≥ ", "<=": " ≤ "}
         signs |= {"!=": " ≠ ", ">": " > ", "<": " < ", "^2": "²", "^3": "³", "np.": ""}
 
@@ -187,7 +188,7 @@ class Names:
             word = token[0]
             if word[0] in "\"'":
                 return word[1:-1]
-            is_column = word.strip("`") in known and not text[token.end() :].startswith("(")
+            is_column = word.strip("`") in self._known and not text[token.end() :].startswith("(")
             return self.variable(word.strip("`")) if is_column else signs.get(word, word)
 
         text = text[2:-1] if text.startswith("I(") else text

@@ -1,48 +1,65 @@
 """One of a report's numbers, picked by name and formatted for a sentence."""
 
+import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import pandas as pd
-
-from logitreport.estimands.odds_ratios import Comparison
-from logitreport.estimands.performance import apparent, table
-from logitreport.document.styles import MISSING
-from logitreport.errors import NotAvailableError, OptionError, listed
+from logitreport.document.cells import Count, Number, Points, PValue, Ratio, Risk
+from logitreport.document.wording import Text, Wording
+from logitreport.errors import LogitReportError, NotAvailableError, OptionError, listed
 from logitreport.formula.values import label_of
+from logitreport.results import Contrast, available, estimates_in
 from logitreport.sections.context import Context
-from logitreport.checks.verdicts import Estimate, absolutes
 
 _SHOWN = ("full", "estimate", "interval", "low", "high", "comparison")
 _PICKED_BY = ("variable", "level", "subgroup (given)")
-_WITH_LIMITS = re.compile(r"(?P<estimate>.+?)(?: \((?P<interval>.+)\))?")
 
 
-class Number(NamedTuple):
+class Quotable(NamedTuple):
     keys: tuple[str, ...]
     """What picks it out: its variable or profile, level and subgroup, as far as they apply."""
-    value: str | float
-    """As in the report's tables, with any limits in brackets. A p-value is left unformatted."""
-    comparison: Comparison | None = None
+    forms: Mapping[str, Text]
+    """By the value of `show`."""
 
 
-def number(context: Context, measure: str, wanted: Sequence[object], show: str) -> str:
+Quotables = Mapping[str, list[Quotable] | LogitReportError]
+
+
+class Numbers(dict[str, list[Quotable] | LogitReportError]):
+    """A report's numbers by measure, each worked out when it is first asked for."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def __missing__(self, measure: str) -> list[Quotable] | LogitReportError:
+        try:
+            return self.setdefault(measure, list(_MEASURES[measure](self._context)))
+        except LogitReportError as error:
+            return error
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickled report takes all its numbers with it, and leaves the model's rows behind.
+        return dict, ({measure: self[measure] for measure in _MEASURES},)
+
+
+def number(
+    numbers: Quotables, wording: Wording, measure: str, wanted: Sequence[object], show: str
+) -> str:
     for name, value, known in (("number", measure, _MEASURES), ("form of a number", show, _SHOWN)):
         if not isinstance(value, str) or value not in known:
             raise OptionError(f'There is no {name} "{value}". Choose from {listed(known, 30)}.')
-    found = _picked(list(_MEASURES[measure](context)), measure, wanted)
-    if pd.isna(found.value) or found.value == MISSING:
-        return context.say("names.not_estimable")
-    forms = _forms(context, measure, found)
+    if isinstance(found := numbers[measure], LogitReportError):
+        raise found
+    forms = wording.worded(dict(_picked(found, measure, wanted).forms))
     if not forms.get(show):
         shown = listed(form for form in _SHOWN if forms.get(form))
         raise NotAvailableError(f'This {measure} has no "{show}" to show. Choose from {shown}.')
-    return forms[show]
+    return str(forms[show])
 
 
-def _picked(found: list[Number], measure: str, wanted: Sequence[object]) -> Number:
+def _picked(found: list[Quotable], measure: str, wanted: Sequence[object]) -> Quotable:
     """A key may be left out only where there is no choice."""
     if not found:
         raise NotAvailableError(f"This report has no {measure}. {_NEEDS.get(measure, '')}".strip())
@@ -71,128 +88,99 @@ def _tight(text: str) -> str:
     return re.sub(r"\s*([=,])\s*", r"\1", text)
 
 
-def _forms(context: Context, measure: str, found: Number) -> dict[str, str]:
-    style = context.style
-    if not isinstance(found.value, str):
-        return {"full": style.p_statement(found.value), "estimate": style.p_value(found.value)}
-    parts = _WITH_LIMITS.fullmatch(found.value)
-    assert parts
-    estimate, interval = parts["estimate"], parts["interval"] or ""
-    forms = {"estimate": estimate, "interval": interval}
-    if interval:
-        between = " to " if " to " in interval else style.dash
-        forms["low"], forms["high"] = interval.split(between)
-    scale = ""
-    if comparison := found.comparison:
-        forms["comparison"] = scale = context.names.comparison(comparison)
+def _quotable(
+    context: Context, cell: Number | PValue | Count, *keys: str, contrast: Contrast | None = None
+) -> Quotable:
+    say = context.say
+    if contrast:
+        level = contrast.label if contrast.kind == "per" else contrast.high.label
+        given = ", ".join(f"{name}={group.label}" for name, group in contrast.given)
+        keys = (contrast.variable, level, given) if given else (contrast.variable, level)
+    if math.isnan(cell.value):
+        return Quotable(keys, dict.fromkeys(_SHOWN, say("names.not_estimable")))
+    if isinstance(cell, PValue):
+        return Quotable(keys, {"full": PValue(cell.value, stated=True), "estimate": cell})
+    forms: dict[str, Text] = {"estimate": cell, "interval": ""}
+    if isinstance(cell, Number):
+        forms = {part: cell.only(part) for part in ("estimate", "interval", "low", "high")}
+    estimate = forms["estimate"]
+    scale: Text = ""
+    if contrast:
         # Units and quartiles can move with the data, so they travel with the number.
-        if comparison.kind != "per":
-            between = context.say("numbers.between", comparison=scale)
-            scale = between if comparison.kind == "values" else ""
-    if measure == "risk_difference":
-        estimate = context.say("numbers.points", number=estimate)
-    forms["full"] = context.say("numbers.full", estimate=estimate, scale=scale, interval=interval)
-    return forms
+        words = forms["comparison"] = context.names.comparison(contrast)
+        scales: dict[str, Text] = {"per": words, "values": say("numbers.between", comparison=words)}
+        scale = scales.get(contrast.kind, "")
+    estimate = say("numbers.points", number=estimate) if isinstance(cell, Points) else estimate
+    forms["full"] = say("numbers.full", estimate=estimate, scale=scale, interval=forms["interval"])
+    return Quotable(keys, forms)
 
 
-def _keys(comparison: Comparison) -> tuple[str, ...]:
-    level = comparison.label if comparison.kind == "per" else comparison.high.label
-    given = ", ".join(f"{name}={group.label}" for name, group in comparison.given)
-    return (comparison.variable, level, given) if given else (comparison.variable, level)
+def _of_ratios(measure: str, context: Context) -> Iterator[Quotable]:
+    if measure != "odds_ratio" and not context.info.has("intervals"):
+        return
+    for name, ratios in context.results.ratios.items():
+        if measure == "interaction_p_value" and ratios[0].contrast.given:
+            yield _quotable(context, PValue(ratios[0].interaction_p_value), name)
+        for contrast, found, *_ in () if measure == "interaction_p_value" else ratios:
+            cell = Ratio(*found[:3]) if measure == "odds_ratio" else PValue(found.p_value)
+            yield _quotable(context, cell, contrast=contrast)
 
 
-def _ratios(context: Context) -> Iterator[tuple[Comparison, "pd.Series[float]"]]:
-    return zip(context.compared, (row for _, row in context.ratios.iterrows()), strict=True)
+def _joint_p_values(context: Context) -> Iterator[Quotable]:
+    if context.info.has("intervals"):
+        for name, p_value in context.results.model.variable_tests["p_value"].items():
+            yield _quotable(context, PValue(p_value), str(name))
 
 
-def _odds_ratios(context: Context) -> Iterator[Number]:
-    for each, row in _ratios(context):
-        yield Number(_keys(each), context.style.ratio_interval(*Estimate.of(row)[:3]), each)
-
-
-def _p_values(context: Context) -> Iterator[Number]:
-    for each, row in _ratios(context) if context.has_intervals else ():
-        yield Number(_keys(each), row["p_value"])
-
-
-def _joint_p_values(context: Context) -> Iterator[Number]:
-    for name, p_value in context.variable_tests["p_value"].items() if context.has_intervals else ():
-        yield Number((str(name),), p_value)
-
-
-def _interaction_p_values(context: Context) -> Iterator[Number]:
-    found = {c.variable: row["interaction_p_value"] for c, row in _ratios(context) if c.given}
-    for name, p_value in found.items() if context.has_intervals else ():
-        yield Number((name,), p_value)
-
-
-def _absolute(measure: str, context: Context) -> Iterator[Number]:
-    context.fitted.require_risks("Risks")
-    style = context.style
-    for name in dict.fromkeys(each.variable for each in context.compared):
-        for index, (pair, high, low, difference, ratio) in enumerate(absolutes(context, name)):
+def _absolute(measure: str, context: Context) -> Iterator[Quotable]:
+    context.info.require("risks", "risks")
+    for name in dict.fromkeys(each.variable for each in context.results.contrasts):
+        for index, (pair, high, low, difference, ratio) in enumerate(
+            context.results.absolutes(name)
+        ):
             if measure == "risk":
                 for group, risk in ((pair.low, low), (pair.high, high))[bool(index) :]:
-                    yield Number((name, group.label), style.risk_interval(*risk[:3]))
-            elif measure == "ratio":
-                yield Number(_keys(pair), style.ratio_interval(*ratio[:3]), pair)
+                    yield _quotable(context, Risk(*risk[:3]), name, group.label)
             else:
-                value, lower, upper = (100 * x for x in difference[:3])
-                yield Number(_keys(pair), style.interval(value, lower, upper, 1), pair)
+                cell = Ratio(*ratio[:3]) if measure == "risk_ratio" else Points(*difference[:3])
+                yield _quotable(context, cell, contrast=pair)
 
 
-def _profile_risks(context: Context) -> Iterator[Number]:
-    context.fitted.require_risks("Risks")
-    profiles = context.profiles
+def _profile_risks(context: Context) -> Iterator[Quotable]:
+    context.info.require("risks", "risks")
     # Profiles of our own choosing move with the data, so no sentence could describe them.
-    if profiles.chosen_by_user:
-        risks = context.predictions[["probability", "probability_low", "probability_high"]]
-        for title, letter, row in zip(
-            profiles.titles, profiles.letters, risks.to_numpy().tolist(), strict=True
+    if (chosen := context.results.profiles).chosen_by_user:
+        for title, letter, risk in zip(
+            chosen.titles, chosen.letters, chosen.estimates(), strict=True
         ):
-            yield Number((title or letter,), context.style.risk_interval(*row))
+            yield _quotable(context, Risk(*risk[:3]), title or letter)
 
 
-def _count(name: str, context: Context) -> Iterator[Number]:
-    if totals := context.fitted.totals:
-        flow = totals.flow
-        counts = {
-            "n": totals.individuals,
-            "events": totals.events,
-            "rows_used": flow.used,
-            "rows_dropped": flow.rows - flow.used,
-        }
-        yield Number((), context.style.count(counts[name]))
+def _count(name: str, context: Context) -> Iterator[Quotable]:
+    if totals := context.info.totals:
+        yield _quotable(context, Count(totals.counts["n_events" if name == "events" else name]))
 
 
-def _auc(context: Context, measures: pd.DataFrame) -> Number:
-    value, low, high = measures[["estimate", "conf_low", "conf_high"]].T["auc"]
-    return Number((), context.style.interval(value, low, high, 3))
+def _apparent_auc(context: Context) -> Iterator[Quotable]:
+    if available(measures := context.results.model.performance):
+        yield _quotable(context, Number(*estimates_in(measures)[0][:3], digits=3))
 
 
-def _apparent_auc(context: Context) -> Iterator[Number]:
-    if context.fitted.totals:
-        yield _auc(context, apparent(context.fitted))
-
-
-def _validation_auc(context: Context) -> Iterator[Number]:
-    if context.external:
-        yield _auc(context, table(context.fitted, context.external.ranking, fitted_here=False))
+def _validation_auc(context: Context) -> Iterator[Quotable]:
+    if rows := context.results.validation:
+        yield _quotable(context, Number(*rows.estimates["auc"][:3], digits=3))
 
 
 _COUNTS = ("n", "events", "rows_used", "rows_dropped")
-_MEASURES: dict[str, Callable[[Context], Iterator[Number]]] = {
-    "odds_ratio": _odds_ratios,
-    "p_value": _p_values,
-    "risk": partial(_absolute, "risk"),
-    "risk_difference": partial(_absolute, "difference"),
-    "risk_ratio": partial(_absolute, "ratio"),
+_MEASURES: dict[str, Callable[[Context], Iterator[Quotable]]] = {
+    **{name: partial(_of_ratios, name) for name in ("odds_ratio", "p_value")},
+    **{name: partial(_absolute, name) for name in ("risk", "risk_difference", "risk_ratio")},
     "profile_risk": _profile_risks,
     **{name: partial(_count, name) for name in _COUNTS},
     "auc": _apparent_auc,
     "validation_auc": _validation_auc,
     "joint_p_value": _joint_p_values,
-    "interaction_p_value": _interaction_p_values,
+    "interaction_p_value": partial(_of_ratios, "interaction_p_value"),
 }
 _NEEDS = {
     **dict.fromkeys(

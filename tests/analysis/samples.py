@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from logitreport.analysis import checks, crude, descriptives, odds_ratios, statistics
 from scipy import special
 
-from logitreport.analysis import checks, crude, descriptives, odds_ratios, statistics
 from logitreport.options import ComparisonOptions
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from logitreport.analysis import checks
 
 import logitreport as lr
-from logitreport.analysis import checks
 from tests.analysis.samples import codes, patients
 from tests.cases import TRIAL, agree
 

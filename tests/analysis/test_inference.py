@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from logitreport.analysis import statistics
 from scipy import special
 
-from logitreport.analysis import statistics
 from tests.cases import TEST, VOCABULARY, agree, each_case, fit_case, tables_agree
 
 

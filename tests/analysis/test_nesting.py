@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from logitreport.analysis import side_by_side
 
 import logitreport as lr
-from logitreport.analysis import side_by_side
 from tests.analysis.samples import patients
 from tests.cases import TEST, agree, data_of, each_case
 

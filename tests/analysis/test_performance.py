@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-
 from logitreport.analysis import calibration, checks, crude, descriptives, odds_ratios, performance
+
 from logitreport.options import ComparisonOptions
 from tests.cases import TEST, agree, data_of, each_case, fit_case, tables_agree
 

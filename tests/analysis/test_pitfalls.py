@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from logitreport.analysis import crude, odds_ratios
 from scipy import stats
 
 import logitreport as lr
-from logitreport.analysis import crude, odds_ratios
 from logitreport.options import ComparisonOptions
 from tests.analysis.samples import codes, patients
 from tests.cases import BIRTHWT, TRIAL, agree

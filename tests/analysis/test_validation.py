@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from logitreport.analysis import validation
 
 import logitreport as lr
-from logitreport.analysis import validation
 from tests.analysis.samples import patients
 from tests.cases import TRIAL, agree
 

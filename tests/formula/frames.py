@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import logitreport as lr
-from logitreport.sample.prepare import prepare
 from logitreport.options import FitOptions
+from logitreport.sample.prepare import prepare
 
 
 def patients(rows=120, **columns):

@@ -14,8 +14,8 @@ from logitreport.document.select import only
 from logitreport.errors import DataError, OutputError
 from logitreport.render.formats import render_files, write_files
 from logitreport.render.html import to_html, to_html_fragment
-from logitreport.render.markdown import render_markdown
 from logitreport.render.json import read_results
+from logitreport.render.markdown import render_markdown
 from logitreport.render.spreadsheet import guard_cell
 from tests.browser import opened, serious_accessibility_faults, sideways_overflow
 from tests.render.samples import HOSTILE, article, crowded, holding

@@ -11,9 +11,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import logitreport as lr
+from logitreport.errors import DataError
 from logitreport.estimands.performance import auc_error_bound
 from logitreport.estimands.ranking import own_ranking
-from logitreport.errors import DataError
 from logitreport.rows.scheduler import Scheduler
 from tests.rows.registry import cut, differences, patients, results, same_fit, stored
 

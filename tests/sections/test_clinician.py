@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 import logitreport as lr
 from logitreport import findings
+from logitreport.checks.verdicts import Absolute, Estimate
 from logitreport.document.blocks import Bullets, Callout, Figure, Paragraph
 from logitreport.render.terminal import to_text
 from logitreport.sections.clinician.frequencies import Scale
-from logitreport.checks.verdicts import Absolute, Estimate
 from tests.cases import ROOT, TRIAL
 
 PIMA = ROOT / "examples/data/pima_train.csv"

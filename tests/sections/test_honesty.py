@@ -7,16 +7,16 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from logitreport.analysis import calibration, checks, performance
 from scipy import special
 
 import logitreport as lr
-from logitreport.analysis import calibration, checks, performance
+from logitreport.checks.verdicts import verdicts
+from logitreport.document.select import find
 from logitreport.estimands.odds_ratios import comparisons, subgroup_p_value
 from logitreport.estimands.ranking import Ranking, own_ranking
-from logitreport.document.select import find
 from logitreport.options import ComparisonOptions
 from logitreport.sections.clinician.trends import variation
-from logitreport.checks.verdicts import verdicts
 from tests.cases import BIRTHWT, ROOT, TRIAL
 from tests.sections.helpers import cells, trial, words
 

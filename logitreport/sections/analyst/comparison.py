@@ -1,134 +1,78 @@
 """Several models in one table, with their fit and the tests between them."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
 
-import pandas as pd
-
-from logitreport.analysis import side_by_side as analysis
-from logitreport.estimands.odds_ratios import ratio_table
-from logitreport.document.blocks import (
-    Block,
-    Callout,
-    Document,
-    Header,
-    Paragraph,
-    Row,
-    Section,
-    Table,
-)
-from logitreport.document.wording import Wording
-from logitreport.errors import NotAvailableError
-from logitreport.options import ReportOptions
-from logitreport.sections.context import Context, make_context
+from logitreport.document.blocks import Block, Document, Header, Paragraph, Row, Section, Table
+from logitreport.document.cells import Count, Number, PValue, joined
+from logitreport.document.wording import Text
+from logitreport.results import ComparisonResults, Unavailable
 from logitreport.sections.analyst.methods import software
-from logitreport.sections.analyst.odds_ratios import ratio_text
-from logitreport.checks.verdicts import Estimate
+from logitreport.sections.analyst.odds_ratios import contrast_label, ratio_cell
+from logitreport.sections.analyst.overview import callout
+from logitreport.sections.context import Context
+
+_DIGITS = {"log_likelihood": 1, "aic": 1, "bic": 1, "auc": 3}
 
 
-def comparison_document(
-    models: analysis.Models, options: ReportOptions, wording: Wording
-) -> Document:
-    contexts = {label: make_context(fitted, options, wording) for label, fitted in models.items()}
-    say = next(iter(contexts.values())).say
-    callouts = [
-        Callout(
-            f"{label}: {say('overview.finding', code=finding.code)}",
-            context.names.message(finding),
-            finding.severity,
-        )
-        for label, context in contexts.items()
-        for finding in context.findings
+def comparison_document(results: ComparisonResults, contexts: Mapping[str, Context]) -> Document:
+    first = next(iter(contexts.values()))
+    found = [
+        (label, callout(c, each)) for label, c in contexts.items() for each in c.results.findings
     ]
-    codes = {label: [each.code for each in c.findings] for label, c in contexts.items()}
-    sections = [Section("findings", "", tuple(callouts), {"codes": codes})] if callouts else []
-    sections += [_odds_ratios(contexts, options), _fit(contexts)]
-    return Document(
-        options.title or say("side_by_side.title"), "", tuple(sections), software=software()
-    )
+    callouts = tuple(replace(each, title=joined(f"{label}:", each.title)) for label, each in found)
+    codes = {label: [each.code for each in c.results.findings] for label, c in contexts.items()}
+    sections = [Section("findings", "", callouts, {"codes": codes})] if callouts else []
+    sections += [_odds_ratios(first, contexts), _fit(first, results)]
+    title = first.options.title or first.say("side_by_side.title")
+    return Document(title, "", tuple(sections), software=software())
 
 
-def _odds_ratios(contexts: dict[str, Context], options: ReportOptions) -> Section:
-    models = {label: context.fitted for label, context in contexts.items()}
-    say = next(iter(contexts.values())).say
-    cells: dict[str, dict[str, dict[str, str]]] = {}
-    frames = {}
-    for label, compared in analysis.shared_comparisons(models, options).items():
-        context, names = contexts[label], contexts[label].names
-        frames[label] = ratio_table(context.fitted, compared)
-        for each, (_, row) in zip(compared, frames[label].iterrows(), strict=True):
-            text = names.comparison(each)
-            text = (
-                say("odds_ratios.subgroup", comparison=text, given=names.given(each))
-                if each.given
-                else text
-            )
-            rows = cells.setdefault(names.variable(each.variable), {})
-            rows.setdefault(text, {})[label] = ratio_text(context, Estimate.of(row))
-    body = []
-    for variable, rows in cells.items():
-        body += [Row((variable, *[""] * len(models)), "group")] * (len(rows) > 1)
-        for text, by_model in rows.items():
-            name = (
-                text
-                if len(rows) > 1
-                else say("odds_ratios.row", variable=variable, comparison=text)
-            )
+def _odds_ratios(first: Context, contexts: Mapping[str, Context]) -> Section:
+    """Merges the rows of the models' own tables, by variable and by what they compare."""
+    say, body = first.say, []
+    cells: dict[tuple[str, str], dict[str, dict[str, Text]]] = {}
+    for label, context in contexts.items():
+        for name, ratios in context.results.ratios.items():
+            rows = cells.setdefault((name, context.names.variable(name)), {})
+            for contrast, estimate, *_ in ratios:
+                row = rows.setdefault(context.text(contrast_label(context, contrast)), {})
+                row[label] = ratio_cell(context, estimate)
+    for (_, variable), rows in cells.items():
+        body += [Row((variable, *[""] * len(contexts)), "group")] if len(rows) > 1 else []
+        for text, row in rows.items():
+            numbers = [row.get(label, "") for label in contexts]
+            alone = say("odds_ratios.row", variable=variable, comparison=text)
             body.append(
-                Row(
-                    (name, *(by_model.get(label, "") for label in models)),
-                    "member" if len(rows) > 1 else "body",
-                )
+                Row((text, *numbers), "member") if len(rows) > 1 else Row((alone, *numbers))
             )
-    headers = (Header(say("participants.variable"), "text"), *map(Header, models))
-    notes = [
-        say(
-            "side_by_side.model",
-            name=label,
-            formula=c.fitted.formula,
-            event=c.names.event,
-            level=c.level,
-            method=c.method_note,
-        )
+    headers = (Header(say("participants.variable"), "text"), *map(Header, contexts))
+    notes = tuple(
+        c.say("side_by_side.model", name=label, formula=c.info.formula, method=c.method_note)
         for label, c in contexts.items()
-    ]
-    table = Table("odds-ratios", say("side_by_side.caption"), headers, tuple(body), tuple(notes))
+    )
+    table = Table("odds-ratios", say("side_by_side.caption"), headers, tuple(body), notes)
+    frames = {label: context.results.odds_ratios for label, context in contexts.items()}
     return Section("odds-ratios", say("odds_ratios.title"), (table,), frames)
 
 
-def _fit(contexts: dict[str, Context]) -> Section:
-    models = {label: context.fitted for label, context in contexts.items()}
-    first = next(iter(contexts.values()))
-    say, style, found = first.say, first.style, analysis.fit_table(models)
-    digits = {
-        "n": 0,
-        "n_events": 0,
-        "parameters": 0,
-        "log_likelihood": 1,
-        "aic": 1,
-        "bic": 1,
-        "auc": 3,
-    }
-    rows = [
-        Row(
-            (
-                say("side_by_side.statistic", name=name),
-                *(style.number(x, places) for x in found[name]),
-            )
-        )
-        for name, places in digits.items()
-        if found[name].notna().any()
-    ]
-    headers = (Header(say("equation.header", column="statistic"), "text"), *map(Header, models))
-    blocks: list[Block] = [
-        Table("fit-statistics", say("equation.statistics_caption"), headers, tuple(rows))
-    ]
-    results: dict[str, pd.DataFrame] = {"statistics": found}
-    try:
-        results["tests"] = analysis.nested_tests(models)
-    except NotAvailableError as refusal:
-        blocks.append(Paragraph(say("side_by_side.refused", reason=str(refusal))))
-    for test in results.get("tests", pd.DataFrame()).to_dict("records"):
-        p_value = style.p_statement(test["p_value"]) if math.isfinite(test["p_value"]) else None
-        method = models[test["larger"]].inference.method
+def _fit(first: Context, results: ComparisonResults) -> Section:
+    say, found, tests, rows = first.say, results.statistics(), results.tests(), []
+    for name, column in found.drop(columns="method").dropna(axis=1, how="all").items():
+        cells = (Number(x, digits=_DIGITS[name]) if name in _DIGITS else Count(x) for x in column)
+        rows.append(Row((say("side_by_side.statistic", name=name), *cells)))
+    headers = (
+        Header(say("equation.header", column="statistic"), "text"),
+        *map(Header, found.index),
+    )
+    caption, title = say("equation.statistics_caption"), say("side_by_side.fit")
+    blocks: list[Block] = [Table("fit-statistics", caption, headers, tuple(rows))]
+    if isinstance(tests, Unavailable):
+        blocks.append(Paragraph(say("side_by_side.refused", reason=tests)))
+        return Section("fit", title, tuple(blocks), {"statistics": found})
+    for test in tests.to_dict("records"):
+        p_value = PValue(test["p_value"], stated=True) if math.isfinite(test["p_value"]) else None
+        method = results.each[test["larger"]].info.inference
         blocks.append(Paragraph(say("side_by_side.test", test=test, p=p_value, method=method)))
-    return Section("fit", say("side_by_side.fit"), tuple(blocks), results)
+    return Section("fit", title, tuple(blocks), {"statistics": found, "tests": tests})

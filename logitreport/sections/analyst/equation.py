@@ -3,21 +3,12 @@
 import math
 
 import numpy as np
-import pandas as pd
 
-from logitreport.estimands.coefficients import coefficients
-from logitreport.estimands.predictions import encoded
-from logitreport.estimands.likelihoods import likelihoods, null_test
-from logitreport.document.blocks import (
-    Block,
-    Equation,
-    Header,
-    Paragraph,
-    Row,
-    Section,
-    Summand,
-    Table,
-)
+from logitreport.document import blocks
+from logitreport.document.blocks import Header, Paragraph, Row, Section, Summand, Table
+from logitreport.document.cells import Count, Number, PValue, Significant, joined
+from logitreport.document.wording import Text
+from logitreport.results import required
 from logitreport.sections.context import Context
 
 _MOST_SUMMANDS = 60
@@ -25,27 +16,18 @@ PROFILE_DECIMALS = 3
 
 
 def equation(context: Context) -> Section:
-    fitted, say = context.fitted, context.say
-    table = coefficients(fitted)
-    blocks = [*_equation(context), _coefficients(context, table)]
-    results: dict[str, object] = {"coefficients": table}
-    if fitted.totals is not None:
-        statistic, df, p_value = null_test(fitted)
-        results["fit"] = likelihoods(fitted)._asdict() | {
-            "null_statistic": statistic,
-            "null_df": df,
-            "null_p_value": p_value,
-        }
-        blocks.append(_statistics(context))
-    return Section(
-        "model", say("equation.title", published=fitted.totals is None), tuple(blocks), results
-    )
+    model, parts = context.results.model, [*_equation(context), _coefficients(context)]
+    results: dict[str, object] = {"coefficients": model.coefficients}
+    if (found := model.likelihoods) and (test := model.null_test):
+        results["fit"] = found._asdict() | {f"null_{k}": v for k, v in test._asdict().items()}
+        parts.append(_statistics(context))
+    return Section("model", context.say("equation.title"), tuple(parts), results)
 
 
 def figures_needed(context: Context) -> int:
     """The fewest significant figures with which the profiles' sums come out as printed."""
-    rows, _ = encoded(context.fitted, context.profiles.table)
-    rows, beta = rows[np.isfinite(rows).all(axis=1)], context.fitted.estimates.coefficients
+    rows, _ = context.results.profiles.design_rows
+    rows, beta = rows[np.isfinite(rows).all(axis=1)], context.results.equation.values
     exact = np.round(rows @ beta, PROFILE_DECIMALS)
     for figures in range(4, 15):
         rounded = np.vectorize(lambda x, n=figures: float(f"{x:.{n}g}"), otypes=[float])
@@ -56,9 +38,9 @@ def figures_needed(context: Context) -> int:
     return figures
 
 
-def _equation(context: Context) -> list[Block]:
-    fitted, names, say = context.fitted, context.names, context.say
-    design, beta = fitted.design, fitted.estimates.coefficients
+def _equation(context: Context) -> list[blocks.Block]:
+    design, names, say = context.info.design, context.names, context.say
+    beta = context.results.equation
     if design.width > _MOST_SUMMANDS:
         return [Paragraph(say("equation.too_long", count=design.width))]
     figures = figures_needed(context)
@@ -66,11 +48,11 @@ def _equation(context: Context) -> list[Block]:
     summands = [
         Summand(
             size < 0,
-            context.style.significant(abs(size), figures),
+            Significant(abs(size), figures),
             tuple(names.factor(*each, bracketed=True) for each in cell),
         )
-        for column, (size, cell) in enumerate(zip(beta.tolist(), cells, strict=True))
-        if column not in fitted.estimates.aliased
+        for column, (size, cell) in enumerate(zip(beta.values.tolist(), cells, strict=True))
+        if column not in beta.aliased
     ]
     summands += [Summand(False, "", (names.factor(offset, None),)) for offset in design.offsets]
     bases = [
@@ -85,86 +67,57 @@ def _equation(context: Context) -> list[Block]:
         "equation.key",
         indicators=any(each.levels for each in design.predictors),
         bases=bases,
-        risks=fitted.has_risks,
-        corrected=fitted.options.prevalence is not None,
+        corrected=bool(context.info.options.prevalence),
     )
-    return [Equation(tuple(summands)), Paragraph(key, role="note")]
+    return [blocks.Equation(tuple(summands)), Paragraph(key, role="note")]
 
 
-def _coefficients(context: Context, table: pd.DataFrame) -> Table:
-    fitted, say, style = context.fitted, context.say, context.style
-    cells = [cell for term in fitted.design.terms for cell in term.cells()]
-    kind = "chi" if fitted.inference.method == "likelihood" else "t" if fitted.estimates.df else "z"
-    titles = ["estimate", *(["error", kind] if context.has_intervals else [])]
+def _coefficients(context: Context) -> Table:
+    info, say, tested = context.info, context.say, context.info.has("intervals")
+    kind = "chi" if info.inference == "likelihood" else "t" if info.df else "z"
     headers = [Header(say("equation.header", column="term"), "text")]
+    titles = ("estimate", "error", kind) if tested else ("estimate",)
     headers += [Header(say("equation.header", column=title)) for title in titles]
-    headers += [Header(style.p_header)] * context.has_intervals
-    rows = []
-    for cell, (estimate, error, statistic, p_value, low, high) in zip(
-        cells, table.to_numpy().tolist(), strict=True
-    ):
-        label = " × ".join(context.names.factor(*each) for each in cell) or say(
-            "equation.intercept"
-        )
+    headers += [Header(say("styles.p_header", name=context.options.style))] if tested else []
+    cells, rows = [cell for term in info.design.terms for cell in term.cells()], []
+    table = context.results.model.coefficients.to_numpy().tolist()
+    for cell, (estimate, error, statistic, p_value, low, high) in zip(cells, table, strict=True):
+        label = " × ".join(context.names.factor(*each) for each in cell)
         # Two figures of the standard error say how many decimals the estimate deserves.
         digits = int(np.clip(1 - math.floor(math.log10(error)), 3, 8)) if error > 0 else 3
-        numbers = [style.interval(estimate, low, high, digits), style.number(error, digits)]
-        numbers += [style.number(statistic), style.p_value(p_value)]
+        numbers: list[Text] = [Number(estimate, low, high, digits=digits)]
+        numbers += [Number(error, digits=digits), Number(statistic), PValue(p_value)]
         if math.isnan(estimate):
             numbers = [say("names.not_estimable"), "", "", ""]
-        elif not context.has_intervals:
-            numbers = [style.significant(estimate, 10)]
-        rows.append(Row((label, *numbers)))
-    note = say(
-        "equation.intercept_note",
-        corrected=fitted.estimates.constant is not None,
-        risks=fitted.has_risks,
-    )
-    return Table(
-        "coefficients",
-        say("equation.caption"),
-        tuple(headers),
-        tuple(rows),
-        (f"{context.method_note} {note}".strip(),),
-    )
+        elif not tested:
+            numbers = [Significant(estimate, 10)]
+        rows.append(Row((label or say("equation.intercept"), *numbers)))
+    note = say("equation.intercept_note", corrected=context.results.equation.constant is not None)
+    notes = (joined(context.method_note, note),)
+    return Table("coefficients", say("equation.caption"), tuple(headers), tuple(rows), notes)
 
 
 def _statistics(context: Context) -> Table:
-    fitted, say, style = context.fitted, context.say, context.style
-    found, (statistic, df, p_value) = likelihoods(fitted), null_test(fitted)
-    cells = {
-        name: style.number(getattr(found, name), 1)
-        for name in ("log_likelihood", "deviance", "aic", "bic")
-        if math.isfinite(getattr(found, name))
-    }
-    if math.isfinite(statistic) and not math.isnan(p_value):
-        cells["null"] = say(
-            "equation.null_test", statistic=statistic, df=df, p=style.p_statement(p_value)
-        )
-    cells |= {
-        "parameters": style.count(found.parameters),
-        "iterations": style.count(found.iterations),
-    }
-    method = fitted.inference.method
-    rows = [
-        Row((say("equation.statistic", name=name, method=method), text))
-        for name, text in cells.items()
-    ]
-    note = say(
-        "equation.statistics_note",
-        weighted=bool(fitted.options.sampling_weights),
-        grouped=fitted.outcome.grouped or bool(fitted.options.frequency_weights),
-        firth=fitted.method == "firth",
-        df=fitted.estimates.df if "null" in cells else None,
+    info, say, model = context.info, context.say, context.results.model
+    found, (statistic, df, p_value) = (
+        required(model.likelihoods)._asdict(),
+        required(model.null_test),
     )
+    counts = {name: found.pop(name) for name in ("parameters", "iterations")}
+    cells: dict[str, Text] = {k: Number(x, digits=1) for k, x in found.items() if math.isfinite(x)}
+    if math.isfinite(statistic) and not math.isnan(p_value):
+        stated = PValue(p_value, stated=True)
+        cells["null"] = say("equation.null_test", statistic=statistic, df=df, p=stated)
+    cells |= {name: Count(count) for name, count in counts.items() if count is not None}
+    rows = (
+        Row((say("equation.statistic", name=k, method=info.inference), cells[k])) for k in cells
+    )
+    grouped = info.outcome.grouped or bool(info.options.frequency_weights)
+    note = say("equation.statistics_note", grouped=grouped, df=info.df if "null" in cells else None)
     headers = (
         Header(say("equation.header", column="statistic"), "text"),
         Header(say("equation.header", column="value")),
     )
     return Table(
-        "fit-statistics",
-        say("equation.statistics_caption"),
-        headers,
-        tuple(rows),
-        (note,) if note else (),
+        "fit-statistics", say("equation.statistics_caption"), headers, tuple(rows), (note,)
     )

@@ -2,261 +2,202 @@
 
 import math
 
-from logitreport.sample.groups import Group
-from logitreport.estimands.odds_ratios import Comparison
-from logitreport.checks.overlap import shares_rows
-from logitreport.estimands.performance import apparent, table
 from logitreport.document.blocks import Block, Paragraph, Section
+from logitreport.document.cells import Number, Points, PValue, Ratio, Risk, joined
+from logitreport.document.wording import Text
+from logitreport.results import Conclusion, Contrast, Group, available, estimates_in
+from logitreport.sections.analyst.odds_ratios import ratio_cell
 from logitreport.sections.context import Context
-from logitreport.sections.analyst.odds_ratios import ratio_text
-from logitreport.checks.verdicts import Estimate, Verdict, verdicts
 
 _MOST_VARIABLES = 3
 _MOST_COMPARISONS = 2
 
 
 def key_results(context: Context) -> Section | None:
-    fitted, say, exposure = context.fitted, context.say, context.options.exposure
-    if not context.compared or not context.has_intervals:
+    results, say, exposure = context.results, context.say, context.options.exposure
+    if not results.contrasts or not context.info.has("intervals"):
         return None
     blocks = _on_exposure(context, exposure) if exposure else _on_strongest(context)
-    closing = [
-        say(
-            "key_results.causation",
-            randomised=context.options.randomised,
-            others=context.is_adjusted,
-        )
-    ]
+    closing = [say("key_results.causation", others=results.facts["adjusted"])]
     shown = [exposure] if exposure else list(context.variables)
-    ratios, tests, effects = (
-        context.ratios,
-        context.variable_tests,
-        context.effects if exposure else None,
-    )
-    results: dict[str, object] = {
+    ratios, tests = results.odds_ratios, results.model.variable_tests
+    found: dict[str, object] = {
         "odds_ratios": ratios[ratios["variable"].isin(shown)],
         "variable_tests": tests[tests.index.isin(shown)],
     }
-    if effects is not None:
-        results["effects"] = effects[effects["variable"] == exposure]
-    if context.external is not None or (not exposure and fitted.totals is not None):
-        ranking = context.external and context.external.ranking
-        measures = table(fitted, ranking, fitted_here=False) if ranking else apparent(fitted)
-        value, low, high = measures[["estimate", "conf_low", "conf_high"]].to_numpy()[0].tolist()
-        results["auc"] = {"estimate": value, "conf_low": low, "conf_high": high}
-        auc = context.style.interval(value, low, high)
-        shared = ranking and shares_rows(fitted, ranking)
-        closing.append(say("key_results.auc", auc=auc, external=bool(ranking), shared=shared))
-    blocks.append(Paragraph(" ".join(closing)))
-    return Section("key-results", say("key_results.title"), tuple(blocks), results)
+    if exposure and available(effects := results.effects):
+        found["effects"] = effects[effects["variable"] == exposure]
+    new = results.validation
+    if (new or not exposure) and available(
+        own := new.measures if new else results.model.performance
+    ):
+        auc = estimates_in(own)[0]
+        found["auc"] = {"estimate": auc.value, "conf_low": auc.low, "conf_high": auc.high}
+        about = {"external": bool(new), "shared": bool(results.validation_overlap)}
+        closing.append(say("key_results.auc", auc=Number(*auc[:3]), **about))
+    blocks.append(Paragraph(joined(*closing)))
+    return Section("key-results", say("key_results.title"), tuple(blocks), found)
 
 
-def _others(context: Context, first: Comparison) -> list[str]:
-    """What is adjusted for. The variables that make the subgroups are named apart."""
-    own = {first.variable, *(name for name, _ in first.given)}
-    return context.names.variables(
-        v.name for v in context.variables.values() if v.name not in own and v.kind != "offset"
-    )
+def _needs_joint(context: Context, name: str) -> bool:
+    """Whether no one contrast speaks for the variable."""
+    several = len(context.results.verdict(name).conclusions) > 1
+    return several or context.variables[name].kind == "curved"
 
 
-def _needs_joint(context: Context, found: list[Verdict]) -> bool:
-    """Whether no one comparison speaks for the variable."""
-    return len(found) > 1 or context.variables[found[0].comparison.variable].kind == "curved"
+def _stated(p_value: float) -> Text:
+    return "" if math.isnan(p_value) else PValue(p_value, stated=True)
 
 
-def _p_statement(context: Context, p_value: float) -> str:
-    return "" if math.isnan(p_value) else context.style.p_statement(p_value)
-
-
-def _joint(context: Context, name: str, adjusted: list[str]) -> str:
-    variable, p_value = context.variables[name], context.variable_tests["p_value"][name]
+def _joint(context: Context, name: str, adjusted: list[str]) -> Text:
+    variable, verdict = context.variables[name], context.results.verdict(name)
     return context.say(
         "key_results.joint",
         variable=context.names.variable(name),
         groups=len(variable.groups),
         curved=variable.kind == "curved",
-        p=_p_statement(context, p_value),
-        clear=p_value < 1 - context.fitted.options.level,
+        p=_stated(verdict.p_value),
+        clear=verdict.linked,
         adjusted=adjusted,
     )
 
 
-def _interaction(context: Context, found: list[Verdict]) -> str:
-    first = found[0].ratios[0][0]
-    p_value = context.ratios["interaction_p_value"].iloc[context.compared.index(first)]
+def _interaction(context: Context, name: str) -> Text:
+    first = context.results.verdict(name).conclusions[0]
     return context.say(
         "key_results.interaction",
-        variable=context.names.variable(first.variable),
-        modifiers=context.names.variables(name for name, _ in first.given),
-        p=_p_statement(context, p_value),
-        joint=_needs_joint(context, found),
+        variable=context.names.variable(name),
+        modifiers=context.names.variables(first.modifiers),
+        p=_stated(first.ratios[0].interaction_p_value),
+        joint=_needs_joint(context, name),
     )
-
-
-def _joined(*sentences: str) -> str:
-    return " ".join(filter(None, sentences))
 
 
 def _on_exposure(context: Context, name: str) -> list[Block]:
-    if not (found := verdicts(context, name)):
+    verdict = context.results.verdict(name)
+    if not (found := verdict.conclusions):
         return []
-    adjusted, interaction = _others(context, found[0].ratios[0][0]), _interaction(context, found)
+    # The variables that make the subgroups are named apart from those adjusted for.
+    others = (x for x in context.results.predictors if x not in (name, *found[0].modifiers))
+    adjusted, interaction = context.names.variables(others), _interaction(context, name)
     paragraphs = []
-    if _needs_joint(context, found):
-        paragraphs.append(_joined(_joint(context, name, adjusted), interaction))
-        is_tested = not math.isnan(context.variable_tests["p_value"][name])
-        adjusted, interaction = [] if is_tested else adjusted, ""
-    for verdict in found[:_MOST_COMPARISONS]:
-        text = [_odds(context, verdict, adjusted), interaction]
-        text.append(_risks(context, verdict))
-        if verdict.direction == "unclear" and math.isfinite(verdict.ratios[0][1].value):
-            text.append(_unclear(context, verdict))
-        elif (
-            context.options.randomised
-            and verdict.comparison.kind == "groups"
-            and (needed := verdict.number_needed)
-        ):
-            text.append(
-                context.say(
-                    "key_results.number_needed",
-                    counts=needed,
-                    direction=verdict.direction,
-                    **_sides(context, verdict.comparison),
-                )
-            )
-        paragraphs.append(_joined(*text))
+    if _needs_joint(context, name):
+        paragraphs.append(joined(_joint(context, name, adjusted), interaction))
+        adjusted, interaction = adjusted if math.isnan(verdict.p_value) else [], ""
+    for each in found[:_MOST_COMPARISONS]:
+        text = [_odds(context, each, adjusted), interaction, _risks(context, each)]
+        if each.direction == "unclear" and math.isfinite(each.ratios[0].estimate.value):
+            text.append(_unclear(context, each))
+        elif context.options.randomised and (needed := each.number_needed):
+            about = {
+                "counts": needed,
+                "direction": each.direction,
+                **_sides(context, each.contrast),
+            }
+            text.append(context.say("key_results.number_needed", **about))
+        paragraphs.append(joined(*text))
     if surplus := found[_MOST_COMPARISONS:]:
-        paragraphs[-1] = _joined(
-            paragraphs[-1], context.say("key_results.more", count=len(surplus))
-        )
+        paragraphs[-1] = joined(paragraphs[-1], context.say("key_results.more", count=len(surplus)))
     return [Paragraph(paragraphs[0], role="answer"), *map(Paragraph, paragraphs[1:])]
 
 
-def _unclear(context: Context, verdict: Verdict) -> str:
-    (first, ratio), absolute = verdict.ratios[0], verdict.absolute
-    judged = [*([] if first.given else [ratio]), *([absolute.difference] if absolute else [])]
+def _unclear(context: Context, found: Conclusion) -> Text:
+    first, absolute, subgroups = found.ratios[0], found.absolute, bool(found.modifiers)
+    judged = [
+        *([] if subgroups else [first.estimate]),
+        *([absolute.difference] if absolute else []),
+    ]
     # A missing interval is not one that includes no difference.
     if not judged or any(math.isnan(each.low) for each in judged):
         return ""
-    disagree = (
-        absolute is not None
-        and not first.given
-        and ratio.against(1) != absolute.difference.against(0)
-    )
     return context.say(
         "key_results.unclear",
-        subgroups=bool(first.given),
-        disagree=disagree,
-        two_values=context.variables[first.variable].kind == "curved",
+        subgroups=subgroups,
+        disagree=absolute and not subgroups and first.direction != absolute.difference.against(0),
+        two_values=context.variables[found.contrast.variable].kind == "curved",
     )
 
 
 def _on_strongest(context: Context) -> list[Block]:
-    tests = context.variable_tests["p_value"].sort_values(kind="stable")
-    tests = tests[tests.index.isin([each.variable for each in context.compared])]
-    p_values = tests.dropna()
-    clear = list(p_values.index[p_values < 1 - context.fitted.options.level])
-    unclear = [name for name in context.variables if name in p_values.index and name not in clear]
-    labels = context.names.variables
+    results, labels = context.results, context.names.variables
+    tests = results.model.variable_tests["p_value"].sort_values(kind="stable")
+    tests = tests[tests.index.isin(results.ratios)]
+    tested = list(tests.dropna().index)
+    clear = [name for name in tested if results.verdict(name).linked]
     summary = context.say(
         "key_results.summary",
         clear=labels(clear),
-        unclear=labels(unclear),
+        unclear=labels(name for name in context.variables if name in tested and name not in clear),
         untested=labels(tests.index[tests.isna()]),
-        adjusted=context.is_adjusted,
     )
     blocks: list[Block] = [Paragraph(summary, role="answer")]
-    for name in (clear or list(p_values.index))[:_MOST_VARIABLES]:
-        found = verdicts(context, name)
-        joint = _joint(context, name, []) if _needs_joint(context, found) else ""
+    for name in (clear or tested)[:_MOST_VARIABLES]:
+        first, *others = results.verdict(name).conclusions
+        joint = _joint(context, name, []) if _needs_joint(context, name) else ""
         # To quote the most extreme of several levels would flatter the result.
-        has_levels = len(found) > 1 and context.variables[name].groups
-        odds = "" if has_levels else _odds(context, found[0], [])
-        text = _joined(joint, odds, _interaction(context, found))
-        blocks.append(
-            Paragraph(
-                text, lead=context.say("key_results.lead", variable=context.names.variable(name))
-            )
-        )
+        odds = "" if others and context.variables[name].groups else _odds(context, first, [])
+        lead = context.say("key_results.lead", variable=context.names.variable(name))
+        blocks.append(Paragraph(joined(joint, odds, _interaction(context, name)), lead))
     return blocks
 
 
-def _side(context: Context, name: str, group: Group) -> str:
+def _side(context: Context, name: str, group: Group) -> Text:
     names, text = context.names, context.names.group(name, group)
-    named = context.variables[name].holds == "text" and text[:1].isalpha()
     return context.say(
         "key_results.side",
         variable=names.variable(name),
         value=text,
         present=names.presence(name, group),
-        named=named,
+        named=context.variables[name].holds == "text" and text[:1].isalpha(),
         continuous=not context.variables[name].groups,
     )
 
 
-def _sides(context: Context, comparison: Comparison) -> dict[str, str]:
-    name = comparison.variable
-    return {
-        "high": _side(context, name, comparison.high),
-        "low": _side(context, name, comparison.low),
-    }
+def _sides(context: Context, contrast: Contrast) -> dict[str, Text]:
+    name = contrast.variable
+    return {"high": _side(context, name, contrast.high), "low": _side(context, name, contrast.low)}
 
 
-def _ratio(context: Context, ratio: Estimate) -> str:
-    value, low, high = context.style.ratio_parts(*ratio[:3])
-    p_value = context.style.p_statement(ratio.p_value)
-    return context.say(
-        "key_results.ratio", value=value, limits=context.style.span(low, high), p=p_value
-    )
-
-
-def _odds(context: Context, verdict: Verdict, adjusted: list[str]) -> str:
-    comparison, names = verdict.comparison, context.names
+def _odds(context: Context, found: Conclusion, adjusted: list[str]) -> Text:
+    contrast, names, say = found.contrast, context.names, context.say
     values: dict[str, object] = {
-        "variable": names.variable(comparison.variable),
-        "per": names.comparison(comparison) if comparison.kind == "per" else "",
+        "variable": names.variable(contrast.variable),
+        "per": names.comparison(contrast) if contrast.kind == "per" else "",
         "adjusted": adjusted,
-        **_sides(context, comparison),
+        **_sides(context, contrast),
     }
-    (first, ratio), estimable = (
-        verdict.ratios[0],
-        [pair for pair in verdict.ratios if math.isfinite(pair[1].value)],
-    )
-    if not estimable or (not first.given and ratio[:3] == (1, 1, 1)):
-        return context.say("key_results.not_estimable", **values)
-    if not first.given and math.isnan(ratio.low):
-        return context.say(
-            "key_results.no_interval", ratio=context.style.ratio(ratio.value), **values
-        )
-    if not first.given:
-        return context.say(
-            "key_results.odds",
-            ratio=_ratio(context, ratio),
-            direction=ratio.against(1),
-            doubted=verdict.direction == "unclear",
+    first, estimable = found.ratios[0], found.estimable
+    if estimable and found.modifiers:
+        return say(
+            "key_results.subgroups",
+            subgroups=[
+                (names.subgroup(each.contrast.given), ratio_cell(context, each.estimate))
+                for each in estimable
+            ],
+            modifiers=names.variables(found.modifiers),
+            incomplete=any(math.isnan(each.estimate.low) for each in estimable),
             **values,
         )
-    subgroups = [(names.given(each), ratio_text(context, found)) for each, found in estimable]
-    return context.say(
-        "key_results.subgroups",
-        subgroups=subgroups,
-        modifiers=names.variables(name for name, _ in first.given),
-        incomplete=any(math.isnan(found.low) for _, found in estimable),
-        **values,
-    )
+    if not estimable or first.estimate[:3] == (1, 1, 1):
+        return say("key_results.not_estimable", **values)
+    ratio, p_value = Ratio(*first.estimate[:3]), PValue(first.estimate.p_value, stated=True)
+    if math.isnan(ratio.low):
+        return say("key_results.no_interval", ratio=ratio, **values)
+    parts = {"value": ratio.only("estimate"), "limits": ratio.only("interval"), "p": p_value}
+    values |= {"direction": first.direction, "doubted": found.direction == "unclear"}
+    return say("key_results.odds", ratio=say("key_results.ratio", **parts), **values)
 
 
-def _risks(context: Context, verdict: Verdict) -> str:
-    if (absolute := verdict.absolute) is None:
+def _risks(context: Context, found: Conclusion) -> Text:
+    if (absolute := found.absolute) is None:
         return ""
-    value, low, high = (context.style.number(100 * x, 1) for x in absolute.difference[:3])
+    difference = Points(*absolute.difference[:3])
     return context.say(
         "key_results.risks",
-        high_risk=context.style.risk(absolute.high.value),
-        low_risk=context.style.risk(absolute.low.value),
-        difference=value,
-        limits="" if math.isnan(absolute.difference.low) else context.style.span(low, high),
-        follow_up=context.options.follow_up,
-        weighted=context.stands_for_population,
-        **_sides(context, absolute.comparison),
+        high_risk=Risk(absolute.high.value),
+        low_risk=Risk(absolute.low.value),
+        difference=difference.only("estimate"),
+        limits=difference.only("interval"),
+        weighted=context.results.facts["reweighted"],
+        **_sides(context, absolute.contrast),
     )

@@ -4,8 +4,9 @@ import importlib.metadata
 import platform
 from collections.abc import Collection
 
-from logitreport.estimands.likelihoods import fingerprint
 from logitreport.document.blocks import Header, Paragraph, Row, Section, Table
+from logitreport.document.cells import joined
+from logitreport.results import available
 from logitreport.sections.context import Context
 from logitreport.version import __version__
 
@@ -32,62 +33,40 @@ def software() -> dict[str, str]:
 
 def methods(context: Context, present: Collection[str]) -> Section:
     """`present` names the report's other sections, so that only what was done is described."""
-    fitted, options, say, names = context.fitted, context.options, context.say, context.names
-    own, totals, design = fitted.options, fitted.totals, fitted.design
+    info, results, say, names = context.info, context.results, context.say, context.names
+    own, totals = info.options, info.totals
     curved = [
         (names.variables(each.variables), each.text, [*map(names.number, each.basis.knots)])
-        for each in design.predictors
+        for each in info.design.predictors
         if each.basis is not None
     ]
-    spreads = [each.spread for each in context.variables.values() if each.spread]
-    sentences = [
-        say(
-            "methods.model",
-            formula=fitted.formula,
-            method=fitted.method,
-            separated=any(finding.code == "separation" for finding in fitted.findings),
-            corrected=fitted.estimates.constant is not None,
-            curved=curved,
-            aliased=len(fitted.estimates.aliased),
-        ),
-        say(
-            "methods.rows",
-            size=totals and totals.individuals,
-            dropped=totals and totals.flow.incomplete,
-            frequency=own.frequency_weights and names.variable(own.frequency_weights),
-            sampling=own.sampling_weights and names.variable(own.sampling_weights),
-            case_control=own.case_control,
-            prevalence=own.prevalence,
-        ),
-        say(
-            "methods.inference",
-            method=fitted.inference.method,
-            firth=fitted.method == "firth",
-            cluster=own.cluster and names.variable(own.cluster),
-            df=fitted.estimates.df,
-        ),
-        say(
-            "methods.analyses",
-            present=list(present),
-            effects=context.effects is not None
-            and bool({"absolute-effects", "key-results"} & set(present)),
-            risks=fitted.has_risks,
-            weighted=context.stands_for_population,
-            prevalence=own.prevalence,
-            knots=any(len(knots) > 1 for *_, knots in curved),
-            resamples=options.resamples,
-            seed=options.seed,
-        ),
-        say(
-            "methods.approximations",
-            knots=fitted.knot_rank_error,
-            quartiles=max((spread.rank_error for spread in spreads), default=0),
-        ),
-    ]
-    data_hash = fingerprint(fitted) if totals else None
-    source = None if fitted.source == "the data" else fitted.source
-    provenance = say("methods.provenance", software=software(), source=source, data_hash=data_hash)
-    blocks = (Paragraph(" ".join(filter(None, sentences))), Paragraph(provenance, role="note"))
+    rank_errors = [each.spread.rank_error for each in context.variables.values() if each.spread]
+    shows_effects = not {"absolute-effects", "key-results"}.isdisjoint(present)
+    values = {
+        "formula": info.formula,
+        "separated": any(finding.code == "separation" for finding in results.model.findings),
+        "corrected": results.equation.constant is not None,
+        "curved": curved,
+        "aliased": len(results.equation.aliased),
+        "size": totals and totals.individuals,
+        "dropped": totals and totals.flow.incomplete,
+        "frequency": own.frequency_weights and names.variable(own.frequency_weights),
+        "sampling": own.sampling_weights and names.variable(own.sampling_weights),
+        "cluster": own.cluster and names.variable(own.cluster),
+        "present": list(present),
+        "effects": shows_effects and available(results.effects),
+        "weighted": results.facts["reweighted"],
+    }
+    text = joined(
+        say("methods.model", **values),
+        say("methods.rows", **values),
+        say("methods.inference", method=info.inference, **values),
+        say("methods.analyses", knots=any(len(knots) > 1 for *_, knots in curved), **values),
+        say("methods.approximations", knots=info.knot_rank_error, quartiles=max([0, *rank_errors])),
+    )
+    data_hash = results.model.fingerprint or None
+    provenance = say("methods.provenance", software=software(), data_hash=data_hash)
+    blocks = (Paragraph(text), Paragraph(provenance, role="note"))
     return Section("methods", say("methods.title"), blocks, {"data_hash": data_hash})
 
 
@@ -96,24 +75,11 @@ def checklist(context: Context, present: Collection[str]) -> Section | None:
     if kind is None:
         return None
     covered = {*present, *(["performance"] if "validation" in present else [])}
-    rows = [
-        Row(
-            (
-                item,
-                *(
-                    say(f"checklist.{kind}", item=item, column=c, covered=home in covered)
-                    for c in range(3)
-                ),
-            )
-        )
-        for item, home in _CHECKLISTS[kind].items()
-    ]
+    rows = []
+    for item, home in _CHECKLISTS[kind].items():
+        about = {"item": item, "covered": home in covered}
+        rows.append(Row((item, *(say(f"checklist.{kind}", column=c, **about) for c in range(3)))))
     headers = tuple(Header(say("checklist.header", column=column), "text") for column in range(4))
-    table = Table(
-        "checklist",
-        say("checklist.caption", kind=kind),
-        headers,
-        tuple(rows),
-        (say("checklist.note"),),
-    )
+    caption, note = say("checklist.caption", kind=kind), say("checklist.note")
+    table = Table("checklist", caption, headers, tuple(rows), (note,))
     return Section("checklist", say("checklist.title"), (table,))

@@ -1,271 +1,188 @@
 """The main table of crude and adjusted odds ratios, and their plots."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import groupby
 from typing import Literal, NamedTuple
 
-import pandas as pd
-
-from logitreport.estimands.crude import crude_ratios
-from logitreport.estimands.curves import grid_of
-from logitreport.estimands.descriptives import group_counts
-from logitreport.estimands.odds_ratios import Comparison, ratio_curve
-from logitreport.sample.variables import variable_named
 from logitreport.document.blocks import Block, Figure, Header, Paragraph, Row, Section, Table
-from logitreport.errors import OptionError
+from logitreport.document.cells import PValue, Ratio, joined
+from logitreport.document.wording import Text
 from logitreport.plots.curves import Band, ratio_plot
 from logitreport.plots.forest import ForestRow, forest_plot, pages
+from logitreport.results import Contrast, Estimate, available, estimates_in
 from logitreport.sections.context import Context
-from logitreport.sections.slugs import slug
-from logitreport.checks.verdicts import Estimate
 
 _MOST_FOREST_ROWS = 120
 _MOST_CURVES = 6
+Crude = Mapping[tuple[str, str], Text]
+"""The cells of the crude odds ratios, by variable and contrast."""
 
 
 class Line(NamedTuple):
     """A row of the table, and of the forest plot if it has an estimate or heads some."""
 
-    label: str
-    role: Literal["body", "group", "member"]
-    counts: str = ""
-    crude: str = ""
-    adjusted: str = ""
-    p_value: str = ""
+    label: Text
+    role: Literal["body", "group", "member"] = "member"
+    counts: Text = ""
+    crude: Text = ""
+    adjusted: Text = ""
+    p_value: Text = ""
     estimate: Estimate | None = None
 
 
 def odds_ratios(context: Context, *, brief: bool = False) -> Section | None:
     """`brief` leaves out the crude ratios and the figures."""
-    fitted, say = context.fitted, context.say
-    compared = {each.variable for each in context.compared}
-    lacking = [n for n, each in context.variables.items() if each.continuous and n not in compared]
-    labels = context.names.variables(lacking)
-    note = lacking and say("odds_ratios.no_values", variables=labels, example=lacking[0])
-    notes: list[Block] = [Paragraph(note, role="note")] if note else []
-    if not compared:
-        return Section("odds-ratios", say("odds_ratios.title"), tuple(notes)) if notes else None
-    crude = (
-        crude_ratios(fitted, context.compared)
-        if context.is_adjusted and fitted.sample and not brief
-        else None
-    )
+    results, say, known = context.results, context.say, context.variables
+    title, notes = say("odds_ratios.title"), list[Block]()
+    if lacking := [n for n, each in known.items() if each.continuous and n not in results.ratios]:
+        labels = context.names.variables(lacking)
+        note = say("odds_ratios.no_values", variables=labels, example=lacking[0])
+        notes.append(Paragraph(note, role="note"))
+    if not results.ratios:
+        return Section("odds-ratios", title, tuple(notes)) if notes else None
+    frames, crude, marked = {"adjusted": results.odds_ratios}, {}, False
+    frames["variable_tests"] = results.model.variable_tests
+    if results.facts["adjusted"] and not brief and available(table := results.crude_ratios):
+        frames["crude"], other = table, table["method"] != context.info.method
+        keys = zip(table["variable"], table["comparison"], strict=True)
+        for key, estimate, is_other in zip(keys, estimates_in(table), other, strict=True):
+            cell = ratio_cell(context, estimate)
+            crude[key] = joined(cell, "†", between="") if is_other else cell
+        marked = bool(other.any())
     lines = _lines(context, crude)
-    blocks: list[Block] = [_table(context, lines, crude), *notes]
+    blocks = [_table(context, lines, marked), *notes]
     if brief:
-        return Section("odds-ratios", say("odds_ratios.title"), tuple(blocks))
+        return Section("odds-ratios", title, tuple(blocks))
     if len(lines) <= _MOST_FOREST_ROWS:
         blocks += forest_figures(context, lines)
     else:
         blocks.append(Paragraph(say("odds_ratios.no_forest", most=_MOST_FOREST_ROWS), role="note"))
-    estimable = context.ratios.dropna(subset="estimate")["variable"].unique()
-    curved = [name for name in estimable if context.variables[name].kind == "curved"]
-    blocks += [ratio_figure(context, name) for name in curved if context.variables[name].spread]
-    results = {"adjusted": context.ratios, "variable_tests": context.variable_tests}
-    return Section(
-        "odds-ratios",
-        say("odds_ratios.title"),
-        tuple(blocks),
-        results | ({} if crude is None else {"crude": crude}),
-    )
+    for name in results.odds_ratios.dropna(subset="estimate")["variable"].unique():
+        if known[name].kind == "curved" and known[name].spread:
+            blocks.append(ratio_figure(context, name))
+    return Section("odds-ratios", title, tuple(blocks), frames)
 
 
-def ratio_text(context: Context, ratio: Estimate) -> str:
+def ratio_cell(context: Context, ratio: Estimate) -> Text:
     if math.isnan(ratio.value):
         return context.say("names.not_estimable")
-    if ratio[:3] == (1, 1, 1):
-        return context.say("odds_ratios.fixed")
-    return context.style.ratio_interval(*ratio[:3])
+    return context.say("odds_ratios.fixed") if ratio[:3] == (1, 1, 1) else Ratio(*ratio[:3])
 
 
-def _lines(context: Context, crude: pd.DataFrame | None) -> list[Line]:
-    unadjusted = {}
-    for _, row in () if crude is None else crude.iterrows():
-        dagger = "†" if row["method"] != context.fitted.method else ""
-        unadjusted[row["variable"], row["comparison"]] = (
-            ratio_text(context, Estimate.of(row)) + dagger
+def contrast_label(context: Context, contrast: Contrast) -> Text:
+    """Names a contrast without its variable: per 10 years, at sex = female."""
+    text, given = context.names.comparison(contrast), context.names.subgroup(contrast.given)
+    return context.say("odds_ratios.subgroup", comparison=text, given=given) if given else text
+
+
+def _lines(context: Context, crude: Crude) -> list[Line]:
+    return [line for name in context.results.ratios for line in _of_variable(context, name, crude)]
+
+
+def _of_variable(context: Context, name: str, crude: Crude) -> Iterator[Line]:
+    names, say, results = context.names, context.say, context.results
+    variable, ratios = context.variables[name], results.ratios[name]
+    tested = context.info.has("intervals")
+    p_value = PValue(results.model.variable_tests["p_value"][name]) if tested else ""
+    given = ratios[0].contrast.given
+    overall = {each.contrast.overall: None if given else each.estimate for each in ratios}
+
+    def line(label: Text, each: Contrast, counts: Text = "") -> Line:
+        cell = "" if (ratio := overall[each]) is None else ratio_cell(context, ratio)
+        return Line(label, "member", counts, crude.get((name, each.label), ""), cell, "", ratio)
+
+    # A curve's joint test says nothing of any one contrast, so it has a heading to itself.
+    if variable.kind == "affine" and len(ratios) == 1 and not given:
+        (only,) = overall
+        text = say(
+            "odds_ratios.row", variable=names.variable(name), comparison=names.comparison(only)
         )
-    rows = [
-        (each, row)
-        for each, (_, row) in zip(context.compared, context.ratios.iterrows(), strict=True)
-    ]
-    return [
-        line
-        for name, own in groupby(rows, key=lambda pair: pair[0].variable)
-        for line in _variable_lines(context, name, list(own), unadjusted)
-    ]
-
-
-def _variable_lines(
-    context: Context,
-    name: str,
-    rows: "list[tuple[Comparison, pd.Series[float]]]",
-    crude: dict[tuple[str, str], str],
-) -> Iterator[Line]:
-    names, style, say = context.names, context.style, context.say
-    label, groups = names.variable(name), context.variables[name].groups
-    p_value = (
-        style.p_value(context.variable_tests["p_value"][name]) if context.has_intervals else ""
-    )
-    overall = {
-        each._replace(given=()): None if each.given else Estimate.of(row) for each, row in rows
-    }
-
-    def line(text: str, each: Comparison, counts: str = "") -> Line:
-        ratio = overall[each]
-        adjusted = "" if ratio is None else ratio_text(context, ratio)
-        return Line(text, "member", counts, crude.get((name, each.label), ""), adjusted, "", ratio)
-
-    # A curve's joint test says nothing of any one comparison, so it has a heading to itself.
-    if (
-        context.variables[name].kind == "affine"
-        and not groups
-        and len(rows) == 1
-        and not rows[0][0].given
-    ):
-        text = say("odds_ratios.row", variable=label, comparison=names.comparison(rows[0][0]))
-        yield line(text, rows[0][0])._replace(role="body", p_value=p_value)
+        yield line(text, only)._replace(role="body", p_value=p_value)
         return
-    yield Line(label, "group", p_value=p_value)
-    has_subgroups = bool(rows[0][0].given)
-    if groups:
-        counts = [""] * len(groups)
-        if context.fitted.totals is not None:
-            counts = [
-                say(
-                    "odds_ratios.counts",
-                    events=e,
-                    size=e + o,
-                    case_control=context.fitted.options.case_control,
-                )
-                for e, o in group_counts(context.fitted)[name].T
-            ]
+    yield Line(names.variable(name), "group", p_value=p_value)
+    if groups := variable.groups:
+        counts: list[Text] = [""] * len(groups)
+        if counted := results.model.group_counts:
+            counts = [say("odds_ratios.counts", events=e, size=e + o) for e, o in counted[name].T]
+        reference = say("styles.reference", name=context.options.style)
         has_crude = any((name, each.label) in crude for each in overall)
-        yield Line(
-            names.group(name, groups[0]),
-            "member",
-            counts[0],
-            style.reference * has_crude,
-            style.reference * (not has_subgroups),
-            estimate=None if has_subgroups else Estimate(1.0, 1.0, 1.0),
+        first = Line(
+            names.group(name, groups[0]), "member", counts[0], reference if has_crude else ""
         )
-        yield from (
-            line(names.group(name, c.high), c, n) for c, n in zip(overall, counts[1:], strict=True)
-        )
+        yield first if given else first._replace(adjusted=reference, estimate=Estimate(1, 1, 1))
+        for each, count in zip(overall, counts[1:], strict=True):
+            yield line(names.group(name, each.high), each, count)
     else:
         plain = (line(names.comparison(each), each) for each in overall)
         yield from (each for each in plain if each.crude or each.adjusted)
-    if has_subgroups:
-        for each, row in rows:
-            text = say(
-                "odds_ratios.subgroup", comparison=names.comparison(each), given=names.given(each)
-            )
-            yield Line(
-                text,
-                "member",
-                adjusted=ratio_text(context, Estimate.of(row)),
-                estimate=Estimate.of(row),
-            )
-        if math.isfinite(interaction := rows[0][1]["interaction_p_value"]):
-            modifiers = names.variables(other for other, _ in rows[0][0].given)
-            yield Line(
-                say("odds_ratios.interaction", modifiers=modifiers),
-                "member",
-                p_value=style.p_value(interaction),
-            )
+    for contrast, estimate, *_ in ratios if given else ():
+        cell = ratio_cell(context, estimate)
+        yield Line(contrast_label(context, contrast), adjusted=cell, estimate=estimate)
+    if math.isfinite(interaction := ratios[0].interaction_p_value):
+        label = say("odds_ratios.interaction", modifiers=names.variables(dict(given)))
+        yield Line(label, p_value=PValue(interaction))
 
 
-def _table(context: Context, lines: list[Line], crude: pd.DataFrame | None) -> Table:
-    say, is_adjusted = context.say, context.is_adjusted
+def _heading(context: Context) -> Text:
+    kind = "adjusted" if context.results.facts["adjusted"] else ""
+    return context.say("odds_ratios.header", kind=kind)
+
+
+def _table(context: Context, lines: list[Line], has_other_method: bool) -> Table:
+    say, at = context.say, context.options.at
     headers = {
         "label": Header(say("participants.variable"), "text"),
-        "counts": Header(
-            say("odds_ratios.counts_header", case_control=context.fitted.options.case_control)
-        ),
+        "counts": Header(say("odds_ratios.counts_header")),
         "crude": Header(say("odds_ratios.header", kind="crude")),
-        "adjusted": Header(say("odds_ratios.header", kind="adjusted" if is_adjusted else "")),
-        "p_value": Header(context.style.p_header),
+        "adjusted": Header(_heading(context)),
+        "p_value": Header(say("styles.p_header", name=context.options.style)),
     }
     shown = [field for field in headers if any(getattr(line, field) for line in lines)]
-    note = say(
-        "odds_ratios.note",
-        adjusted=is_adjusted,
-        crude="crude" in shown,
-        tests="p_value" in shown,
-        curved=any(
-            each.kind == "values" and each.variable not in context.options.at
-            for each in context.compared
-        ),
-        published=context.fitted.method == "published",
-    )
-    notes = [f"{note} {context.method_note}".strip()]
-    if crude is not None and (crude["method"] != context.fitted.method).any():
-        notes.append(say("odds_ratios.other_method", firth=context.fitted.method != "firth"))
+    curved = any(c.kind == "values" and c.variable not in at for c in context.results.contrasts)
+    note = say("odds_ratios.note", crude="crude" in shown, tests="p_value" in shown, curved=curved)
+    other = say("odds_ratios.other_method", firth=not context.results.facts["firth"])
     return Table(
         "odds-ratios",
         say("odds_ratios.caption"),
         tuple(headers[field] for field in shown),
         tuple(Row(tuple(getattr(line, field) for field in shown), line.role) for line in lines),
-        tuple(notes),
+        (joined(note, context.method_note), other if has_other_method else ""),
     )
 
 
-def forest_figures(
-    context: Context, lines: list[Line] | None = None, *, paged: bool = True
-) -> list[Figure]:
-    say = context.say
+def forest_figures(context: Context, lines: list[Line] | None = None) -> list[Figure]:
+    """The table's `lines` are broken into pages. Without them, there is one figure of all."""
+    say, text = context.say, context.text
     rows = [
         ForestRow(
-            line.label,
-            line.role,
-            line.adjusted,
-            None if line.estimate is None else line.estimate[:3],
+            text(line.label), line.role, text(line.adjusted), line.estimate and line.estimate[:3]
         )
-        for line in lines or _lines(context, None)
+        for line in lines or _lines(context, {})
         if line.role == "group" or line.estimate is not None
     ]
-    heading = say("odds_ratios.header", kind="adjusted" if context.is_adjusted else "")
-    words = {"heading": heading, "axis": say("odds_ratios.axis")}
-    parts = pages(rows) if paged else [slice(None)]
+    words = {"heading": text(_heading(context)), "axis": context.words("odds_ratios.axis")}
     return [
         Figure(
             "forest" + (f"-{number + 1}" if number else ""),
-            say(
-                "odds_ratios.forest_caption",
-                continued=number > 0,
-                adjusted=context.is_adjusted,
-            ),
+            say("odds_ratios.forest_caption", continued=number > 0),
             say("odds_ratios.forest_alt"),
-            partial(forest_plot, context.style, rows, part, **words),
+            partial(forest_plot, context.wording.style, rows, part, **words),
         )
-        for number, part in enumerate(parts)
+        for number, part in enumerate(pages(rows) if lines else [slice(None)])
     ]
 
 
 def ratio_figure(context: Context, name: str) -> Figure:
-    names, variable = context.names, variable_named(context.fitted, name, "variable")
-    if not variable.continuous:
-        raise OptionError(f'"{name}" is not continuous, so it has no curve. Use plot_forest.')
-    grid, own = grid_of(variable), [each for each in context.compared if each.variable == name]
-    reference = context.options.at.get(name, (float(variable.typical or 0),))[0]
-    bands = []
-    for each in list({each.given: each for each in own}.values())[:_MOST_CURVES]:
-        found = ratio_curve(context.fitted, name, grid, reference, each.given)
-        columns = (found[column].to_numpy() for column in ("estimate", "conf_low", "conf_high"))
-        bands.append(Band(", ".join(names.given(each)), grid, *columns))
+    names, bands = context.names, []
+    for given in context.results.subgroups(name)[:_MOST_CURVES] or [()]:
+        reference, columns = context.results.ratio_curve(name, given)
+        bands.append(Band(", ".join(names.subgroup(given)), *columns))
     values = {"variable": names.variable(name), "reference": names.value(name, reference)}
+    axes = names.with_unit(name), context.words("odds_ratios.axis")
     return Figure(
-        f"odds-ratio-{slug(context, name)}",
+        f"odds-ratio-{names.slug(name)}",
         context.say("odds_ratios.curve_caption", **values),
         context.say("odds_ratios.curve_alt", **values),
-        partial(
-            ratio_plot,
-            context.style,
-            bands,
-            reference,
-            names.with_unit(name),
-            context.say("odds_ratios.axis"),
-        ),
+        partial(ratio_plot, context.wording.style, bands, reference, *axes),
     )

@@ -1,73 +1,56 @@
 """The top of a report: what was modelled, on how many, and what the reader must be told."""
 
+from collections.abc import Callable
+
 from logitreport.document.blocks import Block, Callout, Facts, Paragraph, Section
+from logitreport.document.cells import Count, joined
+from logitreport.results import Finding
 from logitreport.sections.context import Context
 
 
 def overview(context: Context) -> Section:
-    fitted, say, style = context.fitted, context.say, context.style
-    totals, outcome = fitted.totals, fitted.outcome
-    predictors = [name for name, each in context.variables.items() if each.kind != "offset"]
+    info, say, outcome = context.info, context.say, context.info.outcome
     sentence = say(
         "overview.modelled",
-        predictors=context.names.variables(predictors),
-        offsets=[context.names.factor(each, None) for each in fitted.design.offsets],
+        predictors=context.names.variables(context.results.predictors),
+        offsets=[context.names.factor(each, None) for each in info.design.offsets],
         outcome=outcome.text,
         value=outcome.event,
         other=outcome.other,
         grouped=outcome.grouped,
-        follow_up=context.options.follow_up,
-        population=context.options.population,
     )
-    notes = say(
-        "overview.notes",
-        published=fitted.method == "published",
-        saved=totals is not None and fitted.sample is None,
-        intervals=context.has_intervals,
-        case_control=fitted.options.case_control,
-        prevalence=fitted.options.prevalence,
-        weighted=bool(fitted.options.sampling_weights),
-        firth_by_choice=fitted.options.method == "firth",
-        partitioned=fitted.sample is not None and not fitted.sample.chunks.in_memory,
-    )
-    blocks: list[Block] = [Paragraph(f"{sentence} {notes}".strip())]
+    notes = say("overview.notes", firth_by_choice=info.options.method == "firth")
+    blocks: list[Block] = [Paragraph(joined(sentence, notes))]
     results: dict[str, object] = {
-        "formula": fitted.formula,
+        "formula": info.formula,
         "event": outcome.event,
-        "method": fitted.method,
-        "inference": fitted.inference.method,
-        "level": fitted.options.level,
+        "method": info.method,
+        "inference": info.inference,
+        "level": info.options.level,
         "references": {n: v.groups[0].label for n, v in context.variables.items() if v.groups},
     }
-    if totals is not None:
-        flow = totals.flow
-        facts = [
-            ("rows_used", style.count(flow.used)),
-            ("rows_dropped", style.count(flow.rows - flow.used)),
-            *(
-                [("individuals", style.count(totals.individuals))]
-                * (totals.individuals != flow.used)
-            ),
-            ("events", style.count_percent(totals.events, totals.individuals)),
-        ]
-        if fitted.estimates.df is not None:
-            facts.append(("clusters", style.count(fitted.estimates.df + 1)))
-        blocks.insert(0, Facts(tuple((say("overview.fact", name=k), value) for k, value in facts)))
-        results |= {"rows_used": round(flow.used), "rows_dropped": round(flow.rows - flow.used)}
-        results |= {"n": round(totals.individuals), "n_events": round(totals.events)}
+    if totals := info.totals:
+        counts = totals.counts
+        facts = {name: Count(counts[name]) for name in ("rows_used", "rows_dropped")}
+        facts |= {"individuals": Count(counts["n"])} if counts["n"] != counts["rows_used"] else {}
+        facts["events"] = Count(totals.events, totals.individuals)
+        facts |= {"clusters": Count(info.clusters)} if info.clusters else {}
+        blocks.insert(0, Facts(tuple((say("overview.fact", name=k), v) for k, v in facts.items())))
+        results |= counts
     return Section("overview", "", tuple(blocks), results)
 
 
-def findings(context: Context) -> Section | None:
-    callouts = [
-        Callout(
-            context.say("overview.finding", code=each.code),
-            context.names.message(each),
-            each.severity,
-        )
-        for each in sorted(context.findings, key=lambda each: each.severity != "serious")
-    ]
-    listed = [
-        {"code": f.code, "severity": f.severity, "message": f.message} for f in context.findings
-    ]
-    return Section("findings", "", tuple(callouts), {"findings": listed}) if callouts else None
+def callout(context: Context, finding: Finding) -> Callout:
+    title = context.say("overview.finding", code=finding.code)
+    return Callout(title, context.names.message(finding), finding.severity)
+
+
+def findings(
+    context: Context, shown: Callable[[Context, Finding], Callout] = callout
+) -> Section | None:
+    """The serious ones come first. `shown` words one for the report's audience."""
+    found = context.results.findings
+    ordered = sorted(found, key=lambda each: each.severity != "serious")
+    listed = [{"code": f.code, "severity": f.severity, "message": f.message} for f in found]
+    callouts = tuple(shown(context, each) for each in ordered)
+    return Section("findings", "", callouts, {"findings": listed}) if found else None

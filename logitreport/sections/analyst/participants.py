@@ -1,20 +1,18 @@
 """Who was studied: the flow of rows, what was missing, and the baseline table."""
 
 import math
-from dataclasses import replace
 
 import pandas as pd
 
-from logitreport.sample.complete_cases import Flow
-from logitreport.estimands.descriptives import Baseline, Described, baseline
-from logitreport.sample.variables import Spread
 from logitreport.document.blocks import Block, Header, Paragraph, Row, Section, Table
+from logitreport.document.cells import Count, Number, Quartiles
+from logitreport.document.wording import Text
+from logitreport.results import Baseline, Described, Spread
 from logitreport.sections.context import Context
 
 
 def participants(context: Context) -> Section | None:
-    fitted = context.fitted
-    if (totals := fitted.totals) is None:
+    if (totals := context.info.totals) is None:
         return None
     flow = totals.flow
     sentence = context.say(
@@ -24,46 +22,29 @@ def participants(context: Context) -> Section | None:
         weightless=flow.weightless,
         used=flow.used,
         individuals=totals.individuals,
-        events=context.style.count_percent(totals.events, totals.individuals),
+        events=Count(totals.events, totals.individuals),
     )
     blocks: list[Block] = [Paragraph(sentence)]
     results: dict[str, object] = {"flow": flow._asdict()}
     if any(flow.missing.values()):
-        blocks.append(_missing(context, flow))
-    if (
-        fitted.sample is not None
-        and (found := baseline(fitted, context.options.exposure)).variables
-    ):
+        blocks.append(_missing(context, flow.missing, flow.incomplete, flow.rows))
+    if (found := context.results.baseline) and found.variables:
         blocks.append(_baseline(context, found))
         results["baseline"] = _baseline_frame(context, found)
     return Section("participants", context.say("participants.title"), tuple(blocks), results)
 
 
-def _missing(context: Context, flow: Flow) -> Table:
-    say, style = context.say, context.style
-    names = dict.fromkeys((*context.fitted.outcome.variables, *context.variables, *flow.missing))
-    rows = [
-        Row(
-            (
-                context.names.variable(name),
-                style.count_percent(flow.missing.get(name, 0), flow.rows),
-            )
-        )
-        for name in names
-    ]
-    rows.append(
-        Row((say("participants.any_missing"), style.count_percent(flow.incomplete, flow.rows)))
-    )
-    headers = (
-        Header(say("participants.variable"), "text"),
-        Header(say("participants.rows_missing")),
-    )
-    return Table(
-        "missing-values", say("participants.missing_caption", rows=flow.rows), headers, tuple(rows)
-    )
+def _missing(context: Context, missing: dict[str, float], incomplete: float, size: float) -> Table:
+    say, label = context.say, context.names.variable
+    names = dict.fromkeys((*context.info.outcome.variables, *context.variables, *missing))
+    rows = [Row((label(name), Count(missing.get(name, 0), size))) for name in names]
+    rows.append(Row((say("participants.any_missing"), Count(incomplete, size))))
+    headers = Header(say("participants.variable"), "text"), Header(say("participants.rows_missing"))
+    caption = say("participants.missing_caption", rows=size)
+    return Table("missing-values", caption, headers, tuple(rows))
 
 
-def _column_names(context: Context, found: Baseline) -> list[str]:
+def _column_names(context: Context, found: Baseline) -> list[Text]:
     if found.by is not None:
         return [context.names.group(found.by, group) for group in found.columns]
     return [context.say("participants.outcome_column", had_event=had) for had in (False, True)]
@@ -81,7 +62,6 @@ def _baseline(context: Context, found: Baseline) -> Table:
     note = say(
         "participants.baseline_note",
         several=len(titles) > 3,
-        weighted=bool(context.fitted.options.sampling_weights),
         rank_error=max(
             (s.rank_error for each in found.variables for s in each.spreads if s), default=0
         ),
@@ -100,14 +80,13 @@ def _baseline(context: Context, found: Baseline) -> Table:
 
 
 def _rows(context: Context, each: Described, found: Baseline) -> list[Row]:
-    names, style, name = context.names, context.style, each.variable
-    difference = style.number(each.standardised_difference, 2)
+    names, name = context.names, each.variable
+    difference = Number(each.standardised_difference)
     if each.counts is None:
-        cells = _quartiles(context, each.spreads)
-        return [Row((names.with_unit(name), *cells, difference))]
+        return [Row((names.with_unit(name), *_quartiles(each.spreads), difference))]
     rows = [Row((names.variable(name), *[""] * len(found.sizes), difference), "group")]
     for group, counts in zip(context.variables[name].groups, each.counts.T, strict=True):
-        cells = list(map(style.count_percent, counts, found.sizes))
+        cells = list(map(Count, counts, found.sizes))
         if names.presence(name, group):
             level = names.group(name, group)
             label = context.say("names.indicator", variable=names.variable(name), level=level)
@@ -116,20 +95,19 @@ def _rows(context: Context, each: Described, found: Baseline) -> list[Row]:
     return rows
 
 
-def _quartiles(context: Context, spreads: tuple[Spread | None, ...]) -> list[str]:
-    """All with the decimals of four figures, or fewer if those say as much."""
-    # Four digits stay ungrouped, since a data value may be a year.
-    style, known = replace(context.style, grouped_from=10_000), [each for each in spreads if each]
+def _quartiles(spreads: tuple[Spread | None, ...]) -> list[Number]:
+    """All have the decimals of four figures, or fewer if those say as much."""
+    known = [each for each in spreads if each]
     values, everyone = [x for each in known for x in each[1:4]], known[0]
     figures = 12 if abs(everyone.median) > 1000 * (everyone.maximum - everyone.minimum) else 4
     most = max(figures - 1 - math.floor(math.log10(max(map(abs, values)) or 1)), 0)
     digits = next(n for n in range(most + 1) if all(round(x, n) == round(x, most) for x in values))
-
-    def cell(spread: Spread) -> str:
-        low, median, high = (style.number(x, min(digits, 12)) for x in spread[1:4])
-        return f"{median} ({style.span(low, high)})"
-
-    return [cell(each) if each else style.number(None) for each in spreads]
+    return [
+        Quartiles(each.median, each.lower_quartile, each.upper_quartile, digits=min(digits, 12))
+        if each
+        else Number(math.nan)
+        for each in spreads
+    ]
 
 
 def _baseline_frame(context: Context, found: Baseline) -> pd.DataFrame:

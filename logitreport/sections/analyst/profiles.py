@@ -1,144 +1,96 @@
 """Log-odds, odds and probability for each profile, with the arithmetic."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from logitreport.estimands.predictions import encoded
 from logitreport.data.table import Floats
-from logitreport.document.blocks import (
-    Block,
-    Bullets,
-    Header,
-    Heading,
-    Paragraph,
-    Row,
-    Section,
-    Table,
-)
+from logitreport.document import blocks
+from logitreport.document.blocks import Header, Paragraph, Row, Section, Table
+from logitreport.document.cells import Number, Risk, Significant, joined
 from logitreport.document.styles import MINUS
-from logitreport.sections.context import Context
+from logitreport.document.wording import Text
 from logitreport.sections.analyst.equation import PROFILE_DECIMALS, figures_needed
+from logitreport.sections.context import Context
 
 _MOST_SUMMANDS = 30
+_SCALES = ("log_odds", "odds", "probability")
 
 
 def profiles(context: Context) -> Section | None:
-    chosen, say, style = context.profiles, context.say, context.style
-    if not len(chosen.table) or not context.fitted.has_risks:
+    chosen, say, settings = context.results.profiles, context.say, context.names.settings
+    if not chosen or not context.info.has("risks"):
         return None
-    values, predicted = chosen.values, context.predictions
-    varying = [name for name in context.variables if len({each[name] for each in values}) > 1]
-    shared = {name: value for name, value in values[0].items() if name not in varying}
-    rows = []
-    for letter, title, own, (_, row) in zip(
-        chosen.letters, chosen.titles, values, predicted.iterrows(), strict=True
+    rows, by_user = [], chosen.chosen_by_user
+    named = zip(chosen.letters, chosen.titles, chosen.values, strict=True)
+    for (letter, title, own), log_odds, odds, risk in zip(
+        named, *map(chosen.estimates, _SCALES), strict=True
     ):
-        settings = context.names.settings({name: own[name] for name in varying})
-        log_odds, odds, chance = (
-            [row[n], row[f"{n}_low"], row[f"{n}_high"]] for n in ("log_odds", "odds", "probability")
-        )
-        cells = [say("names.not_estimable"), "", ""]
-        if math.isfinite(log_odds[0]):
-            cells = [
-                style.interval(log_odds[0], *log_odds[1:]),
-                _odds(context, odds),
-                style.risk_interval(*chance),
-            ]
-        rows.append(
-            Row(
-                (
-                    say(
-                        "profiles.row",
-                        letter=letter,
-                        title=title,
-                        settings=settings,
-                        by_user=chosen.chosen_by_user,
-                    ),
-                    *cells,
-                )
-            )
-        )
-    headers = [
-        Header(say("profiles.header", measure=each)) for each in ("log_odds", "odds", "probability")
-    ]
-    note = say("profiles.note", shared=context.names.settings(shared), several=len(values) > 1)
-    caption = say(
-        "profiles.caption", by_user=chosen.chosen_by_user, follow_up=context.options.follow_up
-    )
-    blocks: list[Block] = [
+        varying = settings({name: own[name] for name in chosen.varying})
+        label = say("profiles.row", letter=letter, title=title, settings=varying, by_user=by_user)
+        if not math.isfinite(log_odds.value):
+            rows.append(Row((label, say("names.not_estimable"), "", "")))
+            continue
+        # Odds have three figures, however small they are.
+        digits = int(np.clip(2 - np.floor(np.log10(odds.value + 1e-300)), 0, 6))
+        cells = Number(*log_odds[:3]), Number(*odds[:3], digits=digits), Risk(*risk[:3])
+        rows.append(Row((label, *cells)))
+    headers = [Header(say("profiles.header", measure=each)) for each in _SCALES]
+    shared = {name: value for name, value in chosen.values[0].items() if name not in chosen.varying}
+    parts: list[blocks.Block] = [
         Table(
             "profiles",
-            caption,
+            say("profiles.caption", by_user=by_user),
             (Header(say("profiles.profile"), "text"), *headers),
             tuple(rows),
-            (note,) if note else (),
+            (say("profiles.note", shared=settings(shared), several=len(chosen) > 1),),
         )
     ]
-    if sums := _arithmetic(context):
-        blocks += [
-            Heading(say("profiles.arithmetic")),
-            Paragraph(say("profiles.steps")),
-            Bullets(sums),
-        ]
-    index = pd.Index(
-        [title or letter for title, letter in zip(chosen.titles, chosen.letters, strict=True)],
-        name="profile",
-    )
+    if sums := tuple(_arithmetic(context)):
+        parts += [blocks.Heading(say("profiles.arithmetic")), Paragraph(say("profiles.steps"))]
+        parts.append(blocks.Bullets(sums))
+    names = [title or letter for title, letter in zip(chosen.titles, chosen.letters, strict=True)]
     results = {
-        "profiles": predicted.set_axis(index),
-        "values": dict(zip(index, values, strict=True)),
+        "profiles": chosen.predictions.set_axis(pd.Index(names, name="profile")),
+        "values": dict(zip(names, chosen.values, strict=True)),
     }
-    return Section("profiles", say("profiles.title"), tuple(blocks), results)
+    return Section("profiles", say("profiles.title"), tuple(parts), results)
 
 
-def _odds(context: Context, odds: list[float]) -> str:
-    """Three figures, however small."""
-    digits = int(np.clip(2 - np.floor(np.log10(odds[0] + 1e-300)), 0, 6)) if odds[0] < np.inf else 0
-    return context.style.interval(odds[0], odds[1], odds[2], digits)
-
-
-def _arithmetic(context: Context) -> tuple[Paragraph, ...]:
-    rows, offsets = encoded(context.fitted, context.profiles.table)
-    style, lines = context.style, []
-    for letter, row, offset, (_, found) in zip(
-        context.profiles.letters, rows, offsets, context.predictions.iterrows(), strict=True
+def _arithmetic(context: Context) -> Iterator[Paragraph]:
+    chosen, figures = context.results.profiles, figures_needed(context)
+    found = chosen.predictions[list(_SCALES)].to_numpy().tolist()
+    for letter, row, offset, (log_odds, odds, risk) in zip(
+        chosen.letters, *chosen.design_rows, found, strict=True
     ):
         if (
-            math.isfinite(found["log_odds"])
+            math.isfinite(log_odds)
             and np.count_nonzero(row) <= _MOST_SUMMANDS
             and context.variables
         ):
             text = context.say(
                 "profiles.sum",
-                sum=_sum(context, row, offset),
-                log_odds=style.significant(round(found["log_odds"], PROFILE_DECIMALS), 12),
-                odds=style.significant(found["odds"], 4),
-                probability=style.risk(found["probability"]),
+                sum=_sum(context, row, offset, figures),
+                log_odds=Significant(round(log_odds, PROFILE_DECIMALS), 12),
+                odds=Significant(odds, 4),
+                probability=Risk(risk),
             )
-            lines.append(Paragraph(text, lead=f"{letter}."))
-    return tuple(lines)
+            yield Paragraph(text, lead=f"{letter}.")
 
 
-def _sum(context: Context, row: Floats, offset: float) -> str:
-    fitted, figures = context.fitted, figures_needed(context)
-    beta, shown = fitted.estimates.coefficients, context.style.significant
-    used = [
-        c
-        for c in range(len(row))
-        if c not in fitted.estimates.aliased and (row[c] or len(row) <= 8)
-    ]
-    summands = []
-    for column in used:
-        factor = (
-            f"({shown(row[column], figures)})" if row[column] < 0 else shown(row[column], figures)
-        )
-        is_intercept = column == 0 and fitted.design.intercept
-        summands.append((beta[column], "" if is_intercept else f"×{factor}"))
-    summands += [(offset, "")] if fitted.design.offsets else []
-    text = " ".join(
-        f"{MINUS if size < 0 else '+'} {shown(abs(size), figures)}{times}"
-        for size, times in summands
-    )
-    return (MINUS + text[2:] if text.startswith(MINUS) else text[2:]) or "0"
+def _sum(context: Context, row: Floats, offset: float, figures: int) -> Text:
+    design, beta = context.info.design, context.results.equation
+    summands: list[tuple[float, list[Text]]] = []
+    for column, x in enumerate(row.tolist()):
+        if column not in beta.aliased and (x or len(row) <= 8):
+            factor = Significant(x, figures)
+            times: list[Text] = ["×(", factor, ")"] if x < 0 else ["×", factor]
+            summands.append((beta.values[column], [] if column < design.intercept else times))
+    summands += [(offset, [])] if design.offsets else []
+    parts: list[Text] = []
+    for size, times in summands:
+        sign = f" {MINUS if size < 0 else '+'} " if parts else MINUS if size < 0 else ""
+        parts += [sign, Significant(abs(size), figures), *times]
+    return joined(*parts or "0", between="")

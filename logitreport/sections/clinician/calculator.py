@@ -1,32 +1,31 @@
 """The risk calculator: its fields, its words, and the saved equation that its script interprets."""
 
-from logitreport.results.saved import equation_record, plain
-from logitreport.sample.variables import Variable
 from logitreport.document.blocks import Calculator, Field, Paragraph, Section
+from logitreport.document.cells import Capitalised
+from logitreport.document.wording import Text
 from logitreport.formula.syntax import Scalar
+from logitreport.results import Variable
 from logitreport.sections.clinician import words
 from logitreport.sections.clinician.frequencies import Scale
-from logitreport.sections.clinician.study import known_range, testing
+from logitreport.sections.clinician.study import testing
 from logitreport.sections.context import Context
 
 _MOST_STEPS = 10
 
 
 def calculator(scale: Scale) -> Section | None:
-    context = scale.context
-    fitted, options = context.fitted, context.options
+    context, options = scale.context, scale.context.options
 
-    def say(key: str, **values: object) -> str:
-        shared = {"event": words.event(context), "follow_up": options.follow_up}
-        return context.say(f"calculator.{key}", **shared, **values)
+    def say(key: str, **values: object) -> Text:
+        return context.say(f"calculator.{key}", event=words.event(context), **values)
 
-    if not fitted.has_risks:
+    if not context.info.has("risks"):
         withheld = Section("calculator", say("title"), (Paragraph(say("withheld")),))
         return withheld if options.calculator else None
     if not context.variables:
         return None
     # Braces mark where the script puts what it has worked out.
-    messages = {
+    messages: dict[str, Text] = {
         **{key: say(key) for key in ("result", "choose", "reset", "no_script", "no_estimate")},
         "empty": say("empty", fields="{fields}"),
         "range": say("plausible", span=scale.say("span", low="{low}", high="{high}")),
@@ -37,27 +36,16 @@ def calculator(scale: Scale) -> Section | None:
         "none": scale.count(0),
         "all": scale.count(1),
         "not_known": scale.say("not_known"),
-        "thousands": context.style.thousands,
-    }
-    record = equation_record(fitted)
-    needed = ("coefficients", "root", "null", "unseen")
-    estimates = {name: record["estimates"][name] for name in needed}
-    model = {
-        "design": record["design"],
-        "estimates": estimates | {"critical": fitted.estimates.critical},
-        "variables": [
-            {key: each[key] for key in ("name", "holds", "order", "numbers")}
-            for each in record["variables"]
-        ],
+        "thousands": context.wording.style.thousands,
     }
     note = say(
         "note",
         testing=testing(scale),
-        serious=any(each.severity == "serious" for each in context.findings),
+        serious=any(each.severity == "serious" for each in context.results.findings),
         randomised=options.randomised and context.names.variable(options.exposure or ""),
     )
     fields = tuple(_field(context, each) for each in context.variables.values())
-    block = Calculator(fields, plain(model), messages, scale.out_of, note)
+    block = Calculator(fields, context.results.calculator, messages, scale.out_of, note)
     return Section("calculator", say("title"), (block,))
 
 
@@ -65,12 +53,12 @@ def _choices(context: Context, variable: Variable) -> tuple[Scalar, ...]:
     """The levels, or the steps of a short scale that was only ever seen as whole numbers."""
     if variable.levels and (variable.kind == "categorical" or variable.holds != "number"):
         return variable.levels
-    ends, spread = known_range(context, variable.name), variable.spread
+    ends, spread = context.results.known_range(variable.name), variable.spread
     if (
         ends
         and spread
         and spread.whole
-        and context.fitted.totals
+        and context.info.totals
         and ends[1] - ends[0] <= _MOST_STEPS
     ):
         return tuple(map(float, range(int(ends[0]), int(ends[1]) + 1)))
@@ -79,13 +67,13 @@ def _choices(context: Context, variable: Variable) -> tuple[Scalar, ...]:
 
 def _field(context: Context, variable: Variable) -> Field:
     name, names = variable.name, context.names
-    label = words.capital(names.with_unit(name))
+    label = Capitalised(names.with_unit(name))
     if choices := _choices(context, variable):
         values = [*choices, *[None] * variable.can_be_missing]
         return Field(label, choices=tuple((words.value(context, name, x), x) for x in values))
-    ends = known_range(context, name)
+    ends = context.results.known_range(name)
     about = {
-        "variable": words.capital(names.variable(name)),
+        "variable": Capitalised(names.variable(name)),
         "low": ends and names.number(ends[0]),
         "high": ends and names.value(name, ends[1]),
     }

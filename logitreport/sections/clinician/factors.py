@@ -1,86 +1,68 @@
 """What goes with higher or lower risk, the exposure aside."""
 
-from logitreport.document.blocks import Block, Bullets, Paragraph, Section
+from logitreport.document.blocks import Bullets, Paragraph, Section
+from logitreport.document.cells import Capitalised, joined
+from logitreport.document.wording import Text
+from logitreport.results import Conclusion
 from logitreport.sections.clinician import trends, words
 from logitreport.sections.clinician.frequencies import Scale
-from logitreport.checks.verdicts import Verdict, verdicts
 
 _MOST_COMPARISONS = 12
 
 
 def factors(scale: Scale) -> Section | None:
-    context = scale.context
-    names = [
-        name
-        for name, each in context.variables.items()
-        if each.kind != "offset" and name != context.options.exposure
-    ]
-    if not names:
+    context, say = scale.context, scale.say
+    if not (names := [x for x in context.results.predictors if x != context.options.exposure]):
         return None
     items, unclear = [], []
     for name in names:
-        if trends.is_linked(context, name) and (text := _described(scale, name)):
-            lead = scale.say("lead", name=words.capital(context.names.variable(name)))
-            items.append(Paragraph(text, lead))
+        if context.results.verdict(name).linked and (text := _described(scale, name)):
+            items.append(
+                Paragraph(text, say("lead", name=Capitalised(context.names.variable(name))))
+            )
         else:
             unclear.append(name)
     if unclear:
         labels = context.names.variables(unclear)
-        items.append(
-            Paragraph(scale.say("unclear_factors", names=labels), scale.say("unclear_lead"))
-        )
-    note = scale.say(
-        "factors_note",
-        clear=len(unclear) < len(names),
-        adjusted=len(context.variables) > 1,
-        intervals=context.has_intervals,
-    )
-    blocks: list[Block] = [Bullets(tuple(items))]
-    blocks += [Paragraph(note, role="note")] if note else []
-    title = scale.say("factors_title", exposure=bool(context.options.exposure))
-    return Section("factors", title, tuple(blocks), {"unclear": unclear})
+        items.append(Paragraph(say("unclear_factors", names=labels), say("unclear_lead")))
+    note = say("factors_note", clear=len(unclear) < len(names), adjusted=len(context.variables) > 1)
+    blocks = Bullets(tuple(items)), Paragraph(note, role="note")
+    return Section("factors", say("factors_title"), blocks, {"unclear": unclear})
 
 
-def _described(scale: Scale, name: str) -> str:
-    """Empty if nothing clear can be said."""
+def _described(scale: Scale, name: str) -> Text:
+    """It is empty if nothing clear can be said."""
     context = scale.context
     if context.variables[name].kind == "curved":
         return trends.shape(context, name)
-    found = verdicts(context, name)
-    clear = [each for each in found if trends.direction_of(context, each) != "unclear"]
-    if len(found) == 1 and trends.differs_by_subgroup(context, found[0]):
-        return trends.variation(context, found[0])
-    if len(found) == 1:
-        overall = _clear_link(scale, found[0]) if clear else ""
-        return words.joined(overall, trends.variation(context, found[0]))
-    if not found:
-        return ""
-    differs = any(trends.differs_by_subgroup(context, each) for each in found)
-    if not clear or differs or len(found) > _MOST_COMPARISONS:
-        modifiers = context.names.variables(other for other, _ in found[0].ratios[0][0].given)
-        return scale.say("many_groups", modifiers=modifiers)
+    found = context.results.verdict(name).conclusions
+    clear = [each for each in found if each.direction != "unclear"]
+    if len(found) < 2:
+        variation = trends.variation(context, found[0]) if found else ""
+        is_overall = clear and not found[0].differs
+        return joined(_clear_link(scale, found[0]), variation) if is_overall else variation
+    if not clear or any(each.differs for each in found) or len(found) > _MOST_COMPARISONS:
+        return scale.say("many_groups", modifiers=context.names.variables(found[0].modifiers))
     groups: dict[str, list[str]] = {"higher": [], "lower": [], "unclear": []}
     for each in found:
-        label = words.group(context, name, each.comparison.high)
-        groups[trends.direction_of(context, each)].append(label)
+        groups[each.direction].append(words.group(context, name, each.contrast.high))
     if len(clear) == 1:
         said = _clear_link(scale, clear[0])
     else:
-        reference = words.side(context, name, found[0].comparison.low)
+        reference = words.side(context, name, found[0].contrast.low)
         said = scale.say("by_group", reference=reference, **groups)
     rest = scale.say("unclear_groups", groups=groups["unclear"]) if groups["unclear"] else ""
-    return words.joined(said, rest, trends.variation(context, clear[0]))
+    return joined(said, rest, trends.variation(context, clear[0]))
 
 
-def _clear_link(scale: Scale, verdict: Verdict) -> str:
-    context, absolute = scale.context, verdict.absolute
-    link = trends.link(context, verdict.comparison, trends.direction_of(context, verdict))
-    if absolute is None:
+def _clear_link(scale: Scale, found: Conclusion) -> Text:
+    link = trends.link(scale.context, found.contrast, found.direction)
+    if found.absolute is None:
         return link
     return scale.say(
         "sized_link",
         link=link,
-        steady=verdict.comparison.kind == "per",
-        **scale.difference(absolute),
-        **words.sides(context, absolute.comparison),
+        steady=found.contrast.kind == "per",
+        **scale.difference(found.absolute),
+        **words.sides(scale.context, found.absolute.contrast),
     )

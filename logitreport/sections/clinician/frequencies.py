@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
+from logitreport.document.cells import Count
+from logitreport.document.wording import Text
+from logitreport.results import Absolute
 from logitreport.sections.clinician.words import tell
 from logitreport.sections.context import Context
-from logitreport.checks.verdicts import Absolute, verdicts
 
 _LARGEST = 10_000_000
 _FEWEST_PEOPLE = 3
@@ -15,40 +15,36 @@ _FEWEST_PEOPLE = 3
 _FEWEST_APART = 1.5
 
 
-def _nearest(x: float) -> int:
-    return math.floor(x + 0.5)
-
-
 @dataclass(frozen=True)
 class Scale:
     context: Context
     out_of: int
 
-    def say(self, key: str, /, **values: object) -> str:
-        return tell(self.context, key, out_of=self.context.style.count(self.out_of), **values)
+    def say(self, key: str, /, **values: object) -> Text:
+        return tell(self.context, key, out_of=Count(self.out_of), **values)
 
     def people(self, risk: float) -> int:
-        return _nearest(risk * self.out_of)
+        return math.floor(risk * self.out_of + 0.5)
 
     def marked(self, risk: float) -> int:
         """How many icons to mark. One stays unmarked however high the risk."""
         return min(self.people(risk), self.out_of - 1)
 
-    def count(self, risk: float) -> str:
+    def count(self, risk: float) -> Text:
         """9, or "fewer than 1": a risk never reads as none or all."""
-        people, count = self.people(risk), self.context.style.count
+        people = self.people(risk)
         if people == 0:
             return self.say("under_one")
         if people == self.out_of:
-            return self.say("nearly_all", count=count(people - 1))
-        return count(people)
+            return self.say("nearly_all", count=Count(people - 1))
+        return Count(people)
 
-    def risk(self, risk: float, *, about: bool = False) -> str:
+    def risk(self, risk: float, *, about: bool = False) -> Text:
         """9 in 100."""
         about = about and 0 < self.people(risk) < self.out_of
         return self.say("frequency", count=self.count(risk), about=about)
 
-    def span(self, low: float, high: float) -> str:
+    def span(self, low: float, high: float) -> Text:
         return self.say("span", low=self.count(low), high=self.count(high))
 
     def difference(self, absolute: Absolute) -> dict[str, object]:
@@ -72,30 +68,23 @@ class Scale:
         size, more = self._change(gap, absolute.difference.value)
         return {"size": size, "more": more, "tiny": gap == 0, "limits": limits}
 
-    def _change(self, people: int, exact: float) -> tuple[str, bool]:
-        size = self.context.style.count(abs(people)) if people else self.say("less_than_one")
+    def _change(self, people: int, exact: float) -> tuple[Text, bool]:
+        size = Count(abs(people)) if people else self.say("less_than_one")
         return size, (people or exact) > 0
-
-
-def overall_rate(context: Context) -> float | None:
-    totals = context.fitted.totals
-    if totals is None or not context.fitted.has_risks:
-        return None
-    return totals.prevalence or totals.weighted_rate
 
 
 def scale_for(context: Context) -> Scale:
     """100, or the power of ten that a rare event or a small but clear difference needs."""
-    exposure, rate = context.options.exposure, overall_rate(context)
-    found = verdicts(context, exposure) if exposure else []
+    results, exposure = context.results, context.options.exposure
+    found = results.verdict(exposure).conclusions if exposure else ()
     compared = [(each.absolute, each.direction) for each in found if each.absolute]
     risks = [side.value for each, _ in compared for side in (each.high, each.low)]
-    if not risks and rate is not None:
+    if not risks and (rate := results.model.event_rate):
         risks = [rate]
-    elif not risks and context.fitted.has_risks and len(context.profiles.table):
-        risks = context.predictions["probability"].dropna().tolist()
+    elif not risks and context.info.has("risks"):
+        risks = results.profiles.predictions["probability"].dropna().tolist()
     # An event that nearly everyone has needs as fine a scale as a rare one.
-    telling = min(np.max(risks), 1 - np.min(risks)) if risks else 0.5
+    telling = min(max(risks), 1 - min(risks)) if risks else 0.5
     out_of = 100
     while telling * out_of < _FEWEST_PEOPLE and out_of < _LARGEST:
         out_of *= 10

@@ -1,99 +1,16 @@
 """Which way risk goes with a variable, where curves and interactions forbid a single answer."""
 
 import math
-from itertools import groupby
-from typing import NamedTuple
 
-import numpy as np
-
-from logitreport.estimands.curves import grid_of
-from logitreport.sample.groups import Group
-from logitreport.estimands.odds_ratios import Comparison, at_value, differences, subgroup_p_value
+from logitreport.document.cells import Capitalised, joined
+from logitreport.document.wording import Text
+from logitreport.results import Conclusion, Contrast, Direction
 from logitreport.sections.clinician import words
 from logitreport.sections.context import Context
-from logitreport.checks.verdicts import Direction, Estimate, Verdict, verdicts
 
-Subgroup = tuple[tuple[str, Group], ...]
 _MOST_SUBGROUPS = 4
 _MOST_NAMED = 3
 _MOST_STRETCHES = 4
-
-
-class Stretch(NamedTuple):
-    """A part of a variable's range over which the estimated risk moves one way."""
-
-    start: float
-    end: float
-    direction: Direction
-
-
-def lean(context: Context, ratio: Estimate) -> Direction:
-    """An equation without intervals has only its estimates to go by."""
-    if not context.has_intervals:
-        ratio = Estimate(ratio.value, ratio.value, ratio.value)
-    return ratio.against(1)
-
-
-def direction_of(context: Context, verdict: Verdict) -> Direction:
-    if context.has_intervals:
-        return verdict.direction
-    found = {lean(context, ratio) for _, ratio in verdict.ratios}
-    return found.pop() if len(found) == 1 else "unclear"
-
-
-def is_significant(context: Context, p_value: float) -> bool:
-    return bool(p_value < 1 - context.fitted.options.level)
-
-
-def is_linked(context: Context, name: str) -> bool:
-    """As for analysts, the joint test comes first, so that no lucky contrast is singled out."""
-    if not context.has_intervals:
-        return True
-    return is_significant(context, context.variable_tests["p_value"][name])
-
-
-def differs_by_subgroup(context: Context, verdict: Verdict, *, whole: bool = False) -> bool:
-    """Whether this comparison does or, with `whole`, any part of its variable."""
-    first = verdict.ratios[0][0]
-    p_value = context.ratios["interaction_p_value"].iloc[context.compared.index(first)]
-    reverses = {"higher", "lower"} <= {ratio.against(1) for _, ratio in verdict.ratios}
-    is_tested = is_significant(context, p_value)
-    name = first.variable
-    if is_tested and not whole and (len(verdicts(context, name)) > 1 or first.kind == "values"):
-        # The joint test may owe everything to another comparison.
-        own = subgroup_p_value(context.fitted, [each for each, _ in verdict.ratios])
-        is_tested = is_significant(context, own)
-    is_clear = reverses or is_tested or not context.has_intervals
-    return bool(first.given) and is_clear
-
-
-def subgroups_of(context: Context, name: str) -> list[Subgroup]:
-    return list(dict.fromkeys(each.given for each in context.compared if each.variable == name))
-
-
-def stretches(context: Context, name: str, given: Subgroup) -> list[Stretch]:
-    """A stretch has a direction only if some two of its values clearly differ."""
-    estimates, grid = context.fitted.estimates, grid_of(context.variables[name])
-    compared = [Comparison(name, "values", at_value(x), at_value(grid[0]), given) for x in grid]
-    columns, shifts = differences(context.fitted, compared)
-    with np.errstate(invalid="ignore"):
-        heights = np.where(
-            estimates.estimable(columns), columns @ estimates.coefficients + shifts, np.nan
-        )
-        signs = np.nan_to_num(np.sign(np.diff(heights).round(10)))
-    found, first = [], 0
-    for sign, run in groupby(signs):
-        last = first + len(list(run))
-        points = np.unique(np.linspace(first, last, 9).round().astype(int))
-        early, late = (points[each] for each in np.triu_indices(len(points), 1))
-        is_clear = bool(sign)
-        if sign and context.has_intervals:
-            margins = estimates.critical * estimates.contrast_errors(columns[late] - columns[early])
-            is_clear = bool((np.abs(heights[late] - heights[early]) > margins).any())
-        way: Direction = "unclear" if not is_clear else "higher" if sign > 0 else "lower"
-        found.append(Stretch(float(grid[first]), float(grid[last]), way))
-        first = last
-    return found
 
 
 def _roughly(context: Context, name: str, x: float) -> str:
@@ -105,14 +22,14 @@ def _roughly(context: Context, name: str, x: float) -> str:
     return words.value(context, name, x)
 
 
-def shape(context: Context, name: str) -> str:
-    """A curved variable's rises and falls, in each subgroup if they differ."""
-    variable, subgroups = context.variables[name], subgroups_of(context, name)
-    if not subgroups or not variable.spread or variable.spread.minimum == variable.spread.maximum:
+def shape(context: Context, name: str) -> Text:
+    """Tells a curved variable's rises and falls, in each subgroup if they differ."""
+    verdict, subgroups = context.results.verdict(name), context.results.subgroups(name)
+    if not subgroups or not context.variables[name].has_range:
         return words.tell(context, "shape_unknown")
-    said = [_depends(context, verdicts(context, name)[0], whole=True)] if subgroups[0] else []
+    said = [_depends(context, verdict.conclusions[0], verdict.differs)] if subgroups[0] else []
     for given in subgroups if len(subgroups) <= _MOST_SUBGROUPS else ():
-        found = stretches(context, name, given)
+        found = context.results.stretches(name, given)
         clear = [
             (_roughly(context, name, start), _roughly(context, name, end), direction)
             for start, end, direction in found
@@ -122,57 +39,49 @@ def shape(context: Context, name: str) -> str:
             return words.tell(context, "shape_unknown")
         where = words.subgroup(context, given)
         said.append(words.tell(context, "shape", clear=clear, parts=len(found), where=where))
-    return " ".join(map(words.capital, said))
+    return joined(*map(Capitalised, said))
 
 
-def _depends(
-    context: Context, verdict: Verdict, *, after_average: bool = False, whole: bool = False
-) -> str:
-    return words.tell(
-        context,
-        "depends",
-        modifiers=context.names.variables(name for name, _ in verdict.ratios[0][0].given),
-        clear=differs_by_subgroup(context, verdict, whole=whole),
-        average=after_average,
-    )
+def _depends(context: Context, found: Conclusion, clear: bool, average: bool = False) -> Text:
+    modifiers = context.names.variables(found.modifiers)
+    return words.tell(context, "depends", modifiers=modifiers, clear=clear, average=average)
 
 
-def variation(context: Context, verdict: Verdict, *, after_average: bool = False) -> str:
-    """How a comparison differs between subgroups.
+def variation(context: Context, found: Conclusion, *, after_average: bool = False) -> Text:
+    """Tells how a contrast differs between subgroups.
 
     They are set out only if the interaction is clear or there is no overall answer: one subgroup
     being clear and another not is no evidence that they differ.
     """
-    if not verdict.ratios[0][0].given:
+    if not found.modifiers:
         return ""
-    said = [_depends(context, verdict, after_average=after_average)]
-    has_answer = verdict.absolute is not None or verdict.direction != "unclear"
-    if has_answer and not differs_by_subgroup(context, verdict):
+    said = [_depends(context, found, found.differs, after_average)]
+    if (found.absolute is not None or found.direction != "unclear") and not found.differs:
         return said[0]
-    where: dict[Direction, list[str]] = {"higher": [], "lower": [], "unclear": []}
-    for comparison, ratio in verdict.ratios:
-        where[lean(context, ratio)].append(words.subgroup(context, comparison.given))
+    where: dict[Direction, list[Text]] = {"higher": [], "lower": [], "unclear": []}
+    for each in found.ratios:
+        where[each.direction].append(words.subgroup(context, each.contrast.given))
     for direction, places in where.items():
-        if len(places) == len(verdict.ratios):
+        if len(places) == len(found.ratios):
             places = [words.tell(context, "in_subgroups", which="all")]
         elif len(places) > _MOST_NAMED:
             places = [words.tell(context, "in_subgroups", which="some")]
-        said += [link(context, verdict.comparison, direction, places)] if places else []
-    return " ".join(said)
+        said += [link(context, found.contrast, direction, places)] if places else []
+    return joined(*said)
 
 
 def link(
-    context: Context, comparison: Comparison, direction: Direction, where: list[str] | None = None
-) -> str:
-    """Higher, lower or unclear, without numbers."""
-    is_steady = comparison.kind == "per"
+    context: Context, contrast: Contrast, direction: Direction, where: list[Text] | None = None
+) -> Text:
+    """Says higher, lower or unclear, without numbers."""
+    is_steady = contrast.kind == "per"
     text = words.tell(
         context,
         "link",
-        variable=context.names.variable(comparison.variable),
+        variable=context.names.variable(contrast.variable),
         steady=is_steady,
         direction=direction,
         where=where,
-        **({"high": "", "low": ""} if is_steady else words.sides(context, comparison)),
+        **({"high": "", "low": ""} if is_steady else words.sides(context, contrast)),
     )
-    return words.capital(text)
+    return Capitalised(text)

@@ -1,31 +1,27 @@
 """Names as a reader without statistics would say them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TypeVar
 
-from logitreport.sample.groups import Group
-from logitreport.estimands.odds_ratios import Comparison
+from logitreport.document.cells import Capitalised
+from logitreport.document.wording import Message, Text
 from logitreport.formula.evaluate import label_of
 from logitreport.formula.syntax import Scalar
+from logitreport.results import Contrast, Group, Subgroup
 from logitreport.sections.context import Context
 
 _Item = TypeVar("_Item")
 _FORMULA_SIGNS = re.compile(r"[(&|!×/^+]| − |%\w*%")
 
 
-def tell(context: Context, key: str, /, **values: object) -> str:
-    """A sentence of `text/clinician.jinja`. Every one may use the shared values."""
-    shared = {
-        "event": event(context),
-        "follow_up": context.options.follow_up,
-        "clustered": bool(context.fitted.options.cluster),
-    }
-    return context.say(f"clinician.{key}", **shared | values)
+def tell(context: Context, key: str, /, **values: object) -> Message:
+    """Makes a sentence of `text/clinician.jinja`, in which the event has its plain name."""
+    return context.say(f"clinician.{key}", event=event(context), **values)
 
 
-def event(context: Context) -> str:
-    options, outcome, text = context.options, context.fitted.outcome, context.names.event
+def event(context: Context) -> Text:
+    options, outcome, text = context.options, context.info.outcome, context.names.event
     if options.event_name:
         return text
     name = outcome.variables[0]
@@ -40,7 +36,7 @@ def event(context: Context) -> str:
 
 def _names_kinds(context: Context, name: str) -> bool:
     parts = re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*", context.names.variable(name))
-    return bool(context.say("clinician.names_kinds", words=[part.lower() for part in parts]))
+    return bool(context.words("clinician.names_kinds", words=[part.lower() for part in parts]))
 
 
 def _presence(context: Context, name: str, chosen: Group) -> bool | None:
@@ -57,15 +53,6 @@ def _stand_alone(context: Context, name: str) -> bool:
     return bool(groups) and all(len(text) > 3 and text[0].isalpha() for text in texts)
 
 
-def capital(text: str) -> str:
-    """For the start of a line. A word with capitals of its own, such as eGFR, is left alone."""
-    return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text
-
-
-def joined(*sentences: str) -> str:
-    return " ".join(filter(None, sentences))
-
-
 def in_order(groups: list[_Item]) -> list[_Item]:
     """Of two groups the reference is named last, as in "A against B". More keep their order."""
     return groups[::-1] if len(groups) == 2 else groups
@@ -74,11 +61,11 @@ def in_order(groups: list[_Item]) -> list[_Item]:
 def value(context: Context, name: str, given: Scalar) -> str:
     """60 years, placebo, or yes."""
     if given is None:
-        return tell(context, "not_known")
+        return context.text(tell(context, "not_known"))
     present = _presence(context, name, Group(label_of(given), given))
     is_level = any(group.label == label_of(given) for group in context.variables[name].groups)
     if present is not None and is_level:
-        return context.say("names.yes_or_no", yes=present)
+        return context.words("names.yes_or_no", yes=present)
     return context.names.value(name, given)
 
 
@@ -86,7 +73,7 @@ def group(context: Context, name: str, chosen: Group) -> str:
     present = _presence(context, name, chosen)
     if present is None:
         return context.names.group(name, chosen)
-    return context.say("names.yes_or_no", yes=present)
+    return context.words("names.yes_or_no", yes=present)
 
 
 def _about(context: Context, name: str, chosen: Group) -> dict[str, object]:
@@ -102,34 +89,31 @@ def _about(context: Context, name: str, chosen: Group) -> dict[str, object]:
     }
 
 
-def side(context: Context, name: str, chosen: Group) -> str:
+def side(context: Context, name: str, chosen: Group) -> Text:
     """One side of a comparison: with placebo."""
     return tell(context, "side", **_about(context, name, chosen))
 
 
-def sides(context: Context, comparison: Comparison) -> dict[str, str]:
-    name = comparison.variable
-    return {
-        "high": side(context, name, comparison.high),
-        "low": side(context, name, comparison.low),
-    }
+def sides(context: Context, contrast: Contrast) -> dict[str, Text]:
+    name = contrast.variable
+    return {"high": side(context, name, contrast.high), "low": side(context, name, contrast.low)}
 
 
-def heading(context: Context, name: str, chosen: Group) -> str:
+def heading(context: Context, name: str, chosen: Group) -> Text:
     """A group's name where it stands alone: Placebo, or Smoking: yes."""
     about = _about(context, name, chosen)
     plain = about["named"] and _stand_alone(context, name)
-    return capital(tell(context, "group_heading", plain=plain, **about))
+    return Capitalised(tell(context, "group_heading", plain=plain, **about))
 
 
-def subgroup(context: Context, given: Iterable[tuple[str, Group]]) -> str:
+def subgroup(context: Context, given: Subgroup) -> str:
     return context.wording.listing(side(context, name, chosen) for name, chosen in given)
 
 
-def settings(context: Context, values: Mapping[str, Scalar]) -> list[str]:
+def settings(context: Context, values: Mapping[str, Scalar]) -> list[Text]:
     """A named treatment needs no label, and everything else gets one."""
 
-    def setting(name: str, given: Scalar) -> str:
+    def setting(name: str, given: Scalar) -> Text:
         text, options = value(context, name, given), context.options
         is_treatment = options.randomised and name == options.exposure
         plain = is_treatment and isinstance(given, str) and _stand_alone(context, name)

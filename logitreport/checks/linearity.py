@@ -1,0 +1,85 @@
+"""Whether a continuous variable bends in a way that the model leaves out."""
+
+import numpy as np
+import pandas as pd
+
+from logitreport.checks.findings import Finding
+from logitreport.data.table import Numbers
+from logitreport.engine.likelihood import Likelihood, risk
+from logitreport.estimators.estimates import JointTest
+from logitreport.estimators.fit import Fit
+from logitreport.estimators.sandwich import meat
+from logitreport.formula.bases import Basis, restricted_cubic, restricted_cubic_knots
+from logitreport.sample.chunks import Chunk
+
+SPLINE_KNOTS = 4
+MISFIT_P_VALUE = 0.001
+MISFIT_DEPARTURE = 0.3
+_LINEARITY = [*JointTest._fields, "adjusted_p_value", "departure"]
+
+
+def misfit(tests: pd.DataFrame) -> tuple[Finding, ...]:
+    """Finds a bend that is both beyond doubt and large. It takes a pass, so `fit` does not look."""
+    gross = (tests["adjusted_p_value"] < MISFIT_P_VALUE) & (tests["departure"] > MISFIT_DEPARTURE)
+    names = list(tests.index[gross])
+    return (
+        (Finding("misfit", "serious", {"variables": names, "example": names[0]}),) if names else ()
+    )
+
+
+def linearity(fit: Fit) -> pd.DataFrame:
+    """Score tests of adding a spline's curved columns, for each continuous variable without one.
+
+    `adjusted_p_value` is Bonferroni's. `departure` is the root mean square, in log-odds, of the
+    bend that the model leaves out.
+    """
+    working, beta = fit.scored().chunks, fit.scored().beta
+    flexible = {name for p in fit.design.predictors if p.basis for name in p.variables}
+    splines: dict[str, Basis] = {}
+    for name, variable in fit.variables.items():
+        if variable.continuous and name not in flexible and not variable.can_be_missing:
+            tally = fit.rows().distributions[name].tally
+            assert tally is not None
+            knots = restricted_cubic_knots(tally, SPLINE_KNOTS)
+            if len(knots) >= 3:
+                curved = restricted_cubic(knots).coefficients[..., 1:] / (knots[-1] - knots[0])
+                splines[name] = Basis(knots, curved)
+    index = pd.Index(list(splines), name="variable")
+    if not splines:
+        return pd.DataFrame([], index, _LINEARITY, float)
+
+    def widened(chunk: Chunk) -> Chunk:
+        columns = (
+            (splines[n], c) for n in splines if isinstance(c := chunk.table.columns[n], Numbers)
+        )
+        return chunk.with_matrix(
+            chunk.x.widened(np.vstack([basis(c.values) for basis, c in columns]))
+        )
+
+    chunks, width = working.map(widened), len(beta)
+    extended = np.append(beta, np.zeros(sum(basis.width for basis in splines.values())))
+    (point,) = Likelihood(chunks).at(extended[None], informed=1)
+    information = spread = point.information
+    assert information is not None and spread is not None
+    if fit.info.inference == "robust":
+        spread = meat(chunks, extended, clustered=bool(fit.info.options.cluster)).matrix
+    explained = np.linalg.solve(information[:width, :width], information[:width, width:])
+    efficient = np.hstack([-explained.T, np.eye(len(extended) - width)])
+
+    def variance(chunk: Chunk) -> float:
+        chance = risk(chunk.log_odds(beta))
+        return float((chunk.events + chunk.others) @ (chance * (1 - chance)))
+
+    tests, weight = [], working.sum(variance)
+    for rows in np.split(efficient, np.cumsum([basis.width for basis in splines.values()])[:-1]):
+        # What the model's own terms already span is left out of the test.
+        sizes, directions = np.linalg.eigh(rows @ information @ rows.T)
+        own = rows[:, width:] @ information[width:, width:] @ rows[:, width:].T
+        rows = directions[:, sizes > 1e-9 * own.trace()].T @ rows
+        score = rows @ point.score
+        statistic = float(score @ np.linalg.pinv(rows @ spread @ rows.T, hermitian=True) @ score)
+        test = fit.test(statistic, len(rows))
+        bend = score @ np.linalg.pinv(rows @ information @ rows.T, hermitian=True) @ score
+        adjusted = np.minimum(test.p_value * len(splines), 1.0)
+        tests.append((*test, adjusted, np.sqrt(max(bend, 0) / weight)))
+    return pd.DataFrame(tests, index, _LINEARITY)

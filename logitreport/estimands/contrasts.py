@@ -1,0 +1,144 @@
+"""Chooses the two profiles that each odds ratio compares, and the subgroups in which it does."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from logitreport.errors import OptionError
+from logitreport.estimands.predictions import refuse_undefined
+from logitreport.estimands.profiles import table_of
+from logitreport.estimators.fit import Fit
+from logitreport.options import ComparisonOptions
+from logitreport.sample.groups import Group
+from logitreport.sample.variables import Variable, modifiers, variable_named
+
+_MOST_SUBGROUPS = 24
+Subgroup = tuple[tuple[str, Group], ...]
+
+
+class Contrast(NamedTuple):
+    variable: str
+    kind: Literal["groups", "per", "values"]
+    high: Group
+    low: Group
+    """For "per", the label of `high` is the unit."""
+    given: Subgroup = ()
+
+    @property
+    def overall(self) -> "Contrast":
+        return self._replace(given=())
+
+    @property
+    def unit(self) -> float:
+        """The step of a contrast of the kind "per"."""
+        return float(self.high.value or 1)
+
+    @property
+    def label(self) -> str:
+        return (
+            f"per {self.high.label}"
+            if self.kind == "per"
+            else f"{self.high.label} vs {self.low.label}"
+        )
+
+
+def at_value(value: float) -> Group:
+    digits = 12 if abs(value) >= 1e5 else 6
+    return Group(f"{value + 0.0:.{digits}g}", value)
+
+
+def readable_unit(variable: Variable) -> float:
+    """The power of ten that is at most two standard deviations."""
+    spread = variable.spread
+    if spread is None or not spread.sd > 0:
+        return 1.0
+    unit = 10.0 ** math.floor(math.log10(2 * spread.sd))
+    return max(unit, 1.0) if spread.whole else unit
+
+
+def quartile_pair(variable: Variable) -> tuple[float, ...]:
+    """The quartiles or, where they tie, the range; nothing if neither is known."""
+    if (spread := variable.spread) is None:
+        return ()
+    quartiles = (spread.lower_quartile, spread.upper_quartile)
+    tied = variable.flat_middle or quartiles[0] == quartiles[1]
+    return (spread.minimum, spread.maximum) if tied else quartiles
+
+
+def compared_groups(variable: Variable, options: ComparisonOptions) -> Sequence[Group]:
+    """Gives its groups, or else the values in `at` or its quartiles. The reference is first."""
+    values = options.at.get(variable.name, quartile_pair(variable))
+    return variable.groups or [*map(at_value, values)]
+
+
+def strata(variable: Variable) -> Sequence[Group]:
+    """The values of a variable within which another's odds ratio is given."""
+    if variable.groups or variable.spread is None:
+        return variable.groups
+    spread = variable.spread
+    quartiles = dict.fromkeys((spread.lower_quartile, spread.median, spread.upper_quartile))
+    return [
+        at_value(value) for value in (quartiles if len(quartiles) > 1 else quartile_pair(variable))
+    ]
+
+
+def check_choices(fit: Fit, options: ComparisonOptions) -> None:
+    for name in options.per:
+        if variable_named(fit.variables, name, "per").kind != "affine" or name in options.at:
+            raise OptionError(
+                f'per: "{name}" has no single odds ratio per unit, or is in at as well. For a '
+                f'continuous variable, choose the values to compare: at={{"{name}": [low, high]}}.'
+            )
+    for name, values in options.at.items():
+        if not variable_named(fit.variables, name, "at").continuous or len(set(values)) != max(
+            len(values), 2
+        ):
+            raise OptionError(
+                f'at: "{name}" must be a continuous variable, with two or more different values. '
+                "The first is the reference."
+            )
+        refuse_undefined(fit, table_of(fit, [{name: value} for value in values]))
+
+
+def pairs(variable: Variable, options: ComparisonOptions) -> list[Contrast]:
+    name = variable.name
+    if variable.groups:
+        return [Contrast(name, "groups", each, variable.groups[0]) for each in variable.groups[1:]]
+    if variable.kind == "affine" and name not in options.at:
+        unit = options.per.get(name, readable_unit(variable))
+        # Any two values give the same slope, and 0 and the unit add no rounding.
+        return [Contrast(name, "per", Group(f"{unit:,.12g}", unit), at_value(0.0))]
+    values = compared_groups(variable, options)
+    return [Contrast(name, "values", each, values[0]) for each in values[1:] if variable.continuous]
+
+
+def _subgroups(fit: Fit, name: str, options: ComparisonOptions) -> list[Subgroup]:
+    known = fit.variables
+    choices = [
+        [
+            (other, group)
+            for group in ([*map(at_value, options.at.get(other, ()))] or strata(known[other]))
+        ]
+        for other in modifiers(fit.design, name)
+    ]
+    if len(choices) < 2 or math.prod(map(len, choices)) <= _MOST_SUBGROUPS:
+        return list(itertools.product(*choices))
+    # Too many to cross, so each varies in turn, the others at their first or middle value.
+    base = [each[0 if known[each[0][0]].groups else len(each) // 2] for each in choices]
+    varied = (
+        (*base[:index], choice, *base[index + 1 :])
+        for index, each in enumerate(choices)
+        for choice in each
+    )
+    return list(dict.fromkeys(varied))
+
+
+def contrasts(fit: Fit, options: ComparisonOptions) -> list[Contrast]:
+    check_choices(fit, options)
+    return [
+        pair._replace(given=given)
+        for name, variable in fit.variables.items()
+        for given in _subgroups(fit, name, options)
+        for pair in pairs(variable, options)
+    ]

@@ -1,0 +1,114 @@
+"""What a fit says of itself: its method, its counts, and what it can and cannot tell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+from logitreport.document.wording import Message
+from logitreport.errors import NotAvailableError
+from logitreport.formula.design import Design
+from logitreport.options import FitOptions
+from logitreport.sample.chunks import Totals
+from logitreport.sample.outcome import Outcome
+from logitreport.sample.sample import Sample
+
+T = TypeVar("T")
+
+Need = Literal[
+    "risks",
+    "event_rate",  # The sample's rate of events is the population's.
+    "intervals",
+    "counts",  # It was fitted to data, though it may have been saved since.
+    "rows",
+    "scoring",  # The rows under the ordinary likelihood, as diagnostics and refitting assume.
+    "memory",  # The rows are not in partitions.
+    "likelihood",
+    "independence",
+]
+
+
+class Unavailable(Message):
+    """Stands for a result that a model cannot give, and says why. It counts as false."""
+
+    def __bool__(self) -> Literal[False]:
+        return False
+
+
+def unavailable(result: str, reason: str, **values: object) -> Unavailable:
+    """`result` and `reason` are codes, which `text/unavailable.jinja` words."""
+    what = Message("unavailable.result", {"name": result})
+    return Unavailable(f"unavailable.{reason}", {"what": what, **values})
+
+
+def required(result: T | Unavailable) -> T:
+    """Turns a result that is unavailable into an error."""
+    if isinstance(result, Unavailable):
+        raise NotAvailableError(str(result))
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class ModelInfo:
+    formula: str
+    options: FitOptions
+    outcome: Outcome
+    design: Design
+    method: str
+    """The estimator: "published", or the name of a macro in `text/estimators.jinja`."""
+    inference: str
+    """"likelihood", "wald", "robust", or "none" for a model without a covariance."""
+    totals: Totals | None = None
+    """The counts of rows and of people. A published equation has none."""
+    clusters: int | None = None
+    df: int | None = None
+    """The degrees of freedom of t and F, if inference does not use the normal distribution."""
+    file: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    knot_rank_error: float = 0.0
+    rows: Literal["memory", "partitions"] | None = None
+    limits: Mapping[Need, str] = field(default_factory=lambda: {"scoring": "estimator"})
+    """The needs that the estimator itself cannot meet, each with the code of the reason."""
+
+    @staticmethod
+    def of(sample: Sample, method: str, inference: str, **more: Any) -> "ModelInfo":
+        recipe = sample.recipe
+        asked = sample.formula, recipe.options, recipe.outcome, recipe.design
+        return ModelInfo(
+            *asked,
+            method,
+            inference,
+            sample.totals,
+            file=sample.file,
+            labels=sample.labels,
+            knot_rank_error=sample.knot_rank_error,
+            rows="memory" if sample.chunks.in_memory else "partitions",
+            **more,
+        )
+
+    @cached_property
+    def _reasons(self) -> dict[Need, str | None]:
+        options, no_rows = self.options, None if self.rows else "no_rows"
+        sampled_on_outcome = "case_control" if options.case_control else None
+        return {
+            "risks": None if options.prevalence else sampled_on_outcome,
+            "event_rate": sampled_on_outcome,
+            "intervals": "no_covariance" if self.inference == "none" else None,
+            "counts": None if self.totals else "no_rows",
+            "rows": no_rows,
+            "scoring": no_rows,
+            "memory": "partitioned" if self.rows == "partitions" else no_rows,
+            "likelihood": "sampling_weights" if options.sampling_weights else None,
+            "independence": None if options.independent else "dependent_rows",
+        }
+
+    def lacks(self, result: str, *needs: Need) -> Unavailable | None:
+        """Says why a result with these needs cannot be given, if it cannot."""
+        reasons = (self._reasons[need] or self.limits.get(need) for need in needs)
+        return next((unavailable(result, reason) for reason in reasons if reason), None)
+
+    def has(self, *needs: Need) -> bool:
+        return self.lacks("", *needs) is None
+
+    def require(self, result: str, *needs: Need) -> None:
+        required(self.lacks(result, *needs))

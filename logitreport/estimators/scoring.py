@@ -1,0 +1,74 @@
+"""Runs the engine on a sample. The estimators that maximise the ordinary likelihood share this."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from logitreport.data.table import Floats
+from logitreport.document.wording import Message
+from logitreport.engine.fit import Maximum, Method, SeparatedError, fit_blocks, fit_shift
+from logitreport.engine.likelihood import Block
+from logitreport.engine.separation import ColumnGroup
+from logitreport.errors import FitError
+from logitreport.estimators.coefficients import Coefficients
+from logitreport.estimators.separation import separation_cause
+from logitreport.rows.source import Source, Threads
+from logitreport.sample.chunks import Chunk
+from logitreport.sample.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """A maximum in the engine's working coordinates, where diagnostics lose no digits."""
+
+    maximum: Maximum
+    method: Method
+    """How a resample is to be fitted."""
+    beta: Floats
+    """The reported coefficients, in those coordinates."""
+    constant: Floats | None = None
+    """The direction in which the intercept was re-estimated, if it was."""
+
+    @property
+    def chunks(self) -> Source[Chunk]:
+        """The engine passes on the blocks that it was given, with only their matrix changed."""
+        return cast(Source[Chunk], self.maximum.likelihood.blocks)
+
+    def coefficients(self, root: Floats) -> Coefficients:
+        """Returns to the design's coordinates. `root` is that of the working covariance."""
+        coordinates = self.maximum.coordinates
+        basis = coordinates.basis
+        aliased = np.flatnonzero(~np.isin(np.arange(len(basis)), coordinates.kept, kind="table"))
+        return Coefficients(basis @ self.beta, basis @ root, coordinates.null, aliased)
+
+    def refitted(self, block: Block) -> "Scoring":
+        """Repeats the whole procedure, any switch to Firth's method included, on working rows."""
+        rows = len(block.x)
+        found = fit_blocks(Threads([block]), rows, len(self.beta), self.method, near=self.beta)
+        return _finished(found, rows, self.method)
+
+
+def score(sample: Sample, method: Method, remedy: str = "") -> Scoring:
+    """`remedy` is the advice to give if the data are separated and `method` is "ml"."""
+    design = sample.recipe.design
+    groups = [ColumnGroup(np.array(t.columns), len(t.parts)) for t in design.terms if t.parts]
+    try:
+        maximum = fit_blocks(sample.chunks, sample.stored_rows, design.width, method, groups)
+    except SeparatedError as error:
+        cause = Message("findings.cause", separation_cause(error.separation, sample))
+        raise FitError(
+            f"The outcome is separated by {cause}, so no maximum likelihood estimate exists. "
+            f"{remedy}"
+        ) from None
+    return _finished(maximum, sample.stored_rows, method)
+
+
+def _finished(maximum: Maximum, rows: int, method: Method) -> Scoring:
+    """Firth's penalty pulls risks toward a half, so the intercept is then estimated again."""
+    if not maximum.likelihood.penalised:
+        return Scoring(maximum, method, maximum.beta)
+    if (constant := maximum.coordinates.constant()) is None:
+        return Scoring(maximum, "firth", maximum.beta)
+    shift = fit_shift(maximum.likelihood.blocks, rows, maximum.beta).beta[0]
+    return Scoring(maximum, "firth", maximum.beta + shift * constant, constant)

@@ -1,0 +1,91 @@
+"""How well a model predicts one set of rows: those that it was fitted to, or new ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import pandas as pd
+
+from logitreport.checks.overlap import shares_rows
+from logitreport.estimands import calibration, performance
+from logitreport.estimands.ranking import Ranking, rank
+from logitreport.estimators.estimates import Estimate, estimates_in
+from logitreport.estimators.fit import Fit
+from logitreport.estimators.info import ModelInfo
+from logitreport.sample.chunks import Totals
+from logitreport.sample.sample import Sample
+
+_ENOUGH_TO_TEST = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    info: ModelInfo
+    ranking: Ranking
+    totals: Totals
+    file: str | None
+    external: bool
+
+    @cached_property
+    def measures(self) -> pd.DataFrame:
+        return performance.performance(self.info, self.ranking, fitted_here=not self.external)
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        return dict(zip(self.measures.index, estimates_in(self.measures), strict=True))
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it has too few events, or too few non-events, to say much."""
+        return min(self.totals.events, self.totals.others) < _ENOUGH_TO_TEST
+
+    @property
+    def discriminates(self) -> bool:
+        auc = self.estimates["auc"]
+        return auc.value > 0.5 and not auc.low <= 0.5
+
+    @property
+    def binning(self) -> dict[str, float]:
+        """How far any binning moved a log-odds, and the AUC."""
+        return {"slack": self.ranking.slack, "auc_bound": performance.auc_error_bound(self.ranking)}
+
+    def roc_curve(self) -> pd.DataFrame:
+        return calibration.roc_curve(self.ranking)
+
+    def calibration(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Gives a smooth curve, and the observed `share` by predicted `risk` in ten groups."""
+        self.info.require("calibration", "risks")
+        groups = calibration.risk_groups(self.ranking, 10)
+        shares = {
+            "risk": groups["expected"] / groups["n"],
+            "share": groups["observed"] / groups["n"],
+        }
+        smooth = calibration.calibration_curve(self.ranking, self.info.options.level)
+        return smooth, pd.DataFrame(shares)
+
+    def decision_curve(self) -> tuple[pd.DataFrame, "pd.Series[bool]"]:
+        """Gives the net benefit by threshold, and where the model beats treating all or none."""
+        self.info.require("decision_curve", "risks")
+        found = calibration.decision_curve(self.ranking)
+        return found, found["net_benefit"] > found["net_benefit_all"].clip(lower=0) + 1e-9
+
+    def thresholds(self, risks: Sequence[float] | None) -> pd.DataFrame:
+        """Classifies at these risks, or else at some round ones."""
+        cuts = calibration.default_thresholds(self.ranking) if risks is None else risks
+        return calibration.at_thresholds(self.ranking, cuts)
+
+
+def evaluate(fit: Fit, sample: Sample) -> Evaluation:
+    external = sample is not fit.sample
+    return Evaluation(fit.info, rank(fit, sample), sample.totals, sample.file, external)
+
+
+def overlap(new: Evaluation, own: Evaluation | None, auc: float) -> Literal["all", "some", None]:
+    """Says how many of the new rows are fitted ones. `auc` is the apparent one."""
+    fitted, given = new.info.totals, new.totals
+    same_counts = fitted and (fitted.events, fitted.others) == (given.events, given.others)
+    if same_counts and abs(new.estimates["auc"].value - auc) <= 1e-9:
+        return "all"
+    can_tell = not new.info.options.sampling_weights
+    return "some" if own and can_tell and shares_rows(own.ranking, new.ranking) else None

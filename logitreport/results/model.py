@@ -1,0 +1,133 @@
+"""The results that depend on the model alone. Each is computed once, when it is first asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeGuard, TypeVar
+
+import pandas as pd
+
+from logitreport.checks.findings import Finding
+from logitreport.checks.linearity import linearity
+from logitreport.data.table import Floats
+from logitreport.estimands import coefficients, curves, descriptives, effects
+from logitreport.estimands.bootstrap import validate
+from logitreport.estimands.likelihoods import Likelihoods, likelihoods
+from logitreport.estimands.performance import new_sample
+from logitreport.estimators.estimates import JointTest
+from logitreport.estimators.fit import Fit
+from logitreport.estimators.info import ModelInfo, Need, Unavailable, required
+from logitreport.options import BootstrapOptions
+from logitreport.results.evaluation import Evaluation, evaluate
+from logitreport.sample.fingerprint import hash_of, used_columns
+
+T = TypeVar("T")
+
+
+def result(*needs: Need) -> Callable[[Callable[[Any], T]], "cached_property[T | Unavailable]"]:
+    """Declares a result that is kept once computed, or is `Unavailable` without these needs."""
+
+    def declare(compute: Callable[[Any], T]) -> "cached_property[T | Unavailable]":
+        @wraps(compute)
+        def checked(self: Any) -> T | Unavailable:
+            lacking = self.info.lacks(compute.__name__, *needs)
+            return compute(self) if lacking is None else lacking
+
+        return cached_property(checked)
+
+    return declare
+
+
+def available(found: T | Unavailable) -> TypeGuard[T]:
+    """Tells a result from `Unavailable` where it has no truth value, as a frame has none."""
+    return not isinstance(found, Unavailable)
+
+
+class StoredResults(NamedTuple):
+    """What a saved model keeps of its rows. A result that it never had is None."""
+
+    likelihoods: Likelihoods
+    fingerprint: str
+    group_counts: dict[str, Floats]
+    performance: pd.DataFrame
+    linearity: pd.DataFrame | None
+    effects: pd.DataFrame | None
+
+
+@dataclass(frozen=True, eq=False)
+class ModelResults:
+    fit: Fit
+    findings: tuple[Finding, ...] = ()
+    stored: StoredResults | None = None
+
+    @property
+    def info(self) -> ModelInfo:
+        return self.fit.info
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        return coefficients.coefficients(self.fit)
+
+    @cached_property
+    def variable_tests(self) -> pd.DataFrame:
+        return coefficients.variable_tests(self.fit)
+
+    @result("counts")
+    def null_test(self) -> JointTest:
+        return coefficients.null_test(self.fit)
+
+    @result("counts")
+    def likelihoods(self) -> Likelihoods:
+        return self.stored.likelihoods if self.stored else likelihoods(self.fit)
+
+    @result("counts")
+    def fingerprint(self) -> str:
+        if self.stored:
+            return self.stored.fingerprint
+        return hash_of(self.fit.rows(), used_columns(self.fit.rows()))
+
+    @result("counts")
+    def group_counts(self) -> dict[str, Floats]:
+        return self.stored.group_counts if self.stored else descriptives.group_counts(self.fit)
+
+    @result("risks", "counts")
+    def effects(self) -> pd.DataFrame:
+        if self.stored and self.stored.effects is not None:
+            return self.stored.effects
+        return effects.default_effects(self.fit)
+
+    @result("risks", "counts")
+    def event_rate(self) -> float:
+        """The share with the event in the population that the sample stands for."""
+        assert self.info.totals
+        return self.info.totals.population_rate
+
+    @cached_property
+    def linearity(self) -> pd.DataFrame | Unavailable:
+        if self.stored and self.stored.linearity is not None:
+            return self.stored.linearity
+        lacking = self.info.lacks("linearity", "scoring")
+        return linearity(self.fit) if lacking is None else lacking
+
+    @result("rows")
+    def histograms(self) -> dict[str, pd.DataFrame]:
+        return curves.histograms(self.fit)
+
+    @result("rows")
+    def apparent(self) -> Evaluation:
+        return evaluate(self.fit, self.fit.rows())
+
+    @result("counts")
+    def performance(self) -> pd.DataFrame:
+        """The measures of `apparent`, which a saved model has too."""
+        return self.stored.performance if self.stored else required(self.apparent).measures
+
+    def bootstrap(self, options: BootstrapOptions) -> pd.DataFrame:
+        self.info.require("bootstrap", "scoring", "memory")
+        return validate(self.fit, required(self.performance), options)
+
+    def evaluation(self, data: object) -> Evaluation:
+        """Tries the model on new rows or, without any, on the fitted ones."""
+        if data is None:
+            return required(self.apparent)
+        return evaluate(self.fit, new_sample(self.fit, data))

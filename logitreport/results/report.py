@@ -1,0 +1,275 @@
+"""The results that also depend on what a report was asked for. Sections read nothing else."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from logitreport.checks import verdicts
+from logitreport.checks.assessment import Check, assess
+from logitreport.checks.extrapolation import extrapolation
+from logitreport.checks.findings import Finding
+from logitreport.checks.linearity import misfit
+from logitreport.checks.verdicts import Absolute, OddsRatio, Stretch, Verdict
+from logitreport.data.table import Floats
+from logitreport.errors import OptionError
+from logitreport.estimands import curves, descriptives, effects
+from logitreport.estimands.contrasts import Contrast, Subgroup, compared_groups, contrasts
+from logitreport.estimands.crude import crude_ratios
+from logitreport.estimands.odds_ratios import along, ratio_table
+from logitreport.estimands.profiles import Profile, table_of, typical
+from logitreport.estimators.coefficients import Coefficients
+from logitreport.estimators.estimates import Estimate, estimates_in
+from logitreport.estimators.fit import Fit
+from logitreport.estimators.info import ModelInfo, required
+from logitreport.estimators.published import spanning_profiles
+from logitreport.formula.syntax import Scalar
+from logitreport.options import BootstrapOptions, ReportOptions
+from logitreport.results.evaluation import Evaluation, overlap
+from logitreport.results.model import ModelResults, available, result
+from logitreport.results.profiles import ProfileSet, chosen_profiles, profiles_of, useful_profiles
+from logitreport.results.saved import calculator_record
+from logitreport.sample.groups import Group
+from logitreport.sample.variables import Variable, variable_named
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    model: ModelResults
+    options: ReportOptions
+    chosen: ProfileSet | None = None
+    spanned: tuple[str, ...] = ()
+    """Variables of a published equation whose range is only that of the profiles."""
+    _verdicts: dict[str, Verdict] = field(default_factory=dict)
+
+    @property
+    def _fit(self) -> Fit:
+        return self.model.fit
+
+    @property
+    def info(self) -> ModelInfo:
+        return self._fit.info
+
+    @property
+    def variables(self) -> Mapping[str, Variable]:
+        return self._fit.variables
+
+    @property
+    def equation(self) -> Coefficients:
+        return self._fit.coefficients
+
+    @cached_property
+    def predictors(self) -> list[str]:
+        """The variables that have a coefficient, as an offset has not."""
+        return [name for name, each in self.variables.items() if each.kind != "offset"]
+
+    @cached_property
+    def typical(self) -> dict[str, Scalar] | None:
+        """Each variable's typical value, if all have one."""
+        return None if None in (found := typical(self._fit)).values() else found
+
+    def known_range(self, name: str) -> tuple[float, float] | None:
+        """Gives a measurement's range in the data. The span of some profiles is not one."""
+        variable = self.variables[name]
+        if variable.spread is None or variable.kind == "categorical" or name in self.spanned:
+            return None
+        return variable.spread.minimum, variable.spread.maximum
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """What any sentence may depend on, under the names that macros use."""
+        info, own, options = self.info, self.info.options, self.options
+        return {
+            "method": info.method,
+            "published": info.method == "published",
+            "firth": info.method == "firth",
+            "saved": info.has("counts") and not info.has("rows"),
+            "partitioned": info.rows == "partitions",
+            **{need: info.has(need) for need in ("risks", "intervals")},
+            "in_memory": info.has("memory"),
+            "independent": info.has("independence"),
+            "clustered": bool(own.cluster),
+            "clusters": info.clusters,
+            "df": info.df,
+            "weighted": bool(own.sampling_weights),
+            "reweighted": bool(own.sampling_weights or own.prevalence),
+            "case_control": own.case_control,
+            "prevalence": own.prevalence,
+            "source": info.file,
+            "adjusted": len(self.predictors) > 1,
+            **{name: getattr(options, name) for name in _STATED},
+        }
+
+    # Findings
+
+    def beyond_the_data(self, profiles: Sequence[Profile] = ()) -> tuple[Finding, ...]:
+        """Gives one finding for all values, in `at` or in these profiles, that lie outside."""
+        at = {name: xs for name, xs in self.options.at.items() if name not in self.spanned}
+        ranged = (name for name in at if name in self.variables and self.variables[name].continuous)
+        asked = [*profiles, *({name: x} for name in ranged for x in at[name])]
+        return extrapolation(self._fit, table_of(self._fit, asked)) if asked else ()
+
+    @cached_property
+    def new_findings(self) -> tuple[Finding, ...]:
+        """Those that fitting does not raise."""
+        bent = misfit(tests) if available(tests := self.model.linearity) else ()
+        return bent + self.beyond_the_data(self.profiles.values if self.info.has("risks") else ())
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.model.findings + self.new_findings
+
+    # Odds ratios and absolute effects
+
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        """The exposure's come first."""
+        found = contrasts(self._fit, self.options)
+        return sorted(found, key=lambda each: each.variable != self.options.exposure)
+
+    @cached_property
+    def odds_ratios(self) -> pd.DataFrame:
+        """Has one row for each of `contrasts`."""
+        return ratio_table(self._fit, self.contrasts)
+
+    @cached_property
+    def ratios(self) -> dict[str, list[OddsRatio]]:
+        """The rows of `odds_ratios`, by variable."""
+        found: dict[str, list[OddsRatio]] = {}
+        rows = estimates_in(self.odds_ratios), self.odds_ratios["interaction_p_value"].tolist()
+        for contrast, estimate, p_value in zip(self.contrasts, *rows, strict=True):
+            ratio = OddsRatio(
+                contrast, estimate, verdicts.direction_of(self._fit, estimate), p_value
+            )
+            found.setdefault(contrast.variable, []).append(ratio)
+        return found
+
+    @result("rows")
+    def crude_ratios(self) -> pd.DataFrame:
+        return crude_ratios(self._fit, self.contrasts, required(self.model.group_counts))
+
+    @result("risks", "counts")
+    def effects(self) -> pd.DataFrame:
+        table, at = required(self.model.effects), self.options.at
+        return effects.with_values(self._fit, table, at) if at else table
+
+    def effect(self, name: str, measure: str) -> list[Estimate]:
+        """Picks rows of `effects`. A model that has no such table has no rows."""
+        if not available(table := self.effects):
+            return []
+        return estimates_in(table[(table["variable"] == name) & (table["measure"] == measure)])
+
+    def absolutes(self, name: str) -> list[Absolute]:
+        groups = compared_groups(self.variables[name], self.options)
+        kind: Literal["groups", "values"] = "groups" if self.variables[name].groups else "values"
+        risks, *others = (self.effect(name, m) for m in ("risk", "risk_difference", "risk_ratio"))
+        return [
+            Absolute(Contrast(name, kind, group, groups[0]), risk, risks[0], difference, ratio)
+            for group, risk, difference, ratio in zip(groups[1:], risks[1:], *others, strict=False)
+        ]
+
+    def group_risks(self, name: str) -> list[tuple[Group, Estimate]]:
+        """Gives each group's standardised risk or, without a sample, a typical person's."""
+        groups, risks = (
+            compared_groups(self.variables[name], self.options),
+            self.effect(name, "risk"),
+        )
+        if not self.info.has("counts") and self.typical:
+            examples = self.examples([{name: group.value} for group in groups])
+            risks = [Estimate(each.value) for each in examples.estimates()]
+        return [pair for pair in zip(groups, risks, strict=False) if math.isfinite(pair[1].value)]
+
+    def verdict(self, name: str) -> Verdict:
+        if name not in self._verdicts:
+            p_value = float(self.model.variable_tests["p_value"][name])
+            own = self.ratios.get(name, ()), self.absolutes(name)
+            self._verdicts[name] = verdicts.verdict(self._fit, p_value, *own)
+        return self._verdicts[name]
+
+    def subgroups(self, name: str) -> list[Subgroup]:
+        return list(dict.fromkeys(each.given for each in self.contrasts if each.variable == name))
+
+    def stretches(self, name: str, given: Subgroup) -> list[Stretch]:
+        return verdicts.stretches(self._fit, name, given)
+
+    # Profiles and curves
+
+    @cached_property
+    def profiles(self) -> ProfileSet:
+        if self.chosen is not None:
+            return self.chosen
+        return useful_profiles(self._fit, self.options.exposure)
+
+    def examples(self, profiles: Sequence[Profile]) -> ProfileSet:
+        return profiles_of(self._fit, profiles)
+
+    def grouping(self, name: str) -> str | None:
+        """Chooses the variable by which a curve is best drawn."""
+        return curves.default_grouping(self._fit, name, self.options.exposure)
+
+    def curve(self, name: str, by: str | None) -> curves.Curve:
+        found, histograms = curves.curve(self._fit, name, by), self.model.histograms
+        return found._replace(histogram=histograms[name]) if histograms else found
+
+    def ratio_curve(self, name: str, given: Subgroup) -> tuple[float, list[Floats]]:
+        """Gives the reference value, and then values with their odds ratios and Wald limits."""
+        variable = curves.continuous_named(self._fit, name)
+        grid, reference = curves.grid_of(variable), float(variable.typical or 0)
+        reference = self.options.at.get(name, (reference,))[0]
+        differences = along(self._fit, name, grid, reference, given)
+        found = self._fit.linear(*differences, wald=True).transformed(np.exp)
+        return reference, [grid, found.estimate, found.conf_low, found.conf_high]
+
+    @property
+    def calculator(self) -> dict[str, Any]:
+        return calculator_record(self._fit)
+
+    # The sample, performance and checks
+
+    @result("rows")
+    def baseline(self) -> descriptives.Baseline:
+        return descriptives.baseline(self._fit, self.options.exposure)
+
+    @cached_property
+    def bootstrap(self) -> pd.DataFrame | None:
+        if not (resamples := self.options.resamples):
+            return None
+        return self.model.bootstrap(BootstrapOptions(resamples, self.options.seed))
+
+    @cached_property
+    def validation(self) -> Evaluation | None:
+        data = self.options.validation
+        return None if data is None else self.model.evaluation(data)
+
+    @cached_property
+    def validation_overlap(self) -> Literal["all", "some", None]:
+        """How many of the rows that were given for validation are fitted ones."""
+        if self.validation is None or not available(own := self.model.performance):
+            return None
+        return overlap(self.validation, self.model.apparent or None, own["estimate"]["auc"])
+
+    @result("scoring")
+    def checks(self) -> list[Check]:
+        model = self.model
+        return assess(self._fit, required(model.apparent).ranking, required(model.linearity))
+
+
+_STATED = ("exposure", "randomised", "follow_up", "population", "resamples", "seed")
+
+
+def results_for(model: ModelResults, options: ReportOptions) -> Results:
+    """Checks the exposure and the profiles against the model, and computes nothing else yet."""
+    fit, exposure = model.fit, options.exposure
+    if exposure and variable_named(fit.variables, exposure, "exposure").kind == "offset":
+        raise OptionError(f'exposure: "{exposure}" is only an offset, so it has no estimate.')
+    if options.profiles is None:
+        return Results(model, options)
+    chosen = chosen_profiles(fit, options.profiles)
+    if fit.info.has("counts"):
+        return Results(model, options, chosen)
+    fit, spanned = spanning_profiles(fit, chosen.table)
+    return Results(replace(model, fit=fit), options, replace(chosen, _fit=fit), tuple(spanned))

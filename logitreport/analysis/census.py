@@ -31,6 +31,8 @@ class Flow(NamedTuple):
     """Complete, but with a weight of zero or no individuals."""
     missing: dict[str, float]
     """Rows that lack each variable, or that fall outside an expression such as `cut`."""
+    missing_texts: dict[str, list[str]] | None = None
+    """By column, the texts other than an empty cell that were read as missing."""
 
     @property
     def used(self) -> float:
@@ -78,6 +80,11 @@ class Recipe:
                     missing[name], unexplained = _count(table, absent), unexplained & ~absent
                 if unexplained.any():
                     missing[text] = _count(table, unexplained)
+        if self.outcome.trials:
+            # A row of no individuals has the proportion 0 / 0, and counts for nothing.
+            sizes = table.columns[self.outcome.trials]
+            if isinstance(sizes, Numbers):
+                invalid = {text: rows & (sizes.values != 0) for text, rows in invalid.items()}
         for text, rows in invalid.items():
             refuse_invalid(text, rows & ~incomplete, table)
         kept = table.take(~incomplete) if invalid else table
@@ -93,7 +100,7 @@ class Recipe:
 
     def frequencies(self, table: Table) -> Floats:
         counts = np.ones(len(table)) if table.repeats is None else table.repeats
-        if name := self.options.frequency_weights:
+        if (name := self.options.frequency_weights) and not self.outcome.trials:
             return counts * whole_counts(table.columns[name], f'frequency_weights "{name}"', table)
         return counts
 

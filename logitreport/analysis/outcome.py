@@ -1,11 +1,12 @@
 """Which value of the outcome is the event. It is never guessed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from logitreport.data.table import Column, Floats, Numbers, Table
+from logitreport.data.text import ANSWERS, answers_among
 from logitreport.errors import DataError, FormulaError, OptionError, listed
 from logitreport.formula.evaluate import as_categories, by_level, evaluate, label_of
 from logitreport.formula.freeze import freeze
@@ -13,8 +14,13 @@ from logitreport.formula.learn import Learner, Levels
 from logitreport.formula.syntax import Call, Node, Scalar, names_in
 from logitreport.formula.values import read_label, typed_label, vector
 
-_MEANINGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_MEANINGS = {**ANSWERS, "1": True, "0": False}
 _ASK = "Say which is the event with the option event (--event on the command line)."
+
+_PROPORTION = (
+    "If it is a proportion, name the column that counts each row's individuals in the option "
+    "frequency_weights (--frequency-weights on the command line)."
+)
 
 
 @dataclass(frozen=True)
@@ -25,10 +31,12 @@ class Outcome:
     event: str = ""
     other: str = ""
     """With `event`, the two values as labels. Both are empty for counts or if never declared."""
+    trials: str = ""
+    """If the outcome is a proportion, the column that counts each row's individuals."""
 
     @property
     def grouped(self) -> bool:
-        return len(self.expressions) == 2
+        return len(self.expressions) == 2 or bool(self.trials)
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -39,7 +47,7 @@ class Outcome:
         event, other = (self.event, self.other) if self.event else ("1", "0")
         if label in (event, other):
             return label == event
-        meanings = [_MEANINGS.get(word.casefold()) for word in (label, event, other)]
+        meanings = [_MEANINGS.get(label.casefold()), *_meanings((event, other))]
         if None in meanings:
             raise DataError(
                 f'The outcome, {self.text}, has the value "{label}", but this model knows it as '
@@ -47,8 +55,24 @@ class Outcome:
             )
         return meanings[0] == meanings[1]
 
+    def shares(self, table: Table) -> Floats:
+        """The values of an outcome that is a proportion."""
+        column = evaluate(self.expressions[0], table)
+        shares = column.values if isinstance(column, Numbers) else np.full(len(table), -1.0)
+        if (wrong := (shares < 0) | (shares > 1)).any():
+            raise DataError(
+                f"The outcome, {self.text}, must be a proportion from 0 to 1, but is not in row "
+                f"{table.row_numbers[wrong][0]} of {table.source}. Correct it."
+            )
+        return shares
+
     def counts(self, table: Table) -> tuple[Floats, Floats]:
         """Each complete row's events and non-events, before any weights."""
+        if self.trials:
+            name = f'frequency_weights "{self.trials}"'
+            sizes = whole_counts(table.columns[self.trials], name, table)
+            events = np.round(np.nan_to_num(self.shares(table)) * sizes)
+            return events, sizes - events
         columns = [evaluate(expression, table) for expression in self.expressions]
         if self.grouped:
             events, others = (whole_counts(column, self.text, table) for column in columns)
@@ -60,6 +84,12 @@ class Outcome:
         ]
         events = by_level(found, coded, np.nan)
         return events, 1 - events
+
+
+def _meanings(words: Sequence[str]) -> list[bool | None]:
+    """A letter means yes or no only beside its opposite: T and N may be tumour and normal."""
+    answers = {"1": "1", "0": "0"} | answers_among(words)
+    return [_MEANINGS.get(answers.get(word, "")) for word in words]
 
 
 def freeze_outcome(left: Node, learner: Learner) -> Outcome:
@@ -95,11 +125,21 @@ def whole_counts(column: Column, name: str, table: Table) -> Floats:
     return rounded
 
 
+def _are_proportions(values: Sequence[Scalar]) -> bool:
+    numbers = [value for value in values if isinstance(value, float) and 0 <= value <= 1]
+    return len(numbers) == len(values) and any(0 < number < 1 for number in numbers)
+
+
 def too_many_values(text: str, values: Iterable[Scalar]) -> DataError:
     found = list(values)
     # Not `listed`, whose count of the rest would be that of one block of rows.
     shown = listed(found[:6]) + ", …" * (len(found) > 6)
     middle = found[len(found) // 2]
+    if _are_proportions(found):
+        return DataError(
+            f"The outcome, {text}, must have two values but has more: {shown}. {_PROPORTION} "
+            f"If it is a measurement, say what the event is, as in {text} > {middle:.3g} ~ ..."
+        )
     measured = isinstance(middle, float) and len(found) > 6
     test = f"> {middle:.3g}" if measured else f"== {listed(found[-1:])}"
     return DataError(
@@ -115,7 +155,7 @@ def with_event(outcome: Outcome, levels: Levels | None, event: Scalar) -> Outcom
             raise OptionError(f"With {outcome.text}, the first count is the events. Drop event.")
         return outcome
     labels = list(levels.labels())
-    meanings = [_MEANINGS.get(label.casefold()) for label in labels]
+    meanings = _meanings(labels)
     if None not in meanings and all(label.isalpha() for label in labels):
         labels = list(dict(zip(meanings, labels, strict=True)).values())
     values = labels if levels.text else levels.values()
@@ -133,7 +173,7 @@ def with_event(outcome: Outcome, levels: Levels | None, event: Scalar) -> Outcom
         problem = "is" if event is None else f"is never {listed([event])}. It is"
         raise DataError(
             f"The outcome, {outcome.text}, {problem} {listed(values[:1])} or {listed(values[1:])}. "
-            f"{_ASK}"
+            f"{_ASK}" + f" {_PROPORTION}" * _are_proportions(values)
         )
     (index,) = chosen
     if event is None and _written_first(outcome, labels) == labels[index]:
@@ -154,9 +194,7 @@ def _written_first(outcome: Outcome, labels: list[str]) -> Scalar:
 
 def _default_event(spellings: list[list[str]]) -> set[int]:
     """Where label and number disagree, as in 0 = "yes", both are returned."""
-    readings = [
-        [_MEANINGS.get(word.casefold()) for word in pair] for pair in zip(*spellings, strict=True)
-    ]
+    readings = [_meanings(pair) for pair in zip(*spellings, strict=True)]
     return {reading.index(True) for reading in readings if set(reading) == {True, False}}
 
 
@@ -168,5 +206,5 @@ def _named_event(spellings: list[list[str]], event: Scalar) -> set[int]:
             i for i, names in enumerate(spellings) if spelling(wanted) in map(spelling, names)
         }:
             return found
-    meaning, usual = _MEANINGS.get(wanted.casefold()), _default_event(spellings)
+    (meaning,), usual = _meanings([wanted]), _default_event(spellings)
     return set() if meaning is None else {index if meaning else 1 - index for index in usual}

@@ -10,9 +10,11 @@ import pandas as pd
 
 from logitreport.analysis.census import Census, Flow, Recipe
 from logitreport.analysis.outcome import freeze_outcome, with_event
+from logitreport.analysis.proportions import check_proportions, with_trials
 from logitreport.analysis.reference import with_levels
 from logitreport.analysis.request import read_for
 from logitreport.analysis.sample import CLUSTER, Chunk, Sample, Totals, encode_chunk
+from logitreport.analysis.ticks import refuse_ticks
 from logitreport.data.blocks import in_blocks
 from logitreport.data.table import Categories, Numbers, Table
 from logitreport.errors import DataError, OptionError
@@ -38,8 +40,12 @@ def prepare(formula: str, data: object, options: FitOptions) -> Prepared:
     left, expansion, (tables, head) = read_for(*parse(formula), data, options)
     blocks = _blocks(tables, options.cluster)
     learner = Learner(blocks, options.frequency_weights)
-    recipe = Recipe(freeze_outcome(left, learner), freeze_design(expansion, learner), options)
-    complete, census = _count(blocks, recipe, head.source)
+    outcome = with_trials(freeze_outcome(left, learner), blocks, options)
+    if outcome.trials:
+        # As in R, and as with cbind, the denominators play no part in knots and means.
+        learner = replace(learner, frequency=None)
+    recipe = Recipe(outcome, freeze_design(expansion, learner), options)
+    complete, census = _count(blocks, recipe, head.source, head)
 
     outcome = with_event(recipe.outcome, census.outcome, options.event)
     levels = {
@@ -82,12 +88,22 @@ def _blocks(tables: Source[Table], cluster: str | None) -> Source[Table]:
     return (tables.map(with_cluster_numbers) if cluster else tables).split(in_blocks).keep()
 
 
-def _count(blocks: Source[Table], recipe: Recipe, source: str) -> tuple[Source[Table], Census]:
+def _count(
+    blocks: Source[Table], recipe: Recipe, source: str, head: Table | None = None
+) -> tuple[Source[Table], Census]:
+    """`head` is given for the rows that are to be fitted."""
     complete = blocks.map(recipe.complete).keep()
     census = complete.sum(lambda pair: recipe.census(*pair))
+    if head is not None:
+        refuse_ticks(blocks, recipe, census, head)
+        texts = {name: list(each) for name, each in head.missing_texts.items() if each}
+        census = census._replace(flow=census.flow._replace(missing_texts=texts or None))
     if not census.stored_rows:
         raise DataError(_why_empty(census.flow, source))
-    return complete.map(lambda pair: pair[0]), census
+    rows = complete.map(lambda pair: pair[0])
+    if recipe.outcome.trials:
+        check_proportions(recipe.outcome, rows)
+    return rows, census
 
 
 def _why_empty(flow: Flow, source: str) -> str:

@@ -18,6 +18,7 @@ from logitreport.data.read import read_table
 from logitreport.data.table import Categories, Column, Floats, Integers, Numbers, Request, Table
 from logitreport.errors import DataError, listed, suggestion
 from logitreport.findings import Finding
+from logitreport.formula.mentions import kept_texts
 from logitreport.formula.syntax import Scalar
 from logitreport.formula.values import (
     label_of,
@@ -70,9 +71,13 @@ def request_for(
     known = variables(fitted)
     text = frozenset(name for name, variable in known.items() if variable.holds == "text")
     names = tuple(dict.fromkeys((*known, *also)))
+    # A word such as "NA" that was a level in the fit is one here too.
+    kept = kept_texts(*fitted.outcome.expressions)
+    kept |= {name: frozenset(map(str, known[name].levels)) for name in text}
     return Request(
         names,
         factors=text,
+        kept=kept,
         text=text,
         missing=_by_variable(fitted.options.missing, names),
         recode=_by_variable(fitted.options.recode, names),

@@ -8,6 +8,7 @@ from logitreport.data.table import Request
 from logitreport.errors import FormulaError
 from logitreport.formula.freeze import plain_name, refuse_exclude
 from logitreport.formula.functions import FACTOR_FUNCTIONS
+from logitreport.formula.mentions import kept_texts
 from logitreport.formula.syntax import (
     UNLESS_COLUMNS,
     Call,
@@ -86,6 +87,7 @@ def _request(left: Node, right: Node, options: FitOptions) -> tuple[Request, Exp
         everything=has_dot,
         skipped=frozenset(mentioned).difference(names),
         factors=frozenset(factors | ({options.cluster} if options.cluster else set())),
+        kept=kept_texts(left, right),
         predictors=frozenset(p.name for p in expansion.predictors if isinstance(p, Name)),
         sheet=options.sheet,
         missing=options.missing,

@@ -20,6 +20,7 @@ class Context:
     text: bool
     predictor: bool
     missing: tuple[str | float, ...]
+    kept: frozenset[str] = frozenset()
 
     @property
     def checked(self) -> bool:
@@ -61,6 +62,7 @@ def contexts_for(places: Mapping[str, int], source: Source, request: Request) ->
             text=name in request.text,
             predictor=name in request.predictors or name not in named,
             missing=missing.get(place, ()),
+            kept=request.kept.get(name, frozenset()),
         )
         for name, place in places.items()
     }

@@ -15,7 +15,7 @@ from logitreport.data.names import HEADER_ROWS, choose_header, locate
 from logitreport.data.numerals import decimal_marks, is_number
 from logitreport.data.records import Records, find_records
 from logitreport.data.source import Series, Source, outer_positions
-from logitreport.data.table import Request
+from logitreport.data.table import Integers, Request
 from logitreport.data.text import MISSING_WORDS
 from logitreport.errors import DataError
 
@@ -62,6 +62,18 @@ def open_delimited(path: Path, request: Request) -> Source:
         )
         return [frame[place] for place in places]
 
+    def reread(places: Sequence[int], rows: Integers) -> list[Series]:
+        frame: Any = pd.read_csv(
+            io.BytesIO(body.take(rows).joined()),
+            sep=separator,
+            header=None,
+            usecols=list(places),
+            dtype=object,
+            na_filter=False,
+            skipinitialspace=True,
+        )
+        return [frame[place] for place in places]
+
     outer = outer_positions(len(body.lines))
     outer_rows = dict(zip(outer, _cells(body.take(np.array(outer, int)), separator), strict=True))
     empty = [
@@ -78,6 +90,7 @@ def open_delimited(path: Path, request: Request) -> Source:
         untyped=True,
         decimal=decimal,
         empty_rows=empty,
+        reread=reread,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, compress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from logitreport.data import folder
 from logitreport.data.context import Context, contexts_for
+from logitreport.data.gaps import texts_among
 from logitreport.data.names import select_columns
 from logitreport.data.source import Source
 from logitreport.data.survey import Batch, Reading, agree, coded, is_plain, look, typed
@@ -125,5 +126,11 @@ def _tables(
         for name, context in contexts.items()
     }
     source = next(iter(contexts.values())).source.name
-    head = Table(dict.fromkeys(contexts, Numbers(np.zeros(0))), np.arange(0), source)
+    texts = {
+        name: texts_among(compress(each.positions, each.meanings.missing()))
+        for name, each in readings.items()
+        if each.positions is not None and each.meanings is not None
+    }
+    columns = dict.fromkeys(contexts, Numbers(np.zeros(0)))
+    head = Table(columns, np.arange(0), source, missing_texts=texts)
     return batches(list(contexts)).map(partial(typed, readings=readings)), head

@@ -11,6 +11,7 @@ from logitreport.data.columns import to_column
 from logitreport.data.context import contexts_for
 from logitreport.data.files import open_file
 from logitreport.data.frames import open_frame
+from logitreport.data.gaps import missing_texts
 from logitreport.data.names import select_columns, tidy
 from logitreport.data.numerals import spell
 from logitreport.data.source import Source
@@ -29,7 +30,8 @@ def read_table(data: object, request: Request) -> Table:
         check_labelled_totals(source, declared)
     if request.everything:
         _check_unnamed(source)
-    loaded = source.load(list(places.values()), declared)
+    kept = {places[name] for name in request.kept if name in places}
+    loaded = source.load(list(places.values()), declared | kept)
     columns = {
         name: to_column(series, contexts[name], source.value_labels.get(place, {}))
         for (name, place), series in zip(places.items(), loaded, strict=True)
@@ -37,7 +39,8 @@ def read_table(data: object, request: Request) -> Table:
     if not request.scored:
         check_sums(columns, source)
     labels = {name: tidy(source.labels[at]) for name, at in places.items() if at in source.labels}
-    return Table(columns, source.row_numbers, source.name, labels)
+    texts = {} if request.scored else missing_texts(source, places, loaded, columns)
+    return Table(columns, source.row_numbers, source.name, labels, missing_texts=texts)
 
 
 def read_verbatim(path: str | os.PathLike[str], request: Request) -> pd.DataFrame:

@@ -31,6 +31,8 @@ class Source:
     value_labels: Mapping[int, Mapping[Any, str]] = field(default_factory=dict)
     empty_rows: Sequence[int] = ()
     """For each wholly empty row that was passed over, the position of the row below it."""
+    reread: Callable[[Sequence[int], Integers], Sequence[Series]] | None = None
+    """Gives some columns in some rows as written, where `load` has made words like NA missing."""
 
     def row_number(self, position: int) -> int:
         return int(self.row_numbers[position])

@@ -67,6 +67,8 @@ class Table:
     """Variable labels that the file holds."""
     repeats: Floats | None = None
     """Once identical rows are collapsed into the first of them, how many each stands for."""
+    missing_texts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By column, the texts other than an empty cell that were read as missing."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -74,7 +76,7 @@ class Table:
     def take(self, rows: Selection) -> "Table":
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         repeats = None if self.repeats is None else self.repeats[rows]
-        return Table(columns, self.row_numbers[rows], self.source, self.labels, repeats)
+        return replace(self, columns=columns, row_numbers=self.row_numbers[rows], repeats=repeats)
 
     def with_columns(self, columns: Mapping[str, Column]) -> "Table":
         return replace(self, columns={**self.columns, **columns})
@@ -95,6 +97,8 @@ class Request:
     """Columns of a file to keep as text even if they look like numbers, and to leave unchecked."""
     predictors: frozenset[str] = frozenset()
     """Columns that enter the model as they are, where an identifier would be a mistake."""
+    kept: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """By column, the words such as "NA" that are levels and not missing values."""
     sheet: str | int | None = None
     missing: Mapping[str, tuple[str | float, ...]] = field(default_factory=dict)
     """More codes for a missing value, by column."""

@@ -16,6 +16,7 @@ from logitreport.data.checks import (
 from logitreport.data.context import Context
 from logitreport.data.levels import MAX_LEVELS, check_levels, sort_levels
 from logitreport.data.names import tidy_all
+from logitreport.data.near_misses import check_near_misses
 from logitreport.data.numerals import decimal_marks, is_number, parse_number
 from logitreport.data.table import Categories, Column, Integers, Numbers
 
@@ -40,7 +41,7 @@ ANSWERS: Mapping[str, bool] = {
 def from_text(codes: Integers, values: Sequence[str], context: Context, untyped: bool) -> Column:
     """The column whose rows are `values[codes]`. With `untyped`, numerals are numbers."""
     texts = tidy_all(values)
-    absent = MISSING_WORDS | context.missing_texts()
+    absent = (MISSING_WORDS - context.kept) | context.missing_texts()
     if coded := context.missing_numbers():
         mark = context.source.decimal or "."
         absent |= {text for text in texts if parse_number(text, mark) in coded}
@@ -74,6 +75,7 @@ def from_text(codes: Integers, values: Sequence[str], context: Context, untyped:
             context.source.name,
             lambda level: context.source.row_number(first_row(column, level)),
         )
+        check_near_misses(column, context)
     # More values than a factor may have can only name clusters, whose order does not matter.
     return (
         recode(column.codes, levels, sort_levels(levels)) if len(levels) <= MAX_LEVELS else column

@@ -16,6 +16,7 @@ def overview(context: Context) -> Section:
         value=outcome.event,
         other=outcome.other,
         grouped=outcome.grouped,
+        trials=outcome.trials,
         follow_up=context.options.follow_up,
         population=context.options.population,
     )

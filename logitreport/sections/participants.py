@@ -27,6 +27,9 @@ def participants(context: Context) -> Section | None:
         events=context.style.count_percent(totals.events, totals.individuals),
     )
     blocks: list[Block] = [Paragraph(sentence)]
+    if flow.missing_texts:
+        texts = [(context.names.variable(n), each) for n, each in flow.missing_texts.items()]
+        blocks.append(Paragraph(context.say("participants.read_as_missing", texts=texts)))
     results: dict[str, object] = {"flow": flow._asdict()}
     if any(flow.missing.values()):
         blocks.append(_missing(context, flow))

@@ -13,7 +13,19 @@ def events(other, event_value, **options):
 
 
 @pytest.mark.parametrize(
-    "values", [(0, 1), (False, True), ("no", "yes"), ("NO", "Yes"), ("false", "TRUE"), ("0", "1")]
+    "values",
+    [
+        (0, 1),
+        (False, True),
+        ("no", "yes"),
+        ("NO", "Yes"),
+        ("false", "TRUE"),
+        ("0", "1"),
+        ("N", "Y"),
+        ("f", "t"),
+        ("Unchecked", "Checked"),
+        ("No", "y"),
+    ],
 )
 def test_usual_codings_need_nothing(values):
     assert events(*values) == 3
@@ -31,7 +43,8 @@ def test_yes_and_no_may_mix_their_case(dtype):
     [
         ((1, 2), "1 or 2"),
         (("alive", "dead"), '"alive" or "dead"'),
-        (("N", "Y"), '"N" or "Y"'),
+        (("N", "T"), '"N" or "T"'),
+        (("F", "M"), '"F" or "M"'),
         ((-1, 1), "-1 or 1"),
     ],
 )
@@ -73,7 +86,8 @@ def test_an_event_that_never_occurs(values, event):
         ([0, 1, 2], "has more: 0, 1, 2. Say what the event is, as in y == 2 ~"),
         (["yes", "no", "maybe"], '"maybe", "no", "yes"'),
         (list(range(101)), "as in y > 50 ~"),
-        ([1, 1, None], "is 1 in every row"),
+        ([0, 0, None], "is 0 in every row"),
+        ([1, 1, 1], "is 1 in every row"),
     ],
 )
 def test_three_values_or_one_are_refused(values, words):

@@ -1,0 +1,59 @@
+"""Columns that hold a tick or nothing, of which only the ticked rows would be analysed."""
+
+import json
+
+import numpy as np
+
+from logitreport.analysis.census import Census, Recipe
+from logitreport.data.table import Categories, Numbers, Table
+from logitreport.errors import DataError, listed
+from logitreport.formula.syntax import Scalar
+from logitreport.rows.source import Source
+
+
+def refuse_ticks(rows: Source[Table], recipe: Recipe, census: Census, head: Table) -> None:
+    """Looks at the rows again only if a variable has one value left, or no row is complete."""
+    seen = [(recipe.outcome.variables, census.individuals.keys())] + [
+        (
+            recipe.design.predictors[index].variables,
+            {label for each in groups.values() for label in each.labels()},
+        )
+        for index, groups in census.levels.items()
+    ]
+    constant = [name for names, labels in seen if len(labels) < 2 for name in names]
+    suspects = constant if census.stored_rows else census.flow.missing
+    names = [name for name in suspects if name in head.columns and census.flow.missing.get(name)]
+    if not names:
+        return
+    found = rows.sum(lambda table: {name: _some_values(table, name) for name in names})
+    ticks = {name: [*values] for name, values in found.items() if _is_tick([*values])}
+    if not ticks:
+        return
+    recode = {
+        name: {"yes": values, "no": ["", *head.missing_texts.get(name, ())]}
+        for name, values in ticks.items()
+    }
+    described = " ".join(
+        f'Column "{name}" in {head.source} is {listed(values)} or blank, and its '
+        f"blanks ({census.flow.missing[name]:,.0f}) were dropped as missing."
+        for name, values in ticks.items()
+    )
+    raise DataError(
+        f"{described} That leaves nothing to compare. If a blank means no, keep those rows with "
+        f"recode={json.dumps(recode, ensure_ascii=False)}. Otherwise leave the column out."
+    )
+
+
+def _is_tick(values: list[Scalar]) -> bool:
+    return len(values) == 1 and (isinstance(values[0], str) or values[0] == 1)
+
+
+def _some_values(table: Table, name: str) -> dict[Scalar, None]:
+    """Two are enough to show that a column is no tick."""
+    column = table.columns[name]
+    if isinstance(column, Categories):
+        used = np.unique(column.codes[column.codes >= 0])[:2]
+        return dict.fromkeys(column.levels[code] for code in used)
+    assert isinstance(column, Numbers)
+    numbers = np.unique(column.values[~column.missing()])[:2].tolist()
+    return dict.fromkeys(bool(x) if column.logical else 1 if x == 1 else x for x in numbers)

@@ -21,7 +21,7 @@ from logitreport.analysis import (
 )
 from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.fitting import fit_model, paths_among
-from logitreport.analysis.profiles import extrapolation, read_profiles, typical
+from logitreport.analysis.profiles import as_given, extrapolation, read_profiles, typical
 from logitreport.analysis.published import published_model
 from logitreport.analysis.ranking import Ranking, own_ranking
 from logitreport.document import blocks
@@ -152,7 +152,7 @@ class Model:
 
     def typical(self) -> dict[str, Any]:
         """The profile with each variable at its median or mode, to base other profiles on."""
-        return typical(self._fitted)
+        return as_given(self._fitted, typical(self._fitted))
 
     def predict(self, profiles: object) -> pd.DataFrame:
         """`log_odds`, `odds` and `probability` with `_low` and `_high`, and `outcome_variance`.

@@ -12,6 +12,7 @@ import pandas as pd
 from logitreport.analysis.variables import Variable
 from logitreport.data.names import tidy
 from logitreport.data.numerals import as_float
+from logitreport.data.recoding import Recoding
 from logitreport.data.table import Categories, Column, Numbers
 from logitreport.data.text import answers_among
 from logitreport.errors import DataError, listed
@@ -36,6 +37,14 @@ def as_scalar(variable: Variable, value: Any) -> Scalar:
     if isinstance(value, Real | Decimal) and not isinstance(value, np.timedelta64):
         return as_float(value)
     raise _not_a_level(variable, value)
+
+
+def recoded_scalar(variable: Variable, given: Any, recoding: Recoding) -> Scalar:
+    value = as_scalar(variable, given)
+    if (new := recoding.new("" if value is None else value)) is None:
+        return value
+    number = None if variable.holds == "text" else spelled_value(new)
+    return (new or None) if number is None else number
 
 
 def typed_column(variable: Variable, values: list[Scalar]) -> Column:

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from logitreport.analysis.conform import as_fitted, as_scalar, typed_column
+from logitreport.analysis.conform import as_fitted, recoded_scalar, typed_column
 from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.variables import Spread, variables
 from logitreport.data.names import fold
 from logitreport.data.read import read_table
+from logitreport.data.recoding import recoding_of
 from logitreport.data.table import Categories, Column, Floats, Integers, Numbers, Request, Table
 from logitreport.errors import DataError, listed, suggestion
 from logitreport.findings import Finding
@@ -38,6 +39,16 @@ class Profiles(NamedTuple):
 
 def typical(fitted: Fitted) -> dict[str, Scalar]:
     return {name: variable.typical for name, variable in variables(fitted).items()}
+
+
+def as_given(fitted: Fitted, profile: Profile) -> dict[str, Scalar]:
+    """The profile as a user would write it, so that `recode` does not change it a second time."""
+    given = dict(profile)
+    for name, olds in _by_variable(fitted.options.recode, given).items():
+        recoding, label = recoding_of(name, olds), label_of(given[name])
+        if recoding.new(given[name]) not in (None, label):
+            given[name] = next(iter(olds.get(label, ())), given[name])
+    return given
 
 
 def table_of(fitted: Fitted, profiles: Sequence[Profile]) -> Table:
@@ -81,6 +92,7 @@ def request_for(
         text=text,
         missing=_by_variable(fitted.options.missing, names),
         recode=_by_variable(fitted.options.recode, names),
+        new_rows=True,
         sheet=layout.sheet,
         encoding=layout.encoding,
         decimal=layout.decimal,
@@ -154,9 +166,14 @@ def _from_records(fitted: Fitted, records: Sequence[Mapping[Any, Any]], fill: bo
                 f"Give one for each of {listed(known, 30)}."
             )
     columns = {}
+    request = request_for(fitted)
     for name, variable in known.items():
-        codes = {read_label(typed_label(code)) for code in fitted.options.missing.get(name, ())}
-        values = [as_scalar(variable, row.get(name, variable.typical)) for row in records]
+        codes = {read_label(typed_label(code)) for code in request.missing.get(name, ())}
+        recoding = recoding_of(name, request.recode.get(name, {}))
+        values = [
+            recoded_scalar(variable, row[name], recoding) if name in row else variable.typical
+            for row in records
+        ]
         if codes:
             values = [None if read_label(label_of(value)) in codes else value for value in values]
         columns[name] = typed_column(variable, values)

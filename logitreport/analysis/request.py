@@ -89,6 +89,8 @@ def _request(left: Node, right: Node, options: FitOptions) -> tuple[Request, Exp
         factors=frozenset(factors | ({options.cluster} if options.cluster else set())),
         kept=kept_texts(left, right),
         predictors=frozenset(p.name for p in expansion.predictors if isinstance(p, Name)),
+        outcome=left.name if isinstance(left, Name) else "",
+        event_named=options.event is not None,
         sheet=options.sheet,
         missing=options.missing,
         recode=options.recode,

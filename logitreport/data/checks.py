@@ -1,14 +1,17 @@
 """Columns that would give a plausible but wrong model: dates, identifiers, numbers with text."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from logitreport.data.context import Context
-from logitreport.data.levels import MAX_LEVELS, as_factor
-from logitreport.data.numerals import is_number
+from logitreport.data.context import Context, joined
+from logitreport.data.levels import MAX_LEVELS, as_factor, sort_levels, twins
+from logitreport.data.numerals import decimal_marks, is_number, parse_number, spell
+from logitreport.data.problems import ProblemsError, in_formula
 from logitreport.data.table import Categories, Floats
-from logitreport.errors import DataError
+from logitreport.errors import DataError, listed
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = re.compile(
@@ -18,6 +21,9 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _WITH_UNIT = re.compile(r"[<>≤≥~$€£]? ?-?\d[\d.,]*+ ?(\D*+[23]?)")
+_AMOUNT = re.compile(r"([<>≤≥~]=?)? ?(-?\d[\d.,]*+) ?(\+|[^\W\d][^\d]*+[23]?|%)?")
+_YEARS = ("y", "yr", "yrs", "year", "years", "yo")
+_BITS = {"y": "1", "yes": "1", "true": "1", "n": "0", "no": "0", "false": "0"}
 _HOLDER = "patient|pat|pt|subject|subj|participant|person|record|case|study|sample|row|serial|nhs"
 _IDENTIFIER = re.compile(
     rf"(?:.* )?(?:id|identifier|mrn)|(?:{_HOLDER}) ?(?:id|no|nr|num|number)"
@@ -38,6 +44,7 @@ def date_error(position: int, value: object, context: Context) -> DataError:
         value,
         "which is a date or time. Give a number in its place, such as a year, an age or the "
         "days since entry, or leave the column out of the formula.",
+        unusable=True,
     )
 
 
@@ -48,15 +55,39 @@ def check_dates(column: Categories, context: Context) -> None:
         raise date_error(first_row(column, dates[0]), dates[0], context)
 
 
+def _cited(column: Categories, levels: Iterable[str], context: Context) -> str:
+    codes = {level: code for code, level in enumerate(column.levels)}
+    return context.cite_all(column.codes, {level: codes[level] for level in levels})
+
+
 def check_error_cells(column: Categories, context: Context) -> None:
     """Even a declared factor cannot mean these."""
-    if level := next(filter(_ERROR_CELL.fullmatch, column.levels), None):
-        raise context.error(
-            first_row(column, level),
-            level,
-            "which is a spreadsheet's error, not a value. Correct the cell, or list it under "
-            f'"missing" for "{context.name}".',
+    if errors := tuple(filter(_ERROR_CELL.fullmatch, column.levels)):
+        fault = (
+            'which is a spreadsheet\'s error, not a value. Correct it, or list it under "missing".'
         )
+        cited = _cited(column, errors, context)
+        raise ProblemsError([context.problem(cited, fault, missing=errors)])
+
+
+def check_twins(column: Categories, context: Context) -> None:
+    """Refuse levels that differ only in case or trailing punctuation, or "M" beside "Male"."""
+    if not (groups := twins(column.levels[:MAX_LEVELS])):
+        return
+    totals = np.bincount(column.codes[column.codes >= 0], minlength=len(column.levels))
+    counts = dict(zip(column.levels, totals.tolist(), strict=True))
+    meant = context.recode.new_values
+    usual = {
+        max(group, key=lambda x: (x in meant, not x.isdecimal(), counts[x])): group
+        for group in groups
+    }
+    recode = {new: tuple(x for x in usual[new] if x != new) for new in sort_levels(usual)}
+    slips = [level for group in recode.values() for level in group]
+    fault = (
+        f"spelled otherwise than {joined([listed([new]) for new in recode][:8])}. Merge them with "
+        f'"recode" or, if they really differ, write {as_factor(context.name)} in the formula.'
+    )
+    raise ProblemsError([context.problem(_cited(column, slips, context), fault, recode=recode)])
 
 
 def check_text(column: Categories, context: Context, had_missing_words: bool) -> None:
@@ -70,28 +101,63 @@ def check_text(column: Categories, context: Context, had_missing_words: bool) ->
     if numeric.all():
         measured = had_missing_words or any("." in level or "," in level for level in levels)
         if many and measured and context.predictor:
-            fault = "a number stored as text. Convert the column to numbers"
-            raise _text_error(column, levels[0], fault, context)
+            fault = f"a number stored as text. Convert the column to numbers {_or_factor(context)}"
+            raise context.error(first_row(column, levels[0]), levels[0], fault)
         return
-    stray = levels[int(numeric.argmin())]
+    strays = [level for level, number in zip(levels, numeric, strict=True) if not number]
+    # To give a few numbers a name, as in 0, 1 and "2 or more", is to make categories.
+    if not many and set(strays) <= set(context.recode.new_values):
+        return
     if numeric.any():
         present = column.codes[column.codes >= 0]
         if max(numeric.mean(), numeric[present].mean()) >= 0.5:
-            fault = "but otherwise holds numbers. "
-            if first_row(column, stray) == 0:
-                fault += "If that row gives units, delete it. "
-            fault += f'Correct the value, list it under "missing" for "{context.name}"'
-            raise _text_error(column, stray, fault, context)
+            raise _strays_error(column, strays, "but otherwise holds numbers", context)
     if many:
         units = [match[1] for match in map(_WITH_UNIT.fullmatch, levels) if match]
         if len(units) > max(_FEW_LEVELS, len(levels) / 2) and len(set(units)) <= 3:
-            fault = "and holds numbers mixed with units or signs. Keep only the numbers"
-            raise _text_error(column, stray, fault, context)
+            fault = "and holds numbers mixed with units or signs"
+            raise _strays_error(column, strays, fault, context)
 
 
-def _text_error(column: Categories, level: str, fault: str, context: Context) -> DataError:
-    remedy = f"or, if the values are categories, write {as_factor(context.name)} in the formula."
-    return context.error(first_row(column, level), level, f"{fault} {remedy}")
+def _or_factor(context: Context) -> str:
+    return f"or, if the values are categories, write {as_factor(context.name)} in the formula."
+
+
+def _strays_error(
+    column: Categories, strays: Sequence[str], fault: str, context: Context
+) -> DataError:
+    amounts = _amounts(strays, column.levels, context)
+    recode: dict[str, tuple[str, ...]] = {}
+    for stray, amount in amounts.items():
+        recode[amount] = (*recode.get(amount, ()), stray)
+    missing = tuple(stray for stray in strays if stray not in amounts)
+    readings = [f'"{stray}" as {amount}' for stray, amount in amounts.items()]
+    readings[3:] = ["so on"] * (len(readings) > 3)
+    remedies = [f'take {joined(readings)} with "recode"'] * bool(recode)
+    remedies += [f'list {listed(missing, 4)} under "missing"'] * bool(missing)
+    remedy = ", and ".join(remedies)
+    fault = f"{fault}. {remedy[0].upper()}{remedy[1:]} {_or_factor(context)}"
+    cited = _cited(column, strays, context)
+    return ProblemsError([context.problem(cited, fault, missing=missing, recode=recode)])
+
+
+def _amounts(strays: Sequence[str], levels: Sequence[str], context: Context) -> dict[str, str]:
+    """The number that each text stands for, if that is plain. "154 lb" among kilograms is not."""
+    matches = {stray: match for stray in strays if (match := _AMOUNT.fullmatch(stray))}
+    units = Counter((match[3] or "").casefold() for match in matches.values())
+    named = re.split(r"[\s_()\[\],]+", context.name.casefold())
+    fitting = {"", "+", *named, *_YEARS * ("age" in named)}
+    fitting |= {unit for unit, count in units.items() if 2 * count > len(levels)}
+    amounts = {}
+    for stray, match in matches.items():
+        marks = decimal_marks([match[2]]) or {context.source.decimal or ""}
+        unclear = any(sign in match[2] and sign not in marks for sign in ".,")
+        number = None if unclear else parse_number(match[2], marks.pop() or ".")
+        if number is not None and (match[3] or "").casefold() in fitting:
+            amounts[stray] = spell(number)
+    if set(levels).difference(strays) <= {"0", "1"}:
+        amounts |= {x: _BITS[x.casefold()] for x in strays if x.casefold() in _BITS}
+    return amounts
 
 
 def check_identifier_text(column: Categories, context: Context) -> None:
@@ -129,6 +195,7 @@ def _identifier_error(position: int, value: object, distinct: int, context: Cont
         position,
         value,
         f"one of {distinct:,} different values, and looks like an identifier. Leave it out of the "
-        f'formula (after a dot, with "- {context.name}") or, if you want a term for each value, '
-        f"write {as_factor(context.name)}.",
+        f'formula (after a dot, with "- {in_formula(context.name)}") or, if you want a term for '
+        f"each value, write {as_factor(context.name)}.",
+        unusable=True,
     )

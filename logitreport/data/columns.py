@@ -12,13 +12,21 @@ import numpy as np
 import pandas as pd
 
 from logitreport.data.checks import check_identifier_numbers, date_error
-from logitreport.data.codes import check_codes, with_missing_codes
+from logitreport.data.codes import check_codes, check_customary_codes, with_missing_codes
 from logitreport.data.context import Context
 from logitreport.data.names import tidy
-from logitreport.data.numerals import as_float, spell
+from logitreport.data.numerals import as_float, parse_number, spell
+from logitreport.data.recoding import Recoding
 from logitreport.data.source import Series
-from logitreport.data.table import Column, Numbers
-from logitreport.data.text import EXACT_INTEGERS, from_text, recode
+from logitreport.data.table import Categories, Column, Integers, Numbers
+from logitreport.data.text import (
+    ANSWERS,
+    EXACT_INTEGERS,
+    MISSING_WORDS,
+    answers_among,
+    from_text,
+    recode,
+)
 
 _DATES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, pd.Period)
 _NUMBERS = (Real, Decimal)
@@ -27,21 +35,104 @@ _BOOLEANS = (bool, np.bool_)
 
 def to_column(series: Series, context: Context, value_labels: Mapping[Any, str]) -> Column:
     coded = with_missing_codes(context, value_labels)
-    column = _convert(series, coded)
-    if isinstance(column, Numbers) and (codes := coded.missing_numbers()):
+    if context.recode:
+        column = _recoded(series, coded, value_labels)
+        # Labels that are left can only mark codes among measurements.
+        labels = {k: v for k, v in value_labels.items() if context.recode.new(k) is None}
+        column = _without_codes(column, series, coded)
+    else:
+        labels = dict(value_labels)
+        column = _without_codes(_convert(series, coded), series, coded)
+        column = _label(column, labels, context) if labels else column
+    if isinstance(column, Numbers):
+        if labels:
+            check_codes(column.values, labels, context)
+        check_identifier_numbers(column.values, context)
+        check_customary_codes(column.values, context)
+    return column
+
+
+def _without_codes(column: Column, series: Series, context: Context) -> Column:
+    if isinstance(column, Numbers) and (codes := context.missing_numbers()):
         # A float32 column holds 99.9 as a slightly different number.
         if series.dtype.kind == "f" and getattr(series.dtype, "itemsize", 8) == 4:
             codes = np.array(codes, np.float32).tolist()
         column = replace(
             column, values=np.where(np.isin(column.values, codes), np.nan, column.values)
         )
-    if value_labels:
-        column = _label(column, value_labels, context)
-        if isinstance(column, Numbers):
-            check_codes(column.values, value_labels, context)
-    if isinstance(column, Numbers):
-        check_identifier_numbers(column.values, context)
     return column
+
+
+def _recoded(series: Series, context: Context, labels: Mapping[Any, str]) -> Column:
+    """The column with `recode` applied to its distinct values, before any of them is judged."""
+    recoding = context.recode
+    codes, cells, aliases, declared = _distinct(series, context, labels)
+    names = [recoding.new(cell) for cell in cells]
+    for code, alias in aliases.items():
+        names[code] = recoding.new(alias) if names[code] is None else names[code]
+    if (blank := recoding.new("")) is not None:
+        empty = series.isna().to_numpy() | (series.astype(object) == "" if declared else False)
+        codes = np.where(empty, len(cells), codes.astype(np.intp))
+        cells, names = [*cells, ""], [*names, blank]
+    untyped = not declared and (context.source.untyped or not all(map(_is_text, cells)))
+    if recoding.gives_numbers and not context.text and (untyped or recoding.replaces_words):
+        # The rest are read on their own, since their decimal mark need not be that of the options.
+        staying = [code for code, name in enumerate(names) if name is None]
+        moves = np.full(len(cells) + 1, -1)
+        moves[staying] = np.arange(len(staying))
+        as_file = replace(context, source=replace(context.source, untyped=True), predictor=False)
+        rest = _from_values(moves[codes], [cells[code] for code in staying], as_file)
+        if isinstance(rest, Numbers):
+            numbers = np.array([parse_number(name or "") for name in [*names, ""]], float)
+            logical = rest.logical and {*recoding.new_values} <= {"0", "1"}
+            return Numbers(np.where(moves[codes] < 0, numbers[codes], rest.values), logical)
+    texts = [spell(cell) if name is None else name for cell, name in zip(cells, names, strict=True)]
+    merged = recode(codes, texts, list(dict.fromkeys(texts)))
+    known = {*recoding.new_values, *MISSING_WORDS, *context.missing_texts()}
+    meant = declared or known.issuperset(merged.levels)
+    column = from_text(
+        merged.codes, merged.levels, replace(context, factor=context.factor or meant), untyped
+    )
+    if isinstance(column, Numbers):
+        return column
+    if known.issuperset(column.levels):
+        order = _no_before_yes(recoding.new_values)
+    elif declared:
+        order = list(merged.levels)
+    else:
+        return column
+    levels = [level for level in order if level in column.levels]
+    return replace(recode(column.codes, column.levels, levels), declared=True)
+
+
+def _is_text(cell: object) -> bool:
+    return isinstance(cell, str)
+
+
+def _distinct(
+    series: Series, context: Context, labels: Mapping[Any, str]
+) -> tuple[Integers, list[Any], dict[int, Any], bool]:
+    """Codes, values, the values' other names, and whether they are the levels of a factor.
+
+    A labelled value answers to its label and to its number.
+    """
+    if labels or is_factor(series):
+        column = to_column(series, replace(context, recode=Recoding(), factor=True), labels)
+        if isinstance(column, Categories) and column.declared:
+            return column.codes, list(column.levels), dict(enumerate(column.numbers or ())), True
+    codes, values = _factorized(series, context)
+    return codes, values, {at: labels[x] for at, x in enumerate(values) if x in labels}, False
+
+
+def is_factor(series: Series) -> bool:
+    arrow_type = getattr(series.dtype, "pyarrow_dtype", None)
+    return isinstance(series.dtype, pd.CategoricalDtype) or hasattr(arrow_type, "index_type")
+
+
+def _no_before_yes(levels: list[str]) -> list[str]:
+    meanings = {level: ANSWERS[word] for level, word in answers_among(levels).items()}
+    paired = len(set(meanings.values())) == 2
+    return sorted(levels, key=lambda level: meanings.get(level, 2)) if paired else levels
 
 
 def _convert(series: Series, context: Context) -> Column:
@@ -82,6 +173,10 @@ def _from_categorical(values: Any, context: Context) -> Column:
 
 
 def _from_objects(series: Series, context: Context) -> Column:
+    return _from_values(*_factorized(series, context), context)
+
+
+def _factorized(series: Series, context: Context) -> tuple[Integers, list[Any]]:
     cells: Any = series.to_numpy() if series.dtype == object else series.array
     try:
         codes, distinct = pd.factorize(cells)
@@ -92,7 +187,10 @@ def _from_objects(series: Series, context: Context) -> Column:
             )
         )
         raise _odd_error(position, series.iloc[position], context) from None
-    values = distinct.tolist()
+    return codes, distinct.tolist()
+
+
+def _from_values(codes: Integers, values: list[Any], context: Context) -> Column:
     kinds = set(map(type, values))
     if kinds <= {str}:
         return from_text(codes, values, context, context.source.untyped)
@@ -122,7 +220,7 @@ def _from_objects(series: Series, context: Context) -> Column:
 
 def _odd_error(position: int, value: object, context: Context) -> Exception:
     fault = "which is neither a number nor text. Convert the column or leave it out of the formula."
-    return context.error(position, value, fault)
+    return context.error(position, value, fault, unusable=True)
 
 
 def _label(column: Column, labels: Mapping[Any, str], context: Context) -> Column:

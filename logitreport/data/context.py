@@ -1,18 +1,26 @@
 """One column's place in the request and the source."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
 
 from logitreport.data.names import locate, tidy
 from logitreport.data.numerals import parse_number, spell
+from logitreport.data.problems import Problem, ProblemsError, combined
+from logitreport.data.recoding import Recoding, recoding_of
 from logitreport.data.source import Source
-from logitreport.data.table import Request
+from logitreport.data.table import Integers, Request
 from logitreport.errors import DataError
+
+_MOST_ROWS = 3
+_MOST_VALUES = 8
 
 
 @dataclass(frozen=True)
 class Context:
-    """What the user said about a column, and how to point at one of its cells."""
+    """What the user said about a column, and how to point at its cells."""
 
     name: str
     source: Source
@@ -21,6 +29,9 @@ class Context:
     predictor: bool
     missing: tuple[str | float, ...]
     kept: frozenset[str] = frozenset()
+    recode: Recoding = field(default_factory=Recoding)
+    may_hold_codes: bool = False
+    """A number such as 999 is suspect if it stands apart. Only a whole column can show that."""
 
     @property
     def checked(self) -> bool:
@@ -39,19 +50,53 @@ class Context:
         )
         return [number for number in numbers if number is not None]
 
-    def error(self, position: int, value: object, fault: str) -> DataError:
+    def mended(self, problems: Iterable[Problem]) -> "Context":
+        """As if the user had followed the advice."""
+        missing, given = self.missing, self.recode.given
+        for problem in problems:
+            missing, given = (*missing, *problem.missing), combined(given, problem.recode)
+        recoding = recoding_of(self.name, given, decimal=self.source.decimal)
+        return replace(self, missing=missing, recode=recoding)
+
+    def cite(self, value: object, positions: Integers | Sequence[int]) -> str:
+        """A value with its rows, as in '"<5" in rows 4, 9, 13 and 20 more'."""
         shown = spell(value)
         shown = shown if len(shown) <= 60 else f"{shown[:60]}…"
-        return DataError(
-            f'Column "{self.name}" in {self.source.name} has "{shown}" in row '
-            f"{self.source.row_number(position)}, {fault}"
-        )
+        first = (f"{self.source.row_number(at)}" for at in positions[: _MOST_ROWS + 1])
+        # For partitions, only the first row with each value is known.
+        rows = list(dict.fromkeys(first))
+        if len(rows) > _MOST_ROWS and len(positions) > len(rows):
+            rows[-1] = f"{len(positions) - _MOST_ROWS:,} more"
+        return f'"{shown}" in row{"s" * (len(rows) > 1)} {joined(rows)}'
+
+    def cite_all(self, cells: Any, values: Mapping[Any, Any]) -> str:
+        """Several values, each with the rows where `cells` holds its entry in `values`."""
+        shown = list(values)[:_MOST_VALUES]
+        cited = [self.cite(value, np.flatnonzero(cells == values[value])) for value in shown]
+        if rest := len(values) - len(shown):
+            cited.append(f"and {rest:,} more such value{'s' * (rest > 1)}")
+        return "; ".join(cited)
+
+    def problem(self, found: str, fault: str, **remedies: Any) -> Problem:
+        message = f'Column "{self.name}" in {self.source.name} has {found}, {fault}'
+        return Problem(message, self.name, **remedies)
+
+    def error(self, position: int, value: object, fault: str, **remedies: Any) -> DataError:
+        return ProblemsError([self.problem(self.cite(value, [position]), fault, **remedies)])
+
+
+def joined(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def contexts_for(places: Mapping[str, int], source: Source, request: Request) -> dict[str, Context]:
     missing = {
         place: tuple(request.missing[name])
         for name, place in locate(request.missing, source.headers, source.name).items()
+    }
+    recode = {
+        place: recoding_of(name, request.recode[name], missing.get(place, ()), source.decimal)
+        for name, place in locate(request.recode, source.headers, source.name).items()
     }
     named = set(request.names)
     return {
@@ -63,6 +108,8 @@ def contexts_for(places: Mapping[str, int], source: Source, request: Request) ->
             predictor=name in request.predictors or name not in named,
             missing=missing.get(place, ()),
             kept=request.kept.get(name, frozenset()),
+            recode=recode.get(place) or Recoding(),
+            may_hold_codes=missing.get(place) != () and not request.scored,
         )
         for name, place in places.items()
     }

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from logitreport.data.codes import ends_in_code
 from logitreport.data.files import reading
 from logitreport.data.frames import from_arrow
 from logitreport.data.levels import sort_levels
@@ -96,8 +97,22 @@ def describe(file: Piece) -> tuple[list[Piece], dict[tuple[tuple[str, str], ...]
             pieces.append(replace(file, stamp=stamp, groups=groups, rows=rows))
             first, start = group + 1, end
     kinds = [(f.name, _kind(f.type)) for f in schema if not f.name.startswith("__index_level_")]
+    coded = _may_hold_codes(about)
+    kinds = [(name, "other" if name in coded else kind) for name, kind in kinds]
     kinds += [(key, "other") for key in file.keys if key not in schema.names]
     return pieces, {tuple(kinds): [file.name]} if pieces else {}
+
+
+def _may_hold_codes(about: Any) -> set[str]:
+    """The columns whose range ends in a number such as 999, or is not recorded."""
+    names = set()
+    for group in map(about.row_group, range(about.num_row_groups)):
+        for column in map(group.column, range(group.num_columns)):
+            if column.physical_type in ("INT32", "INT64", "FLOAT", "DOUBLE"):
+                seen = column.statistics
+                if seen is None or not seen.has_min_max or ends_in_code(seen.min_raw, seen.max_raw):
+                    names.add(column.path_in_schema)
+    return names
 
 
 def _kind(stored: Any) -> str:

@@ -10,12 +10,16 @@ import numpy as np
 import pandas as pd
 
 from logitreport.data import folder
+from logitreport.data.codes import ends_in_code
 from logitreport.data.context import Context, contexts_for
+from logitreport.data.examine import refuse, without_unknown
 from logitreport.data.gaps import texts_among
+from logitreport.data.imputations import imputation_column, stacked
 from logitreport.data.names import select_columns
 from logitreport.data.source import Source
-from logitreport.data.survey import Batch, Reading, agree, coded, is_plain, look, typed
+from logitreport.data.survey import Batch, Coded, Reading, agree, coded, is_plain, look, typed
 from logitreport.data.table import Numbers, Request, Table
+from logitreport.data.totals import numbers_in
 from logitreport.errors import DataError
 from logitreport.rows.partitioned import Partitioned
 from logitreport.rows.scheduler import Scheduler
@@ -32,7 +36,7 @@ def open_parquet(path: Path, request: Request, address: str | None) -> Tables:
         raise _no_rows(path.name)
     kinds: dict[str, set[str]] = {}
     for layout, (name, *_) in layouts.items():
-        places = select_columns([header for header, _ in layout], request, name)
+        places = _places([header for header, _ in layout], request, name)
         if kinds and (odd := sorted(set(kinds) ^ set(places))):
             raise DataError(
                 f'Column "{odd[0]}" is in only one of {pieces[0].name} and {name}. Give all files '
@@ -43,22 +47,35 @@ def open_parquet(path: Path, request: Request, address: str | None) -> Tables:
     stored: Partitioned[folder.Piece] = Partitioned(
         scheduler, [[piece] for piece in pieces], [len(piece.rows) for piece in pieces]
     )
-    contexts = _contexts(path.name, [header for header, _ in next(iter(layouts))], request)
+    headers = [header for header, _ in next(iter(layouts))]
+    if (at := imputation_column(headers)) is not None:
+        batches = stored.split(partial(folder.read, names=[headers[at]], plain=()))
+        _refuse_stacked(headers[at], path.name, batches.map(_only_column), request)
+    contexts = _contexts(path.name, headers, request)
     plain = {name for name, context in contexts.items() if is_plain(context)}
     return _tables(
-        lambda names: stored.split(partial(folder.read, names=names, plain=plain)), kinds, contexts
+        lambda names: stored.split(partial(folder.read, names=names, plain=plain)),
+        kinds,
+        contexts,
+        request,
     )
 
 
 def open_dask_frame(frame: Any, request: Request, address: str | None) -> Tables:
     headers, scheduler = [str(name) for name in frame.columns], Scheduler(address)
-    places = select_columns(headers, request, "the data")
+    places = _places(headers, request, "the data")
+    if (at := imputation_column(headers)) is not None:
+        column = frame[frame.columns[at]].to_delayed()
+        copies: Partitioned[Any] = Partitioned(scheduler, [[p] for p in column], [1] * len(column))
+        _refuse_stacked(headers[at], "the data", copies, request)
     names = list(places)
     parts = frame[[frame.columns[place] for place in places.values()]].to_delayed()
     whole: Partitioned[pd.DataFrame] = Partitioned(
         scheduler, [[p] for p in parts], [1] * len(parts)
     )
-    found = whole.sum(lambda part: [(len(part), _digest(part), list(map(_kind, part.dtypes)))])
+    found = whole.sum(
+        lambda part: [(len(part), _digest(part), [_kind(x) for _, x in part.items()])]
+    )
     ends = accumulate(length for length, _, _ in found)
     filled = [
         (part, range(end - length + 1, end + 1), digest)
@@ -72,11 +89,33 @@ def open_dask_frame(frame: Any, request: Request, address: str | None) -> Tables
         scheduler, [[each] for each in filled], [len(rows) for _, rows, _ in filled]
     )
     batches = stored.map(lambda each: _batch(*each, names)).keep()
-    return _tables(lambda _: batches, kinds, _contexts("the data", headers, request))
+    return _tables(lambda _: batches, kinds, _contexts("the data", headers, request), request)
 
 
-def _kind(dtype: Any) -> str:
-    return "numbers" if dtype.kind in "iuf" else "logicals" if dtype.kind == "b" else "other"
+def _places(headers: Sequence[str], request: Request, source: str) -> dict[str, int]:
+    if len(unknown := without_unknown(headers, request, source)[1]) > 1:
+        refuse(unknown, request)
+    return select_columns(headers, request, source)
+
+
+def _only_column(batch: Batch) -> Any:
+    (cells,) = batch.columns.values()
+    return cells.series() if isinstance(cells, Coded) else cells
+
+
+def _refuse_stacked(column: str, source: str, parts: Partitioned[Any], request: Request) -> None:
+    found = parts.sum(
+        lambda cells: dict.fromkeys(pd.Series(numbers_in(cells)).dropna().unique(), 1)
+    )
+    if len(found) > 1:
+        refuse([stacked(column, source, list(found))], request)
+
+
+def _kind(cells: Any) -> str:
+    """Numbers that end in a code such as 999 are not plain, so they get surveyed."""
+    if cells.dtype.kind in "iuf":
+        return "other" if ends_in_code(cells.min(), cells.max()) else "numbers"
+    return "logicals" if cells.dtype.kind == "b" else "other"
 
 
 def _digest(part: pd.DataFrame) -> int:
@@ -113,16 +152,21 @@ def _tables(
     batches: Callable[[Sequence[str]], Partitioned[Batch]],
     kinds: Mapping[str, set[str]],
     contexts: Mapping[str, Context],
+    request: Request,
 ) -> Tables:
     """Only the columns whose stored type leaves a doubt are surveyed."""
     doubtful = {
         name: context
         for name, context in contexts.items()
-        if context.factor or kinds[name] not in ({"numbers"}, {"logicals"})
+        if context.factor
+        or context.missing
+        or context.recode
+        or kinds[name] not in ({"numbers"}, {"logicals"})
     }
     seen = batches(list(doubtful)).sum(partial(look, contexts=doubtful)) if doubtful else {}
+    surveyed = agree(seen, contexts, request)
     readings = {
-        name: agree(seen[name], context) if name in seen else Reading(context, min(kinds[name]))
+        name: surveyed.get(name) or Reading(context, min(kinds[name]))
         for name, context in contexts.items()
     }
     source = next(iter(contexts.values())).source.name

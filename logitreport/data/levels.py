@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 
-from logitreport.errors import DataError
+from logitreport.data.problems import in_formula
 
 MAX_LEVELS = 2_500
 
@@ -16,6 +16,8 @@ _BOUND = re.compile(r"([<≤>≥])=? ?(?=-?[0-9])")
 _TRAILING = ".,;:!?* "
 # Other words for no sort before their opposites as they are.
 _SORTED_AS = {"unchecked": "no", "checked": "yes"}
+_SEXES = {"m": "male", "f": "female"}
+_NO_YES = [(no, yes) for no in ("n", "no") for yes in ("y", "yes")]
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "−": "-"})
 
 
@@ -39,25 +41,20 @@ def _sort_key(level: str) -> tuple[list[str | float], str, str, str]:
     return parts, accented, level.swapcase(), level
 
 
-def check_levels(
-    levels: Iterable[str], column: str, source: str, row_of: Callable[[str], int] | None = None
-) -> None:
-    """Refuse levels that differ only in case or trailing punctuation."""
-    seen: dict[str, str] = {}
-    for level in levels:
-        twin = seen.setdefault(level.casefold().rstrip(_TRAILING) or level, level)
-        if twin != level:
-            both = " and ".join(
-                f'"{value}" (row {row_of(value)})' if row_of else f'"{value}"'
-                for value in (twin, level)
-            )
-            raise DataError(
-                f'Column "{column}" in {source} has both {both}, which differ only in case or '
-                f"punctuation. Spell them alike or, if they really differ, write "
-                f"{as_factor(column)} in the formula."
-            )
+def twins(levels: Sequence[str]) -> list[list[str]]:
+    """Groups of levels that are one value, spelled in several ways."""
+    keys = [level.casefold().rstrip(_TRAILING) or level for level in levels]
+    present = set(keys)
+    short = {key: word for key, word in _SEXES.items() if word in present}
+    if {key for key in keys if key.isdecimal()} <= {"0", "1"}:
+        for no, yes in _NO_YES:
+            short |= {"0": no, "1": yes} if {no, yes} <= present else {}
+    groups: dict[str, list[str]] = {}
+    for key, level in zip(keys, levels, strict=True):
+        groups.setdefault(short.get(key, key), []).append(level)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def as_factor(column: str) -> str:
     """How a formula declares this column categorical."""
-    return f"factor({column})" if column.replace(".", "_").isidentifier() else f"factor(`{column}`)"
+    return f"factor({in_formula(column)})"

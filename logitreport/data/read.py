@@ -7,37 +7,37 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from logitreport.data.columns import to_column
-from logitreport.data.context import contexts_for
+from logitreport.data.examine import examine, refuse, without_unknown
 from logitreport.data.files import open_file
 from logitreport.data.frames import open_frame
 from logitreport.data.gaps import missing_texts
-from logitreport.data.names import select_columns, tidy
+from logitreport.data.names import UnknownColumnError, select_columns, tidy
 from logitreport.data.numerals import spell
+from logitreport.data.problems import Problem, ProblemsError, problems_in
 from logitreport.data.source import Source
 from logitreport.data.table import Request, Table
-from logitreport.data.totals import check_labelled_totals, check_sums
 from logitreport.errors import DataError, OptionError
 
 
 def read_table(data: object, request: Request) -> Table:
     """The requested columns of a file, a pandas or Polars frame, an Arrow table or a dict."""
     source = _open(data, request)
-    places = select_columns(source.headers, request, source.name)
-    contexts = contexts_for(places, source, request)
-    declared = {places[name] for name in request.factors | request.text if name in places}
-    if not request.scored:
-        check_labelled_totals(source, declared)
-    if request.everything:
-        _check_unnamed(source)
-    kept = {places[name] for name in request.kept if name in places}
-    loaded = source.load(list(places.values()), declared | kept)
-    columns = {
-        name: to_column(series, contexts[name], source.value_labels.get(place, {}))
-        for (name, place), series in zip(places.items(), loaded, strict=True)
-    }
-    if not request.scored:
-        check_sums(columns, source)
+    known, unknown = without_unknown(source.headers, request, source.name)
+    if (known.missing, known.recode) != (request.missing, request.recode):
+        source = _open(data, replace(request, missing=known.missing, recode=known.recode))
+    places = select_columns(source.headers, known, source.name)
+    try:
+        unnamed = _unnamed(source) if request.everything else []
+        columns, problems, loaded = examine(
+            source, places, known, thorough=bool(unknown or unnamed)
+        )
+    except DataError as error:
+        if not unknown:
+            raise
+        raise ProblemsError([*unknown, *problems_in(error)], known) from error
+    if len(unknown) == 1 and not (unnamed or problems):
+        raise UnknownColumnError(unknown[0].column, map(tidy, source.headers), source.name)
+    refuse([*unknown, *unnamed, *problems], known)
     labels = {name: tidy(source.labels[at]) for name, at in places.items() if at in source.labels}
     texts = {} if request.scored else missing_texts(source, places, loaded, columns)
     return Table(columns, source.row_numbers, source.name, labels, missing_texts=texts)
@@ -68,13 +68,15 @@ def _open(data: object, request: Request) -> Source:
     return open_frame(data)
 
 
-def _check_unnamed(source: Source) -> None:
+def _unnamed(source: Source) -> list[Problem]:
     """A dot passes over a first column with no name, which holds row names, but no other."""
     named = [bool(tidy(header)) for header in source.headers]
     places = [place for place in range(len(named)) if not named[place] and any(named[:place])]
-    for place, cells in zip(places, source.load(places, ()) if places else (), strict=True):
-        if cells.notna().any():
-            raise DataError(
-                f"Column {place + 1} of {source.name} has values but no name. Name it, delete "
-                "it, or list the predictors in place of the dot."
-            )
+    return [
+        Problem(
+            f"Column {place + 1} of {source.name} has values but no name. Name it, delete it, or "
+            "list the predictors in place of the dot."
+        )
+        for place, cells in zip(places, source.load(places, ()) if places else (), strict=True)
+        if cells.notna().any()
+    ]

@@ -1,19 +1,22 @@
 """Types each column once for all partitions, as if they were one file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from logitreport.data.checks import names_identifier
+from logitreport.data.codes import check_customary_codes, ends_of
 from logitreport.data.columns import to_column
 from logitreport.data.context import Context
+from logitreport.data.examine import refuse, settled
 from logitreport.data.levels import MAX_LEVELS, sort_levels
 from logitreport.data.numerals import spell
 from logitreport.data.source import Series, Source
-from logitreport.data.table import Categories, Column, Integers, Numbers, Table
+from logitreport.data.table import Categories, Column, Integers, Numbers, Request, Table
 from logitreport.errors import DataError
 
 _MODEL_ROWS = 100_000
@@ -89,8 +92,12 @@ class Seen:
     orders: tuple[tuple[Any, ...] | None, ...] = ()
     """The orders of levels that were declared, with None for plain text."""
     untyped: bool = False
+    ends: dict[float, tuple[str, int]] = field(default_factory=dict)
+    """The lowest and highest numbers, each with its first file and row."""
 
     def __add__(self, other: "Seen") -> "Seen":
+        both = other.ends | self.ends
+        ends = {value: both[value] for value in ends_of(np.array([*both])).tolist()}
         values = None
         if self.values is not None and other.values is not None:
             values = dict(self.values)
@@ -98,14 +105,16 @@ class Seen:
                 earlier, file, row = values.get(value, (0, file, row))
                 values[value] = (earlier + count, file, row)
         if values is None or len(values) > MAX_LEVELS:
-            return Seen(other.kinds | self.kinds, None)
+            return Seen(other.kinds | self.kinds, None, ends=ends)
         orders = tuple(dict.fromkeys(self.orders + other.orders))
         return Seen(other.kinds | self.kinds, values, orders, self.untyped or other.untyped)
 
 
 def is_plain(context: Context) -> bool:
     """Whether stored numbers can be used as they are, with nothing to recode or check."""
-    return not (context.factor or context.missing or names_identifier(context.name))
+    return not (
+        context.factor or context.missing or context.recode or names_identifier(context.name)
+    )
 
 
 def look(batch: Batch, contexts: Mapping[str, Context]) -> dict[str, Seen]:
@@ -113,8 +122,9 @@ def look(batch: Batch, contexts: Mapping[str, Context]) -> dict[str, Seen]:
 
 
 def _look(batch: Batch, context: Context) -> Seen:
-    cells = batch.columns[context.name]
-    if isinstance(cells, Coded) and len(cells.values) <= MAX_LEVELS:
+    cells = _cells(batch, context)
+    measured = context.recode.gives_numbers and context.recode.replaces_words and not context.text
+    if isinstance(cells, Coded) and len(cells.values) <= MAX_LEVELS and not measured:
         counts = np.bincount(np.add(cells.codes, 1, dtype=np.intp))[1:]
         first = pd.Series(cells.codes).drop_duplicates()
         values = {
@@ -131,7 +141,20 @@ def _look(batch: Batch, context: Context) -> Seen:
         return Seen({}, {})
     if isinstance(column, Categories):
         return Seen({"text": batch.source}, None)
-    return Seen({"logicals" if column.logical else "numbers": batch.source}, None)
+    ends = {
+        value: (batch.source, int(batch.row_numbers[np.argmax(column.values == value)]))
+        for value in ends_of(column.values).tolist()
+    }
+    return Seen({"logicals" if column.logical else "numbers": batch.source}, None, ends=ends)
+
+
+def _cells(batch: Batch, context: Context) -> Cells:
+    """Numbers that `recode` turns into labels are typed by value, as text is."""
+    cells = batch.columns[context.name]
+    if isinstance(cells, pd.Series) and not context.recode.gives_numbers:
+        codes, values = pd.factorize(cells)
+        return Coded(codes, values.tolist())
+    return cells
 
 
 def _alone(batch: Batch, context: Context) -> Column:
@@ -139,6 +162,7 @@ def _alone(batch: Batch, context: Context) -> Column:
     if isinstance(cells, Numbers):
         return cells
     source = replace(context.source, name=batch.source, row_numbers=batch.row_numbers)
+    context = replace(context, may_hold_codes=False)
     if isinstance(cells, Coded):
         # A few rows may all differ though the column is no identifier.
         context, source = replace(context, predictor=False), replace(source, untyped=cells.untyped)
@@ -157,7 +181,7 @@ class Reading:
     """What the stored value at each of `positions` becomes. The last row is missing."""
 
     def column(self, batch: Batch) -> Column:
-        cells = batch.columns[self.context.name]
+        cells = _cells(batch, self.context)
         if self.positions is not None and self.meanings is not None:
             if not isinstance(cells, Coded):
                 return self.meanings.take(np.full(len(cells), -1))
@@ -173,7 +197,21 @@ class Reading:
         return Categories(codes, tuple(map(spell, values.tolist())))
 
 
-def agree(seen: Seen, context: Context) -> Reading:
+def agree(
+    seen: Mapping[str, Seen], contexts: Mapping[str, Context], request: Request
+) -> dict[str, Reading]:
+    """A reading for each column that was surveyed, or else all their problems."""
+    results = {name: settled(partial(_agree, seen[name]), contexts[name]) for name in seen}
+    refuse([problem for _, problems in results.values() for problem in problems], request)
+    return {name: reading for name, (reading, _) in results.items() if reading}
+
+
+def _agree(seen: Seen, context: Context) -> Reading:
+    if seen.ends:
+        files, rows = map(np.array, zip(*seen.ends.values(), strict=True))
+        ends = np.array([*seen.ends])
+        ends[np.isin(ends, context.missing_numbers())] = np.nan
+        check_customary_codes(ends, _scattered(context, files, rows, seen))
     if seen.values:
         return _by_value(seen.values, seen, context)
     if "text" not in seen.kinds:
@@ -196,17 +234,20 @@ def _by_value(found: Mapping[Any, tuple[int, str, int]], seen: Seen, context: Co
     position = {value: index for index, value in enumerate(order or found)}
     codes = np.append(np.repeat([position[value] for value in found], repeats), -1)
     model = Coded(codes, list(position), order is not None).series()
-    source = _Scattered(
-        context.source.name,
-        (),
-        context.source.load,
-        rows.repeat(repeats),
-        untyped=seen.untyped,
-        files=files.repeat(repeats),
+    # The last row stands for the empty cells, whose place is not known.
+    padded = repeats + (np.arange(len(repeats)) == len(repeats) - 1)
+    column = to_column(
+        model, _scattered(context, files.repeat(padded), rows.repeat(padded), seen), {}
     )
-    column = to_column(model, replace(context, source=source), {})
     meanings = column.take(np.append(np.cumsum(repeats) - 1, -1))
     return Reading(context, "text", {value: at for at, value in enumerate(found)}, meanings)
+
+
+def _scattered(context: Context, files: Any, rows: Integers, seen: Seen) -> Context:
+    name, load = context.source.name, context.source.load
+    return replace(
+        context, source=_Scattered(name, (), load, rows, untyped=seen.untyped, files=files)
+    )
 
 
 def _common_order(orders: tuple[tuple[Any, ...] | None, ...]) -> list[Any] | None:

@@ -108,6 +108,11 @@ class Request:
     decimal: str | None = None
     skip_rows: tuple[int, ...] = ()
     """Rows to leave out, numbered as in messages."""
+    outcome: str = ""
+    """The column that is the outcome as it stands, so that its faults are named with the others."""
+    event_named: bool = False
+    new_rows: bool = False
+    """The rows are for a model that is already fitted, whose options cannot be changed."""
     verbatim: bool = False
     """Keep the codes that an SPSS file declares missing."""
     scored: bool = False

@@ -11,10 +11,11 @@ from logitreport.data.checks import (
     check_error_cells,
     check_identifier_text,
     check_text,
+    check_twins,
     first_row,
 )
 from logitreport.data.context import Context
-from logitreport.data.levels import MAX_LEVELS, check_levels, sort_levels
+from logitreport.data.levels import MAX_LEVELS, sort_levels
 from logitreport.data.names import tidy_all
 from logitreport.data.near_misses import check_near_misses
 from logitreport.data.numerals import decimal_marks, is_number, parse_number
@@ -41,7 +42,9 @@ ANSWERS: Mapping[str, bool] = {
 def from_text(codes: Integers, values: Sequence[str], context: Context, untyped: bool) -> Column:
     """The column whose rows are `values[codes]`. With `untyped`, numerals are numbers."""
     texts = tidy_all(values)
-    absent = (MISSING_WORDS - context.kept) | context.missing_texts()
+    absent = (
+        MISSING_WORDS.difference(context.kept, context.recode.new_values) | context.missing_texts()
+    )
     if coded := context.missing_numbers():
         mark = context.source.decimal or "."
         absent |= {text for text in texts if parse_number(text, mark) in coded}
@@ -69,12 +72,7 @@ def from_text(codes: Integers, values: Sequence[str], context: Context, untyped:
         check_dates(column, context)
         check_identifier_text(column, context)
         check_text(column, context, had_missing_words=gaps)
-        check_levels(
-            levels[:MAX_LEVELS],
-            context.name,
-            context.source.name,
-            lambda level: context.source.row_number(first_row(column, level)),
-        )
+        check_twins(column, context)
         check_near_misses(column, context)
     # More values than a factor may have can only name clusters, whose order does not matter.
     return (
@@ -100,7 +98,7 @@ def answers_among(levels: Iterable[str]) -> dict[str, str]:
     folded = {level: level.casefold() for level in levels}
     words = set(folded.values())
     letters = {word for word in words if len(word) == 1 and word.isalpha()}
-    full = {}
+    full: dict[str, str] = {}
     for yes, no in _ANSWER_PAIRS:
         paired = words & {*yes} and words & {*no} and len(letters - {*yes, *no}) < 2
         full |= {word: side[0] for side in (yes, no) for word in (side if paired else side[:1])}
@@ -117,7 +115,8 @@ def _merge_answers(codes: Integers, names: list[str | None], context: Context) -
     counts: Counter[str | None] = Counter()
     for name, count in zip(names, np.bincount(codes[codes >= 0]), strict=False):
         counts[name] += count
-    usual = {answers[name]: name for name in sorted(answers, key=lambda x: (counts[x], x))}
+    asked = context.recode.new_values
+    usual = {answers[x]: x for x in sorted(answers, key=lambda x: (x in asked, counts[x], x))}
     return [usual[answers[name]] if name in answers else name for name in names]
 
 

@@ -21,12 +21,12 @@ def test_stray_text_never_makes_a_factor(csv, stray):
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        (["<5"] * 30 + ["6.1", "7"], '"<5" in row 1'),
+        (["<5"] * 30 + ["6.1", "7"], '"<5" in rows 1, 2, 3 and 27 more'),
         ([f"{kg} kg" for kg in range(50, 90)], "mixed with units"),
         ([f"{kg} kg" for kg in range(50, 70)] * 3, "mixed with units"),
         ([f"{kg}.5" for kg in range(50, 70)] * 3, "a number stored as text"),
         ([str(age) for age in range(50, 70)] * 3 + ["."], "a number stored as text"),
-        (["Male", "Female", "male"], '"Male" (row 1) and "male" (row 3)'),
+        (["Male", "Female", "male"], '"male" in row 3, spelled otherwise than "Male"'),
         ([f"P{number}" for number in range(30)], "looks like an identifier"),
     ],
 )
@@ -121,5 +121,5 @@ def test_a_level_may_be_called_total(csv, text):
 
 def test_a_units_row_is_refused(csv):
     message = refusal(csv("y,age\n,years\n1,60\n0,50\n"), "y", "age")
-    assert '"years" in row 2' in message
+    assert 'Row 2 of trial.csv has "years"' in message
     assert "units" in message

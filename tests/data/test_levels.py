@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from logitreport.data.levels import check_levels, sort_levels
-from logitreport.errors import DataError
+from logitreport.data.levels import sort_levels, twins
+from tests.data.reading import refusal
 
 
 @pytest.mark.parametrize(
@@ -32,11 +32,12 @@ def test_order_does_not_depend_on_arrival(levels):
     assert sort_levels(levels) == sort_levels(reversed(levels))
 
 
-@pytest.mark.parametrize("twin", ["male", "Male.", "MALE?"])
+@pytest.mark.parametrize("twin", ["male", "Male.", "MALE?", "M"])
 def test_near_duplicates_are_refused(twin):
-    with pytest.raises(DataError, match=r'"Male" and .*factor\(`birth sex`\)'):
-        check_levels(["Male", "Female", twin], "birth sex", "trial.csv")
+    message = refusal({"birth sex": ["Male", "Female", twin, "Male"]}, "birth sex")
+    assert f'"{twin}" in row 3, spelled otherwise than "Male"' in message
+    assert "factor(`birth sex`)" in message
 
 
 def test_signs_tell_levels_apart():
-    assert check_levels(["ER+", "ER-", "ER", "?", "*"], "status", "trial.csv") is None
+    assert twins(["ER+", "ER-", "ER", "?", "*"]) == []

@@ -98,7 +98,7 @@ def test_nested_hive_folders_and_row_groups(tmp_path, monkeypatch):
     [
         (lambda part: part.astype({"age": str}), r"text in part-2.parquet but numbers in part-0"),
         (lambda part: part.drop(columns="age"), r'"age" is not in part-2.parquet'),
-        (lambda part: part.replace("west", "West"), r'"West" \(row \d+ of part-2.parquet\)'),
+        (lambda part: part.replace("west", "West"), r'"West" in row \d+ of part-2.parquet'),
         (lambda part: part.assign(age=[1.0] * 399 + [np.inf]), r"part-2.parquet, row 400\."),
         (lambda part: part.assign(age=pd.Timestamp(0)), r"part-2.parquet has .* row 1, .* a date"),
     ],

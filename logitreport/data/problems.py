@@ -1,0 +1,198 @@
+"""What is wrong with the data, with the options that mend it, in a form that can be pasted."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from logitreport.data.names import fold
+from logitreport.data.numerals import spell
+from logitreport.data.table import Request
+from logitreport.errors import DataError
+
+Value = str | float
+_MOST_PROBLEMS = 20
+_LONGEST_ADVICE = 600
+_RESERVED = ("TRUE", "True", "FALSE", "False", "NA", "Inf")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fault, and the additions to the options that would mend it."""
+
+    message: str
+    column: str = ""
+    missing: tuple[Value, ...] = ()
+    recode: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
+    skip_rows: tuple[int, ...] = ()
+    unusable: bool = False
+    """No option helps: the column has to be left out of the formula."""
+
+    @property
+    def mendable(self) -> bool:
+        return bool(self.missing or self.recode or self.skip_rows)
+
+
+class ProblemsError(DataError):
+    """All the `problems` that were seen. The keywords in `options` mend those that can be."""
+
+    def __init__(self, problems: Sequence[Problem], request: Request | None = None) -> None:
+        self.problems = tuple(problems)
+        self.options = mending_options(problems, request or Request(()))
+        self._request = request
+        super().__init__(_message(self.problems, self.options, request or Request(())))
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        # The error must survive the trip back from a worker process.
+        return type(self), (self.problems, self._request)
+
+
+def problems_in(error: DataError, column: str = "") -> tuple[Problem, ...]:
+    return error.problems if isinstance(error, ProblemsError) else (Problem(str(error), column),)
+
+
+def mended(request: Request, problems: Iterable[Problem]) -> Request:
+    """The request with the options that the problems ask for."""
+    missing, recode, rows = dict(request.missing), dict(request.recode), set(request.skip_rows)
+    for problem in problems:
+        rows.update(problem.skip_rows)
+        if problem.missing:
+            name = _spelling_in(missing, problem.column)
+            missing[name] = (*missing.get(name, ()), *problem.missing)
+        if problem.recode:
+            name = _spelling_in(recode, problem.column)
+            recode[name] = combined(recode.get(name, {}), problem.recode)
+    return replace(request, missing=missing, recode=recode, skip_rows=tuple(sorted(rows)))
+
+
+def combined(
+    first: Mapping[str, tuple[Value, ...]], then: Mapping[str, tuple[Value, ...]]
+) -> dict[str, tuple[Value, ...]]:
+    """One recoding with the effect of two in turn."""
+    later = {spell(old): new for new, olds in then.items() for old in olds}
+    both: dict[str, tuple[Value, ...]] = {}
+    for new, olds in (*((later.get(new, new), olds) for new, olds in first.items()), *then.items()):
+        both[new] = (*both.get(new, ()), *olds)
+    return both
+
+
+def _spelling_in(option: Mapping[str, object], column: str) -> str:
+    if column in option:
+        return column
+    return next((name for name in option if fold(name) == fold(column)), column)
+
+
+def mending_options(problems: Sequence[Problem], request: Request) -> dict[str, Any]:
+    """Each option that has to change, whole, so that it can replace the one that was given."""
+    new = mended(request, problems)
+    options: dict[str, Any] = {}
+    if new.skip_rows != request.skip_rows:
+        options["skip_rows"] = spans(new.skip_rows)
+    if new.missing != request.missing:
+        options["missing"] = {name: _plain(codes) for name, codes in new.missing.items()}
+    if new.recode != request.recode:
+        options["recode"] = {
+            name: {value: _plain(olds) for value, olds in recoding.items()}
+            for name, recoding in new.recode.items()
+        }
+    return options
+
+
+def _plain(values: Iterable[Value]) -> list[Value]:
+    return [int(x) if isinstance(x, float) and x.is_integer() else x for x in values]
+
+
+def spans(rows: Sequence[int]) -> list[int | str]:
+    """Ascending row numbers, with runs of four or more written as "40-45"."""
+    starts = [at for at, row in enumerate(rows) if not at or row != rows[at - 1] + 1]
+    items: list[int | str] = []
+    for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):
+        items += [f"{rows[start]}-{rows[end - 1]}"] if end - start > 3 else rows[start:end]
+    return items
+
+
+def in_formula(column: str) -> str:
+    """A column's name as a formula spells it."""
+    plain = re.fullmatch(r"[^\W\d][\w.]*", column) and column not in _RESERVED
+    return column if plain else f"`{column}`"
+
+
+def as_toml(value: object) -> str:
+    """JSON's text and numbers are TOML's too."""
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(toml_lines(value))} }}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def toml_lines(table: Mapping[str, object]) -> list[str]:
+    return [
+        f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else as_toml(key)} = {as_toml(value)}"
+        for key, value in table.items()
+    ]
+
+
+def in_shell(word: str) -> str:
+    """Double quotes work on Windows too, but elsewhere they do not guard every character."""
+    quoted = shlex.quote(word)
+    return quoted if quoted == word or re.search(r'["$`\\!]', word) else f'"{word}"'
+
+
+def _as_flags(options: Mapping[str, Any]) -> list[str]:
+    def cells(values: Iterable[Value]) -> str:
+        texts = (spell(value).replace('"', '""') for value in values)
+        return ",".join(f'"{text}"' if re.search('[,"=]', text) else text for text in texts)
+
+    flags = [("skip-rows", cells(options["skip_rows"]))] if "skip_rows" in options else []
+    flags += [("missing", f"{k}={cells(v)}") for k, v in options.get("missing", {}).items()]
+    flags += [
+        ("recode", f"{name}[{new}]={cells(olds)}")
+        for name, recoding in options.get("recode", {}).items()
+        for new, olds in recoding.items()
+    ]
+    return [f"--{flag} {in_shell(value)}" for flag, value in flags]
+
+
+def _message(problems: Sequence[Problem], options: Mapping[str, Any], request: Request) -> str:
+    paragraphs = [problem.message for problem in problems[:_MOST_PROBLEMS]]
+    if len(problems) > 1:
+        numbered = (f"{number}. {text}" for number, text in enumerate(paragraphs, 1))
+        cut = f" Here are the first {_MOST_PROBLEMS}." * (len(problems) > _MOST_PROBLEMS)
+        paragraphs = [f"The data have {len(problems):,} problems.{cut}", *numbered]
+    unusable = [in_formula(problem.column) for problem in problems if problem.unusable]
+    if unusable and request.everything:
+        shell = " (in a shell, put it in single quotes)" * ("`" in "".join(unusable))
+        paragraphs.append(f"End the formula{shell} with:\n  - {' - '.join(unusable)}")
+    if options and request.new_rows:
+        paragraphs.append(
+            'New rows are read with the "missing" and "recode" of the fit. Correct the rows, or '
+            "fit the model again with those options."
+        )
+    elif options:
+        paragraphs.append(_advice(options))
+    return "\n\n".join(paragraphs)
+
+
+def _advice(options: Mapping[str, Any]) -> str:
+    python = [f"{key}={_as_python(value)}" for key, value in options.items()]
+    if sum(map(len, python)) > _LONGEST_ADVICE:
+        return (
+            'The options that do this are long. "logitreport init DATA" writes them into a spec, '
+            'and in Python this error holds them as "options".'
+        )
+    ways = {
+        "In Python": [", ".join(python)],
+        "In a spec": toml_lines(options),
+        "On the command line": [" ".join(_as_flags(options))],
+    }
+    blocks = ("\n  ".join([f"{way}:", *lines]) for way, lines in ways.items())
+    return "\n".join(["If that is right for your data, use these options.", *blocks])
+
+
+def _as_python(value: object) -> str:
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{as_toml(k)}: {_as_python(v)}' for k, v in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_python, value))}]"
+    return repr(value) if isinstance(value, bool) else as_toml(value)

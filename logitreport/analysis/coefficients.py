@@ -5,7 +5,9 @@ import pandas as pd
 
 from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.inference import JointTest
+from logitreport.analysis.odds_ratios import no_effect
 from logitreport.data.table import Floats
+from logitreport.errors import NotAvailableError
 from logitreport.formula.design import Term
 
 
@@ -57,9 +59,24 @@ def term_tests(fitted: Fitted) -> pd.DataFrame:
     return _frame(tests, [term.name for term in terms], "term")
 
 
+def _without_variable(fitted: Fitted, name: str) -> Floats:
+    terms = fitted.design.terms_using(name)
+    whole = without(fitted, terms)
+    factors = (p for term in terms for p in term.predictors if len(p.levels or ()) > 2)
+    if not any(name in each.variables and len(each.variables) > 1 for each in factors):
+        return whole
+    # To drop all of `interaction(a, b)` would credit a with the effect of b.
+    own = no_effect(fitted, name)
+    return own if len(own) < len(whole) else whole
+
+
 def variable_tests(fitted: Fitted) -> pd.DataFrame:
     """For each variable, one test of every term that uses it."""
     design = fitted.design
     names = [name for name in design.variables if design.terms_using(name)]
-    tests = fitted.inference.joint([without(fitted, design.terms_using(name)) for name in names])
+    try:
+        tests = fitted.inference.joint([_without_variable(fitted, name) for name in names])
+    except NotAvailableError:
+        # A model saved by an earlier release holds the tests of whole terms only.
+        tests = fitted.inference.joint([without(fitted, design.terms_using(n)) for n in names])
     return _frame(tests, names, "variable")

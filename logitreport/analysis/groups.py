@@ -91,13 +91,17 @@ def grouped(
     table = _alone(name, column)
     ranks = [positions_in(evaluate(p.expression, table), p.levels or ()) for p in factors]
     named = [evaluate(feature, table) for feature in features]
+    own_labels = len(features) == 1 and _has_own_labels(features[0])
+    if not factors and any(getattr(each, "function", "") == "ifelse" for each in features):
+        # The later cases of a choice among several variables do not name this one's groups.
+        own_labels = False
     groups = []
     for leader in np.unique(leaders):
         members: Integers = np.flatnonzero(leaders == leader)
         if any(rank[leader] < 0 for rank in ranks):
             continue
         middle = values[int(members[(len(members) - 1) // 2] if stepped else leader)]
-        if len(named) == 1 and isinstance(named[0], Categories) and _has_own_labels(features[0]):
+        if own_labels and isinstance(named[0], Categories):
             label = named[0].levels[named[0].codes[leader]]
         elif stepped:
             label = _range_label(features, name, values, members)

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from logitreport.analysis.coefficients import without
 from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.groups import Group
 from logitreport.analysis.predictions import exponentiated, refuse_undefined
@@ -181,6 +180,42 @@ def _probes(fitted: Fitted, name: str) -> Sequence[Group]:
     return [*map(at_value, np.interp(np.linspace(0, 4, count), range(5), variable.spread[:5]))]
 
 
+def _probed_subgroups(fitted: Fitted, name: str) -> list[tuple[tuple[str, Group], ...]]:
+    """Every mix of the probes of the variables that modify this one, unless they are too many."""
+    design, own = fitted.design, _probes(fitted, name)
+    others = [[(n, group) for group in _probes(fitted, n)] for n in modifiers(design, name)]
+    cells = math.prod(map(len, [own, *others, design.column_names]))
+    return list(itertools.product(*others)) if len(own) > 1 and cells < _MOST_PROBED_CELLS else []
+
+
+def no_effect(fitted: Fitted, name: str) -> Floats:
+    """The restriction under which every odds ratio of this variable is 1.
+
+    Its rows are contrasts as they stand, so that a saved model finds the same ones again.
+    """
+    own, subgroups = _probes(fitted, name), _probed_subgroups(fitted, name)
+    if not subgroups:
+        return np.zeros((0, fitted.design.width))
+    profiles = [
+        {variable: group.value for variable, group in (*each, (name, x))}
+        for each in subgroups
+        for x in own
+    ]
+    rows = encode(fitted.design.terms, table_of(fitted, profiles)).to_array()
+    used = [column for term in fitted.design.terms_using(name) for column in term.columns]
+    rows[:, np.setdiff1d(np.arange(fitted.design.width), used)] = 0
+    # An empty cell has no row, so each subgroup's first cell that exists is its reference.
+    cells = (each[np.isfinite(each).all(axis=1)] for each in np.split(rows, len(subgroups)))
+    contrasts = np.unique(np.vstack([each[1:] - each[:1] for each in cells]), axis=0)
+    contrasts = contrasts[fitted.estimates.estimable(contrasts)]
+    rest, chosen = contrasts / (np.abs(contrasts).max(axis=0, initial=0) + 1e-300), []
+    while len(new := np.flatnonzero(np.linalg.norm(rest, axis=1) > 1e-9)):
+        chosen.append(new[0])
+        axis = rest[new[0]] / np.linalg.norm(rest[new[0]])
+        rest -= np.outer(rest @ axis, axis)
+    return np.asarray(contrasts[chosen])
+
+
 def _span(rows: Floats) -> Floats:
     """Independent rows that span the same as these, which have columns of about one size."""
     _, sizes, axes = np.linalg.svd(rows, full_matrices=False)
@@ -196,15 +231,10 @@ def _interaction(fitted: Fitted, name: str) -> Floats:
     terms, nothing = design.terms_using(name), np.zeros((0, design.width))
     shared = [term for term in terms if len(term.variables) > 1]
     if len(shared) < len(terms) and not any(p.all_levels for term in shared for p in term.parts):
-        return without(fitted, shared)
-    own = _probes(fitted, name)
-    others = [[(n, group) for group in _probes(fitted, n)] for n in modifiers(design, name)]
-    if (
-        len(own) < 2
-        or not 0 < math.prod(map(len, [own, *others, design.column_names])) < _MOST_PROBED_CELLS
-    ):
+        return fitted.estimates.restriction([column for term in shared for column in term.columns])
+    own, subgroups = _probes(fitted, name), _probed_subgroups(fitted, name)
+    if not subgroups:
         return nothing
-    subgroups = list(itertools.product(*others))
     compared = [Comparison(name, "values", x, own[0], each) for x in own[1:] for each in subgroups]
     columns = differences(fitted, compared)[0]
     usable = np.isfinite(columns).all(axis=1)

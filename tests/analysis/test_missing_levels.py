@@ -111,6 +111,23 @@ def test_blanks_beside_a_tick_are_said_to_be_dropped(formula, tick, shown):
     assert f'recode={{"g": {{"yes": [{shown}], "no": [""]}}}}' in message
 
 
+@pytest.mark.parametrize("formula", ["y ~ g", "g ~ y"])
+@pytest.mark.parametrize(("blank", "tick"), [(None, "x"), ("NA", "x"), (None, 1)])
+def test_the_advised_recode_keeps_the_blanks(stored, formula, blank, tick):
+    data = stored(two_groups(blank, tick))
+    model = lr.fit(formula, data, recode=advised_recode(formula, data))
+    assert model.n == 60
+    agree(model.odds_ratios()["estimate"], [4])
+
+
+def test_the_advised_recode_mends_a_near_miss(stored):
+    frame = two_groups("Black", "White")
+    frame.loc[40, "g"] = "Whte"
+    data = stored(frame)
+    model = lr.fit("y ~ g", data, recode=advised_recode("y ~ g", data))
+    agree(model.odds_ratios()["estimate"], [4])
+
+
 def test_ticks_that_leave_no_row_are_named_together():
     data = two_groups(None, "x").assign(h=["x"] * 10 + [None] * 50)
     assert list(advised_recode("y ~ g + h", data)) == ["g", "h"]

@@ -44,6 +44,21 @@ def test_interaction_has_the_odds_ratios_of_a_product():
     pd.testing.assert_series_equal(ours, product)
 
 
+@pytest.mark.parametrize("empty_cell", ["", "a", "c"])
+@pytest.mark.parametrize("others", ["+ x", "* x"])
+def test_each_variable_of_an_interaction_has_its_own_test(empty_cell, others, tmp_path):
+    data = patients(400)
+    data = data[(data["g"] != empty_cell) | ~data["b"]]
+    lr.fit(f"y ~ interaction(g, b) {others}", data).save(tmp_path / "model.json")
+    ours = lr.load(tmp_path / "model.json").variable_tests()
+    agree(ours, lr.fit(f"y ~ (g * b) {others}", data).variable_tests())
+
+
+def test_cases_of_several_variables_are_compared_by_each_ones_values():
+    table = ratios('y ~ case_when(b ~ "p", x > 0 ~ "q", TRUE ~ "r")', patients())
+    assert table["x"].index.unique("comparison").tolist() == ["over 0 vs up to 0"]
+
+
 @pytest.mark.parametrize("emptied", ["g", "x"])
 def test_an_empty_cell_has_no_odds_ratio_and_no_risk(emptied):
     data = patients(400)
@@ -52,7 +67,7 @@ def test_an_empty_cell_has_no_odds_ratio_and_no_risk(emptied):
     assert ours.isna().sum() == 2
     pd.testing.assert_series_equal(ours, product)
     model = lr.fit("y ~ interaction(g, b) + x", data)
-    assert not model.findings or all(f.code != "aliasing" for f in model.findings)
+    assert all(f.code != "aliasing" for f in model.findings)
     assert model.predict({"g": "c", "b": True, "x": 0})["probability"].isna().all()
 
 

@@ -1,13 +1,11 @@
 """Columns that hold a tick or nothing, of which only the ticked rows would be analysed."""
 
-import json
-
 import numpy as np
 
 from logitreport.analysis.census import Census, Recipe
-from logitreport.data.table import Categories, Numbers, Table
-from logitreport.errors import DataError, listed
-from logitreport.formula.syntax import Scalar
+from logitreport.data.problems import Problem, ProblemsError, Value
+from logitreport.data.table import Categories, Numbers, Request, Table
+from logitreport.errors import listed
 from logitreport.rows.source import Source
 
 
@@ -26,29 +24,27 @@ def refuse_ticks(rows: Source[Table], recipe: Recipe, census: Census, head: Tabl
     if not names:
         return
     found = rows.sum(lambda table: {name: _some_values(table, name) for name in names})
-    ticks = {name: [*values] for name, values in found.items() if _is_tick([*values])}
-    if not ticks:
-        return
-    recode = {
-        name: {"yes": values, "no": ["", *head.missing_texts.get(name, ())]}
-        for name, values in ticks.items()
-    }
-    described = " ".join(
-        f'Column "{name}" in {head.source} is {listed(values)} or blank, and its '
-        f"blanks ({census.flow.missing[name]:,.0f}) were dropped as missing."
-        for name, values in ticks.items()
-    )
-    raise DataError(
-        f"{described} That leaves nothing to compare. If a blank means no, keep those rows with "
-        f"recode={json.dumps(recode, ensure_ascii=False)}. Otherwise leave the column out."
-    )
+    problems = [
+        Problem(
+            f'Column "{name}" in {head.source} is {listed(values)} or blank, and its blanks '
+            f"({census.flow.missing[name]:,.0f}) were dropped as missing, which leaves nothing to "
+            'compare. If a blank means no, keep those rows with "recode". Otherwise leave the '
+            "column out.",
+            name,
+            recode={"yes": tuple(values), "no": ("", *head.missing_texts.get(name, ()))},
+        )
+        for name, values in found.items()
+        if _is_tick([*values])
+    ]
+    if problems:
+        raise ProblemsError(problems, Request((), recode=recipe.options.recode))
 
 
-def _is_tick(values: list[Scalar]) -> bool:
+def _is_tick(values: list[Value]) -> bool:
     return len(values) == 1 and (isinstance(values[0], str) or values[0] == 1)
 
 
-def _some_values(table: Table, name: str) -> dict[Scalar, None]:
+def _some_values(table: Table, name: str) -> dict[Value, None]:
     """Two are enough to show that a column is no tick."""
     column = table.columns[name]
     if isinstance(column, Categories):
@@ -56,4 +52,4 @@ def _some_values(table: Table, name: str) -> dict[Scalar, None]:
         return dict.fromkeys(column.levels[code] for code in used)
     assert isinstance(column, Numbers)
     numbers = np.unique(column.values[~column.missing()])[:2].tolist()
-    return dict.fromkeys(bool(x) if column.logical else 1 if x == 1 else x for x in numbers)
+    return dict.fromkeys(map(bool, numbers) if column.logical else numbers)

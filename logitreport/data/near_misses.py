@@ -1,13 +1,12 @@
 """A rare level that is a typing slip away from a common one, as "Whte" is from "White"."""
 
-import json
 import re
 
 import numpy as np
 
-from logitreport.data.checks import first_row
-from logitreport.data.context import Context
+from logitreport.data.context import Context, joined
 from logitreport.data.levels import as_factor
+from logitreport.data.problems import ProblemsError
 from logitreport.data.table import Categories
 
 _MOST_LEVELS = 50
@@ -51,17 +50,17 @@ def check_near_misses(column: Categories, context: Context) -> None:
         rare: common
         for common in sorted(rows, key=rows.__getitem__)
         for rare, count in rows.items()
+        if rare not in context.recode.new_values
         # A spelling that recurs is a slip only beside a far commoner one.
         if 0 < count * (5 if count < 3 else 50) <= rows[common] and _is_near_miss(rare, common)
     }
     if not meant:
         return
-    mended = {new: [old for old in meant if meant[old] == new] for new in meant.values()}
-    rare, common = next(iter(meant.items()))
-    raise context.error(
-        first_row(column, rare),
-        rare,
-        f'which looks like a slip for "{common}" ({rows[rare]:,} against {rows[common]:,} rows). '
-        f"To mend it, give recode={json.dumps({context.name: mended}, ensure_ascii=False)} or, "
-        f"if they really differ, write {as_factor(context.name)} in the formula.",
+    recode = {new: tuple(old for old in meant if meant[old] == new) for new in meant.values()}
+    cited = context.cite_all(column.codes, {rare: column.levels.index(rare) for rare in meant})
+    usual = joined([f'"{common}" ({rows[common]:,} rows)' for common in recode])
+    fault = (
+        f'which may be mistyped for {usual}. Merge them with "recode" or, if they really differ, '
+        f"write {as_factor(context.name)} in the formula."
     )
+    raise ProblemsError([context.problem(cited, fault, recode=recode)])

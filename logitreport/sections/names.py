@@ -9,6 +9,7 @@ from logitreport.analysis.fitted import Fitted
 from logitreport.analysis.groups import Group
 from logitreport.analysis.odds_ratios import Comparison
 from logitreport.analysis.variables import variables
+from logitreport.data.text import answers_among
 from logitreport.document.text import Wording
 from logitreport.errors import OptionError
 from logitreport.findings import Finding
@@ -142,7 +143,8 @@ class Names:
             return self.options.labels.get(first) or self.wording.say("names.the_event")
         if outcome.expressions != (Name(first),):
             return self._expression(outcome.text)
-        if outcome.event.casefold() in ("", *_YES) and first not in self.options.level_labels:
+        event = answers_among((outcome.event, outcome.other)).get(outcome.event, outcome.event)
+        if event in ("", "checked", *_YES) and first not in self.options.level_labels:
             label = self.variable(first)
             return self.wording.say("names.the_event") if label == "event" else label
         return self.setting(first, self.level(first, outcome.event))

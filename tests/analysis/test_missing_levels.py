@@ -112,7 +112,7 @@ def test_blanks_beside_a_tick_are_said_to_be_dropped(formula, tick, shown):
 
 
 @pytest.mark.parametrize("formula", ["y ~ g", "g ~ y"])
-@pytest.mark.parametrize(("blank", "tick"), [(None, "x"), ("NA", "x"), (None, 1)])
+@pytest.mark.parametrize(("blank", "tick"), [(None, "x"), ("NA", "x"), (None, 1), (None, True)])
 def test_the_advised_recode_keeps_the_blanks(stored, formula, blank, tick):
     data = stored(two_groups(blank, tick))
     model = lr.fit(formula, data, recode=advised_recode(formula, data))
@@ -126,6 +126,12 @@ def test_the_advised_recode_mends_a_near_miss(stored):
     data = stored(frame)
     model = lr.fit("y ~ g", data, recode=advised_recode("y ~ g", data))
     agree(model.odds_ratios()["estimate"], [4])
+
+
+def test_the_advice_keeps_the_recode_that_was_given():
+    data = two_groups(None, "x").assign(h=["p", "q"] * 30)
+    message = refusal(lr.fit, "y ~ g + h", data, recode={"h": {"r": ["q"]}})
+    assert 'recode={"h": {"r": ["q"]}, "g": {"yes": ["x"], "no": [""]}}' in message
 
 
 def test_ticks_that_leave_no_row_are_named_together():

@@ -31,6 +31,15 @@ def test_usual_codings_need_nothing(values):
     assert events(*values) == 3
 
 
+@pytest.mark.parametrize("values", [("N", "Y"), ("F", "T"), ("Unchecked", "Checked")])
+def test_a_usual_coding_names_the_event_and_serves_for_new_rows(values):
+    data = pd.DataFrame({"death": [0, 0, 1, 0, 1, 1], "x": range(6)})
+    coded = data.assign(death=np.take(values, data["death"]))
+    model, plain = lr.fit("death ~ x", coded), lr.fit("death ~ x", data)
+    assert "relates the odds of death to x" in model.report(sections=["overview"]).to_html()
+    pd.testing.assert_frame_equal(model.performance(data), plain.performance(coded))
+
+
 @pytest.mark.parametrize("dtype", [object, "category"])
 def test_yes_and_no_may_mix_their_case(dtype):
     values = pd.Series(["yes", "Yes", "YES", "no", "No"], dtype=dtype)

@@ -49,7 +49,7 @@ def _unexpected(extra: list[str], parser: argparse.ArgumentParser) -> OptionErro
     if flag is None:
         return OptionError(
             f'"{extra[0]}" is one argument too many. Put a formula, or any value with spaces, '
-            "in double quotes."
+            "in double quotes, or in single quotes if it has backticks."
         )
     if flag == "--weights":
         validated(FitOptions, {"weights": flag})  # Refused, with the two kinds explained.
@@ -113,9 +113,11 @@ def _build(parser: argparse.ArgumentParser) -> None:
 
 
 def _init(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s DATA FORMULA [options]"
+    parser.usage = "%(prog)s DATA [FORMULA] [options]"
     parser.add_argument("data", metavar="DATA", help="the data file")
-    parser.add_argument("formula", metavar="FORMULA", help='such as "event ~ arm + age"')
+    parser.add_argument(
+        "formula", metavar="FORMULA", nargs="?", help="without it, the columns are listed"
+    )
     parser.add_argument(
         "-o", "--output", default="analysis.toml", metavar="SPEC", help="default: analysis.toml"
     )
@@ -134,6 +136,6 @@ def _predict(parser: argparse.ArgumentParser) -> None:
 _COMMANDS = {
     "report": ("Fit a model, or take a saved one, and report it", _report),
     "build": ("Write the outputs of a spec file", _build),
-    "init": ("Write a spec file to start from", _init),
+    "init": ("Describe a file's columns and write a spec to start from", _init),
     "predict": ("Add a saved model's predictions to the rows of a file", _predict),
 }

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from logitreport.data.context import Context, joined
-from logitreport.data.levels import MAX_LEVELS, as_factor, sort_levels, twins
+from logitreport.data.levels import MAX_LEVELS, as_factor, in_formula, twins
 from logitreport.data.numerals import decimal_marks, is_number, parse_number, spell
-from logitreport.data.problems import ProblemsError, in_formula
+from logitreport.data.problems import ProblemsError
 from logitreport.data.table import Categories, Floats
 from logitreport.errors import DataError, listed
 
@@ -44,7 +44,7 @@ def date_error(position: int, value: object, context: Context) -> DataError:
         value,
         "which is a date or time. Give a number in its place, such as a year, an age or the "
         "days since entry, or leave the column out of the formula.",
-        unusable=True,
+        unusable="dates",
     )
 
 
@@ -74,6 +74,15 @@ def check_twins(column: Categories, context: Context) -> None:
     """Refuse levels that differ only in case or trailing punctuation, or "M" beside "Male"."""
     if not (groups := twins(column.levels[:MAX_LEVELS])):
         return
+    if all(re.fullmatch(r"([a-z])\1", level.lower()) for level in groups[0]):
+        fault = f"which may be genotypes. If so, write {as_factor(context.name)} in the formula"
+        raise ProblemsError(
+            [
+                context.problem(
+                    _cited(column, groups[0], context), f'{fault}; if not, "recode" them.'
+                )
+            ]
+        )
     totals = np.bincount(column.codes[column.codes >= 0], minlength=len(column.levels))
     counts = dict(zip(column.levels, totals.tolist(), strict=True))
     meant = context.recode.new_values
@@ -81,7 +90,7 @@ def check_twins(column: Categories, context: Context) -> None:
         max(group, key=lambda x: (x in meant, not x.isdecimal(), counts[x])): group
         for group in groups
     }
-    recode = {new: tuple(x for x in usual[new] if x != new) for new in sort_levels(usual)}
+    recode = {new: tuple(x for x in usual[new] if x != new) for new in usual}
     slips = [level for group in recode.values() for level in group]
     fault = (
         f"spelled otherwise than {joined([listed([new]) for new in recode][:8])}. Merge them with "
@@ -197,5 +206,5 @@ def _identifier_error(position: int, value: object, distinct: int, context: Cont
         f"one of {distinct:,} different values, and looks like an identifier. Leave it out of the "
         f'formula (after a dot, with "- {in_formula(context.name)}") or, if you want a term for '
         f"each value, write {as_factor(context.name)}.",
-        unusable=True,
+        unusable="identifier",
     )

@@ -144,7 +144,10 @@ def _far_above(codes: list[float], rest: list[float]) -> bool:
     if codes[:1] == [9]:
         # Counts reach 9 too often for it to be suspect beside anything but a yes and a no.
         return rest in ([0, 1], [1, 2])
-    return not codes or codes[0] - rest[-1] > _spans(codes) * (rest[-1] - rest[0])
+    # The years 92 and 95 are close to 99, however narrow their range.
+    return not codes or codes[0] - rest[-1] > max(
+        _spans(codes) * (rest[-1] - rest[0]), codes[0] / 5
+    )
 
 
 def _far_below(codes: list[float], rest: list[float]) -> bool:

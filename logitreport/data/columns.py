@@ -220,7 +220,7 @@ def _from_values(codes: Integers, values: list[Any], context: Context) -> Column
 
 def _odd_error(position: int, value: object, context: Context) -> Exception:
     fault = "which is neither a number nor text. Convert the column or leave it out of the formula."
-    return context.error(position, value, fault, unusable=True)
+    return context.error(position, value, fault, unusable="objects")
 
 
 def _label(column: Column, labels: Mapping[Any, str], context: Context) -> Column:

@@ -8,7 +8,7 @@ import numpy as np
 
 from logitreport.data.names import locate, tidy
 from logitreport.data.numerals import parse_number, spell
-from logitreport.data.problems import Problem, ProblemsError, combined
+from logitreport.data.problems import Problem, ProblemsError, mended
 from logitreport.data.recoding import Recoding, recoding_of
 from logitreport.data.source import Source
 from logitreport.data.table import Integers, Request
@@ -52,11 +52,12 @@ class Context:
 
     def mended(self, problems: Iterable[Problem]) -> "Context":
         """As if the user had followed the advice."""
-        missing, given = self.missing, self.recode.given
-        for problem in problems:
-            missing, given = (*missing, *problem.missing), combined(given, problem.recode)
-        recoding = recoding_of(self.name, given, decimal=self.source.decimal)
-        return replace(self, missing=missing, recode=recoding)
+        given = Request(
+            (), missing={self.name: self.missing}, recode={self.name: self.recode.given}
+        )
+        new = mended(given, problems)
+        recoding = recoding_of(self.name, new.recode[self.name], decimal=self.source.decimal)
+        return replace(self, missing=new.missing[self.name], recode=recoding)
 
     def cite(self, value: object, positions: Integers | Sequence[int]) -> str:
         """A value with its rows, as in '"<5" in rows 4, 9, 13 and 20 more'."""
@@ -79,7 +80,7 @@ class Context:
 
     def problem(self, found: str, fault: str, **remedies: Any) -> Problem:
         message = f'Column "{self.name}" in {self.source.name} has {found}, {fault}'
-        return Problem(message, self.name, **remedies)
+        return Problem(message, self.name, f"{found}, {fault.partition('. ')[0]}.", **remedies)
 
     def error(self, position: int, value: object, fault: str, **remedies: Any) -> DataError:
         return ProblemsError([self.problem(self.cite(value, [position]), fault, **remedies)])

@@ -3,7 +3,8 @@
 import numpy as np
 
 from logitreport.data.context import Context
-from logitreport.data.problems import Problem, in_formula
+from logitreport.data.levels import in_formula
+from logitreport.data.problems import Problem
 from logitreport.data.table import Categories, Column, Numbers, Request
 from logitreport.data.text import ANSWERS, answers_among
 from logitreport.errors import listed

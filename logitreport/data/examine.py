@@ -66,14 +66,13 @@ def settled(convert: Callable[[Context], T], context: Context) -> tuple[T | None
     problems: list[Problem] = []
     for _ in range(_ROUNDS):
         try:
-            return convert(context), problems
+            return convert(context.mended(problems) if problems else context), problems
         except DataError as error:
             found = problems_in(error, context.name)
         fresh = [problem for problem in found if problem not in problems]
         problems += fresh
         if not (fresh and all(problem.missing or problem.recode for problem in fresh)):
             break
-        context = context.mended(fresh)
     return None, problems
 
 

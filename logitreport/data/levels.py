@@ -4,8 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from logitreport.data.problems import in_formula
-
 MAX_LEVELS = 2_500
 
 # A hyphen is a minus sign only at the start of a word: not in "18-25" or "arm-2".
@@ -16,6 +14,7 @@ _BOUND = re.compile(r"([<≤>≥])=? ?(?=-?[0-9])")
 _TRAILING = ".,;:!?* "
 # Other words for no sort before their opposites as they are.
 _SORTED_AS = {"unchecked": "no", "checked": "yes"}
+_RESERVED = ("TRUE", "True", "FALSE", "False", "NA", "Inf")
 _SEXES = {"m": "male", "f": "female"}
 _NO_YES = [(no, yes) for no in ("n", "no") for yes in ("y", "yes")]
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "−": "-"})
@@ -53,6 +52,12 @@ def twins(levels: Sequence[str]) -> list[list[str]]:
     for key, level in zip(keys, levels, strict=True):
         groups.setdefault(short.get(key, key), []).append(level)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def in_formula(column: str) -> str:
+    """A column's name as a formula spells it."""
+    plain = re.fullmatch(r"[^\W\d][\w.]*", column) and column not in _RESERVED
+    return column if plain else f"`{column}`"
 
 
 def as_factor(column: str) -> str:

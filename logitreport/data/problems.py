@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from logitreport.data.levels import in_formula, sort_levels
 from logitreport.data.names import fold
 from logitreport.data.numerals import spell
 from logitreport.data.table import Request
@@ -15,7 +16,6 @@ from logitreport.errors import DataError
 Value = str | float
 _MOST_PROBLEMS = 20
 _LONGEST_ADVICE = 600
-_RESERVED = ("TRUE", "True", "FALSE", "False", "NA", "Inf")
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,13 @@ class Problem:
 
     message: str
     column: str = ""
+    summary: str = ""
+    """The message without the column and the advice, for a comment beside the fix."""
     missing: tuple[Value, ...] = ()
     recode: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
     skip_rows: tuple[int, ...] = ()
-    unusable: bool = False
-    """No option helps: the column has to be left out of the formula."""
+    unusable: str = ""
+    """What the column holds, such as "dates", if it can only be left out of the formula."""
 
     @property
     def mendable(self) -> bool:
@@ -56,18 +58,25 @@ def problems_in(error: DataError, column: str = "") -> tuple[Problem, ...]:
 def mended(request: Request, problems: Iterable[Problem]) -> Request:
     """The request with the options that the problems ask for."""
     missing, recode, rows = dict(request.missing), dict(request.recode), set(request.skip_rows)
+    added: dict[str, dict[str, tuple[Value, ...]]] = {}
     for problem in problems:
         rows.update(problem.skip_rows)
         if problem.missing:
             name = _spelling_in(missing, problem.column)
             missing[name] = (*missing.get(name, ()), *problem.missing)
         if problem.recode:
-            name = _spelling_in(recode, problem.column)
-            recode[name] = combined(recode.get(name, {}), problem.recode)
+            added[problem.column] = _combined(added.get(problem.column, {}), problem.recode)
+    for column, recoding in added.items():
+        # The order of new values can become that of the levels, which a repair should not change.
+        name, ordered = (
+            _spelling_in(recode, column),
+            {x: recoding[x] for x in sort_levels(recoding)},
+        )
+        recode[name] = _combined(recode.get(name, {}), ordered)
     return replace(request, missing=missing, recode=recode, skip_rows=tuple(sorted(rows)))
 
 
-def combined(
+def _combined(
     first: Mapping[str, tuple[Value, ...]], then: Mapping[str, tuple[Value, ...]]
 ) -> dict[str, tuple[Value, ...]]:
     """One recoding with the effect of two in turn."""
@@ -111,12 +120,6 @@ def spans(rows: Sequence[int]) -> list[int | str]:
     for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):
         items += [f"{rows[start]}-{rows[end - 1]}"] if end - start > 3 else rows[start:end]
     return items
-
-
-def in_formula(column: str) -> str:
-    """A column's name as a formula spells it."""
-    plain = re.fullmatch(r"[^\W\d][\w.]*", column) and column not in _RESERVED
-    return column if plain else f"`{column}`"
 
 
 def as_toml(value: object) -> str:

@@ -41,11 +41,9 @@ def _left_out(source: Source, positions: Iterable[int], what: str, remedy: str =
     several = len(rows) > 1
     # Each verb is written for one row and for several, as in {has|have}.
     text = re.sub(r"\{(\w+)\|(\w+)\}", lambda verb: verb[1 + several], what)
-    return Problem(
-        f"Row{'s' * several} {joined(shown)} of {source.name} {text}. "
-        f'Leave {"them" if several else "it"} out with "skip_rows"{remedy}.',
-        skip_rows=tuple(rows),
-    )
+    summary = f"Row{'s' * several} {joined(shown)} of {source.name} {text}."
+    advice = f'Leave {"them" if several else "it"} out with "skip_rows"{remedy}.'
+    return Problem(f"{summary} {advice}", summary=summary, skip_rows=tuple(rows))
 
 
 def labelled_totals(
@@ -62,7 +60,7 @@ def labelled_totals(
         if fresh := sorted(set(positions) - named):
             named.update(fresh)
             column = tidy(source.headers[place])
-            label = f'"{word}"' if word else "nothing"
+            label = f'"{word}"{" or the like" * (len(fresh) > 1)}' if word else "nothing"
             what = f'{{has|have}} {label} in column "{column}" and {{looks|look}} like totals'
             keep = f"{{{as_toml(column)}: {{{as_toml(word)}: [{as_toml(word)}]}}}}"
             remedy = f" or, for real data, declare the value with recode={keep}" * bool(column)

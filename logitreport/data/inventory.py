@@ -1,0 +1,104 @@
+"""What each column of a file holds, for someone who has yet to write a formula."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from logitreport.data import folder
+from logitreport.data.context import contexts_for
+from logitreport.data.doubts import names_its_event, other_answers
+from logitreport.data.examine import examine
+from logitreport.data.files import open_file
+from logitreport.data.names import tidy
+from logitreport.data.numerals import spell
+from logitreport.data.problems import Problem
+from logitreport.data.table import Categories, Column, Request
+
+FEW_VALUES = 10
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A column as it is once its problems are mended."""
+
+    name: str
+    kind: str
+    label: str = ""
+    missing: int | None = None
+    """None for a column that a model cannot use."""
+    counts: tuple[tuple[str, int], ...] = ()
+    """The rows with each value, unless the values are many numbers."""
+    range: tuple[float, float] | None = None
+    names_event: bool = False
+    as_outcome: tuple[Problem, ...] = ()
+    """What would have to be mended if it were the outcome."""
+
+    @property
+    def can_be_outcome(self) -> bool:
+        return len(self.counts) == 2 or bool(self.as_outcome)
+
+
+@dataclass(frozen=True)
+class Inventory:
+    source: str
+    rows: int
+    entries: list[Entry]
+    problems: list[Problem]
+
+
+def take_inventory(path: Path, request: Request) -> Inventory:
+    """A folder of Parquet files is judged by its first file."""
+    if os.path.isdir(path):  # noqa: PTH112 - Path's can raise
+        path = folder.list_files(path)[0].path
+    source = open_file(path, request)
+    names = [tidy(header) for header in source.headers]
+    uses = Counter(names)
+    places = {name: place for place, name in enumerate(names) if name and uses[name] == 1}
+    columns, problems, _ = examine(source, places, request, thorough=True)
+    skipped = [row for problem in problems for row in problem.skip_rows]
+    rest = replace(source, row_numbers=np.setdiff1d(source.row_numbers, skipped, True))
+    contexts = contexts_for(places, rest, request)
+    kinds = {problem.column: problem.unusable for problem in problems if problem.unusable}
+    entries = []
+    for name in filter(None, uses):
+        if name in columns:
+            entry = _entry(name, columns[name])
+            if 2 < len(entry.counts) <= FEW_VALUES:
+                entry = replace(
+                    entry, as_outcome=tuple(other_answers(columns[name], contexts[name]))
+                )
+            entries.append(replace(entry, label=tidy(source.labels.get(places[name], ""))))
+        else:
+            entries.append(Entry(name, kinds.get(name, "unclear")))
+        if uses[name] > 1:
+            message = f'Column "{name}" is in {source.name} more than once. Rename all but one.'
+            problems.append(Problem(message, name))
+    faults = [problem for problem in problems if not problem.unusable]
+    return Inventory(source.name, len(rest.row_numbers), entries, faults)
+
+
+def _entry(name: str, column: Column) -> Entry:
+    absent = column.missing()
+    entry = Entry(name, "empty", missing=int(absent.sum()))
+    if absent.all():
+        return entry
+    if isinstance(column, Categories):
+        totals = np.bincount(column.codes[~absent], minlength=len(column.levels)).tolist()
+        counts = tuple(pair for pair in zip(column.levels, totals, strict=True) if pair[1])
+        entry = replace(entry, kind="categories", counts=counts)
+    else:
+        values = column.values[~absent]
+        entry = replace(entry, kind="number", range=(float(values.min()), float(values.max())))
+        if len(set(values[:100].tolist())) <= FEW_VALUES and len(pd.unique(values)) <= FEW_VALUES:
+            distinct, sizes = np.unique(values, return_counts=True)
+            texts = [
+                str(bool(x)).upper() if column.logical else spell(x) for x in distinct.tolist()
+            ]
+            entry = replace(entry, counts=tuple(zip(texts, sizes.tolist(), strict=True)))
+    if len(entry.counts) == 2 and names_its_event(column):
+        return replace(entry, kind="yes/no", names_event=True)
+    return entry

@@ -22,6 +22,7 @@ nav:
   - index.md
   - tutorial.md
   - How to:
+      - cleaning.md
       - reports.md
       - clinicians.md
       - builds.md

@@ -12,6 +12,7 @@ import pandas as pd
 
 from logitreport.analysis.conform import as_fitted, recoded_scalar, typed_column
 from logitreport.analysis.fitted import Fitted
+from logitreport.analysis.request import decoded_columns
 from logitreport.analysis.variables import Spread, variables
 from logitreport.data.names import fold
 from logitreport.data.read import read_table
@@ -20,7 +21,7 @@ from logitreport.data.table import Categories, Column, Floats, Integers, Numbers
 from logitreport.errors import DataError, listed, suggestion
 from logitreport.findings import Finding
 from logitreport.formula.mentions import kept_texts
-from logitreport.formula.syntax import Scalar
+from logitreport.formula.syntax import Scalar, parse
 from logitreport.formula.values import (
     label_of,
     read_label,
@@ -93,6 +94,7 @@ def request_for(
         missing=_by_variable(fitted.options.missing, names),
         recode=_by_variable(fitted.options.recode, names),
         new_rows=True,
+        decoded=decoded_columns(*parse(fitted.formula)),
         sheet=layout.sheet,
         encoding=layout.encoding,
         decimal=layout.decimal,
@@ -166,10 +168,13 @@ def _from_records(fitted: Fitted, records: Sequence[Mapping[Any, Any]], fill: bo
                 f"Give one for each of {listed(known, 30)}."
             )
     columns = {}
-    request = request_for(fitted)
+    missing, recode = (
+        _by_variable(fitted.options.missing, known),
+        _by_variable(fitted.options.recode, known),
+    )
     for name, variable in known.items():
-        codes = {read_label(typed_label(code)) for code in request.missing.get(name, ())}
-        recoding = recoding_of(name, request.recode.get(name, {}))
+        codes = {read_label(typed_label(code)) for code in missing.get(name, ())}
+        recoding = recoding_of(name, recode.get(name, {}))
         values = [
             recoded_scalar(variable, row[name], recoding) if name in row else variable.typical
             for row in records

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from logitreport.data.codes import is_customary
 from logitreport.data.names import UnknownColumnError
 from logitreport.data.partitions import Opened, open_tables
 from logitreport.data.table import Request
@@ -12,6 +13,7 @@ from logitreport.formula.mentions import kept_texts
 from logitreport.formula.syntax import (
     UNLESS_COLUMNS,
     Call,
+    Constant,
     Name,
     Node,
     names_in,
@@ -57,6 +59,19 @@ def read_for(left: Node, right: Node, data: object, options: FitOptions) -> Aske
     return Asked(left, expansion, opened)
 
 
+def decoded_columns(*expressions: Node) -> frozenset[str]:
+    """The columns that are tested against a code such as 999, or that can be turned into NA."""
+    names: set[str] = set()
+    for call in (node for each in expressions for node in walk(each) if isinstance(node, Call)):
+        choice = call.function in ("ifelse", "if_else", "case_when")
+        if choice or call.function in ("==", "!=", "%in%", "na_if"):
+            values = [node.value for node in walk(call) if isinstance(node, Constant)]
+            codes = (isinstance(x, float) and is_customary(x) for x in values)
+            if None in values if choice else any(codes):
+                names.update(names_in(call))
+    return frozenset(names)
+
+
 def _used(expansion: Expansion) -> tuple[str, ...]:
     return names_in(*expansion.predictors, *expansion.offsets)
 
@@ -89,6 +104,7 @@ def _request(left: Node, right: Node, options: FitOptions) -> tuple[Request, Exp
         factors=frozenset(factors | ({options.cluster} if options.cluster else set())),
         kept=kept_texts(left, right),
         predictors=frozenset(p.name for p in expansion.predictors if isinstance(p, Name)),
+        decoded=decoded_columns(left, right),
         outcome=left.name if isinstance(left, Name) else "",
         event_named=options.event is not None,
         sheet=options.sheet,

@@ -110,7 +110,9 @@ def contexts_for(places: Mapping[str, int], source: Source, request: Request) ->
             missing=missing.get(place, ()),
             kept=request.kept.get(name, frozenset()),
             recode=recode.get(place) or Recoding(),
-            may_hold_codes=missing.get(place) != () and not request.scored,
+            may_hold_codes=not (
+                request.scored or name in request.decoded or missing.get(place) == ()
+            ),
         )
         for name, place in places.items()
     }

@@ -86,13 +86,13 @@ def examine(
     needed = list(places.values())
     kept_words = {places[name] for name in request.kept if name in places}
     verbatim = (declared | recoded | kept_words).intersection(needed)
-    loaded = _load(source, needed, verbatim, labels=not request.scored)
+    loaded, searched = _load(source, needed, verbatim, labels=not request.scored)
     cells = [loaded[place] for place in needed]
 
     def typed(row_problems: list[Problem]) -> Examined:
         skipped = [row for problem in row_problems for row in problem.skip_rows]
         kept = np.flatnonzero(~np.isin(source.row_numbers, skipped)) if skipped else slice(None)
-        rest = replace(source, row_numbers=source.row_numbers[kept])
+        rest = replace(source, row_numbers=source.row_numbers[kept]) if skipped else source
         columns, problems = {}, list(row_problems)
         for (name, place), series in zip(places.items(), cells, strict=True):
             context = replace(contexts[name], source=rest) if skipped else contexts[name]
@@ -117,7 +117,7 @@ def examine(
         return typed([])
     meant = declared | {p for p in recoded if _declares_total(source, request, p)}
     examined = typed(
-        stacked_imputations(source) + totals.labelled_totals(source, loaded, needed, meant)
+        stacked_imputations(source) + totals.labelled_totals(source, searched, needed, meant)
     )
     if (examined.problems or thorough) and (more := totals.units_and_notes(source, cells)):
         return typed([problem for problem in examined.problems if problem.skip_rows] + more)
@@ -136,24 +136,27 @@ def _declares_total(source: Source, request: Request, place: int) -> bool:
 
 def _load(
     source: Source, needed: list[int], verbatim: Collection[int], labels: bool
-) -> dict[int, Series]:
-    """The needed columns and, with `labels`, those in which a row might be headed "Total"."""
+) -> tuple[dict[int, Series], dict[int, Series]]:
+    """The needed columns and, with `labels`, those to search for rows headed "Total"."""
 
     def load(places: list[int]) -> dict[int, Series]:
         return dict(zip(places, source.load(places, verbatim), strict=True)) if places else {}
 
     first = range(min(totals.LABEL_COLUMNS, len(source.headers)) if labels else 0)
     extra = [place for place in first if place not in needed]
+    # A fault in a column that the model does not use must not stop it.
     if len(source.row_numbers) <= totals.SEARCHED_ROWS:
-        # A fault in a column that the model does not use must not stop it.
-        with suppress(DataError):
-            return load(needed + extra)
-        return load(needed)
+        try:
+            loaded = load(needed + extra)
+        except DataError:
+            loaded = load(needed)
+        return loaded, loaded
     loaded = load(needed)
-    if extra and totals.hints_at_subtotals(list(loaded.values())):
-        with suppress(DataError):
-            loaded |= load(extra)
-    return loaded
+    if not (labels and totals.hints_at_subtotals(list(loaded.values()))):
+        return loaded, {}
+    with suppress(DataError):
+        loaded |= load(extra)
+    return loaded, loaded
 
 
 def refuse(problems: Sequence[Problem], request: Request) -> None:

@@ -108,6 +108,8 @@ class Request:
     decimal: str | None = None
     skip_rows: tuple[int, ...] = ()
     """Rows to leave out, numbered as in messages."""
+    decoded: frozenset[str] = frozenset()
+    """Columns whose codes the formula deals with, as in `ifelse(age == 999, NA, age)`."""
     outcome: str = ""
     """The column that is the outcome as it stands, so that its faults are named with the others."""
     event_named: bool = False

@@ -19,7 +19,7 @@ from logitreport.errors import listed
 LABEL_COLUMNS = 3
 """How many of the first columns are searched for a word such as "Total", needed or not."""
 SEARCHED_ROWS = 20_000
-"""In longer data, those columns are read only if the numbers hint at a subtotal."""
+"""In longer data, inner rows are searched only if the numbers hint at a subtotal."""
 _TOTAL = (
     r"(?:grand |sub-? ?|sous[- ])?totals?|(?:zwischen)?summe|gesamt|(?:sub)?tota(?:al|le)"
     "|[合小总]计"
@@ -47,13 +47,13 @@ def _left_out(source: Source, positions: Iterable[int], what: str, remedy: str =
 
 
 def labelled_totals(
-    source: Source, loaded: Mapping[int, Series], needed: Sequence[int], meant: Collection[int]
+    source: Source, searched: Mapping[int, Series], needed: Sequence[int], meant: Collection[int]
 ) -> list[Problem]:
     """Rows headed "Total" or the like. The values of the `meant` columns are declared levels."""
     found = _outer_labels(source, meant)
-    for place, cells in loaded.items():
+    for place, cells in searched.items():
         if place not in meant and cells.dtype.kind in "OU":
-            numbers = [loaded[other] for other in needed if other != place]
+            numbers = [searched[other] for other in needed if other != place]
             found += _inner_labels(cells, place, numbers)
     problems, named = [], set[int]()
     for place, word, positions in sorted(found, key=lambda each: -len(each[2])):
@@ -108,29 +108,31 @@ def _is_empty(cell: Any) -> bool:
 
 
 def _inner_labels(cells: Series, place: int, others: Sequence[Series]) -> list[Labelled]:
-    """Elsewhere, the word must stand among serial numbers, or the row must hold sums."""
+    """Elsewhere, the word must stand among numbers or identifiers, or the row must hold sums."""
     try:
         codes, distinct = pd.factorize(cells)
     except (TypeError, NotImplementedError):
         return []
     values = distinct.tolist()
-    texts = {code: value for code, value in enumerate(values) if isinstance(value, str)}
-    together = "\0".join(texts.values()).lower()
+    together = "\0".join([value for value in values if type(value) is str]).lower()
     groups: dict[str, list[int]] = {}
     if any(hint in together for hint in _HINTS):
-        for code, text in texts.items():
-            if _is_summary(text) or _MENTION.search(text):
+        for code, text in enumerate(values):
+            if isinstance(text, str) and (_is_summary(text) or _MENTION.search(text)):
                 groups.setdefault("total" if _MENTION.search(text) else text, []).append(code)
     marked = {code for group in groups.values() for code in group}
     found = []
     if marked:
         rest = [x for code, x in enumerate(values) if code not in marked and not _is_empty(x)]
         among_numbers = len(rest) > 2 and all(is_number(tidy(spell(value))) for value in rest)
+        among_names = not place and len(rest) > 9 and np.bincount(codes[codes >= 0]).max() == 1
         for word, group in groups.items():
             rows = np.flatnonzero(np.isin(codes, group))
-            stands_out = among_numbers and (word == "total" or not place)
+            stands_out = (among_numbers and (word == "total" or not place)) or (
+                among_names and word == "total" and _is_summary(values[group[0]])
+            )
             if stands_out or _hold_sums(others, rows, np.isin(codes, list(marked)), least=1):
-                found.append((place, tidy(texts[group[0]]), rows.tolist()))
+                found.append((place, tidy(values[group[0]]), rows.tolist()))
     blank = (codes < 0) | (codes == values.index("") if "" in values else False)
     if not place and 0 < 3 * blank.sum() <= len(blank):
         rows = np.flatnonzero(blank)
@@ -156,6 +158,10 @@ def _hold_sums(columns: Sequence[Series], rows: Integers, summaries: Any, least:
     everyone, stated = people.sum(axis=0), table[rows].sum(axis=0)
     whole = np.isclose(stated, everyone, 1e-6) | np.isclose(stated, 2 * everyone, 1e-6)
     if np.count_nonzero(whole & (table[rows].max(axis=0) > people.max(axis=0))) >= least:
+        return True
+    # Sorting a sheet parts a subtotal from its rows, but it still towers over them.
+    towering = (table[rows].min(axis=0) > 1.25 * people.max(axis=0)) & (everyone > 0)
+    if least == 1 and towering.sum() >= max(2, np.count_nonzero(everyone) / 2):
         return True
     tried = rows[:_TRIED].tolist()
     summing = sum(_adds_up(table[row], people, row, summaries, least) for row in tried)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitreport.estimands.contrasts import Contrast, Subgroup
+from logitreport.estimands.contrasts import Contrast, Subgroup, along
 from logitreport.estimands.curves import grid_of
-from logitreport.estimands.odds_ratios import along, subgroup_p_value
+from logitreport.estimands.hypotheses import subgroup_p_value
 from logitreport.estimators.estimates import Direction, Estimate
 from logitreport.estimators.fit import Fit
 

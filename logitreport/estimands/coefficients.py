@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from logitreport.data.table import Floats
+from logitreport.errors import NotAvailableError
+from logitreport.estimands.hypotheses import without, without_variable
 from logitreport.estimators.estimates import JointTest
 from logitreport.estimators.fit import Fit
-from logitreport.formula.design import Term
 
 
 def coefficients(fit: Fit, *, intervals: bool = True) -> pd.DataFrame:
@@ -28,11 +28,6 @@ def covariance(fit: Fit) -> pd.DataFrame:
     matrix = np.full((len(names),) * 2, np.nan) if root is None else root @ root.T
     matrix[fit.coefficients.aliased] = matrix[:, fit.coefficients.aliased] = np.nan
     return pd.DataFrame(matrix, names, names)
-
-
-def without(fit: Fit, terms: list[Term]) -> Floats:
-    """The restriction that leaves these terms out of the model."""
-    return fit.coefficients.restriction(sorted(c for term in terms for c in term.columns))
 
 
 def _frame(tests: list[JointTest], names: list[str], index: str) -> pd.DataFrame:
@@ -61,7 +56,11 @@ def variable_tests(fit: Fit) -> pd.DataFrame:
     """For each variable, one test of every term that uses it."""
     design = fit.design
     names = [name for name in design.variables if design.terms_using(name)]
-    tests = fit.joint([without(fit, design.terms_using(name)) for name in names])
+    try:
+        tests = fit.joint([without_variable(fit, name) for name in names])
+    except NotAvailableError:
+        # A model saved by an earlier release holds the tests of whole terms only.
+        tests = fit.joint([without(fit, design.terms_using(n)) for n in names])
     return _frame(tests, names, "variable")
 
 

@@ -5,8 +5,11 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
+
+from logitreport.data.table import Floats
 from logitreport.errors import OptionError
-from logitreport.estimands.predictions import refuse_undefined
+from logitreport.estimands.predictions import encoded, refuse_undefined
 from logitreport.estimands.profiles import table_of
 from logitreport.estimators.fit import Fit
 from logitreport.options import ComparisonOptions
@@ -142,3 +145,31 @@ def contrasts(fit: Fit, options: ComparisonOptions) -> list[Contrast]:
         for given in _subgroups(fit, name, options)
         for pair in pairs(variable, options)
     ]
+
+
+def differences(fit: Fit, compared: Sequence[Contrast]) -> tuple[Floats, Floats]:
+    """Each comparison's difference in the design's columns, and in the offset."""
+    design = fit.design
+    columns, shifts = np.zeros((len(compared), design.width)), np.zeros(len(compared))
+    profiles = [
+        {name: group.value for name, group in (*each.given, (each.variable, side))}
+        for each in compared
+        for side in (each.high, each.low)
+    ]
+    table = table_of(fit, profiles)
+    rows, offset = encoded(fit, table)
+    for index, each in enumerate(compared):
+        # Other terms cancel, even those whose variables have no typical value.
+        used = [column for term in design.terms_using(each.variable) for column in term.columns]
+        columns[index, used] = rows[2 * index, used] - rows[2 * index + 1, used]
+        if any(each.variable in o.variables for o in design.offsets):
+            shifts[index] = offset[2 * index] - offset[2 * index + 1]
+    return columns, shifts
+
+
+def along(
+    fit: Fit, name: str, grid: Floats, reference: float, given: Subgroup
+) -> tuple[Floats, Floats]:
+    """Gives the `differences` of each value of a variable from `reference`."""
+    low = at_value(reference)
+    return differences(fit, [Contrast(name, "values", at_value(x), low, given) for x in grid])

@@ -12,17 +12,20 @@ import pandas as pd
 
 from logitreport.data.names import fold
 from logitreport.data.read import read_table
+from logitreport.data.recoding import recoding_of
 from logitreport.data.table import Categories, Column, Request, Table
 from logitreport.errors import DataError, listed, suggestion
 from logitreport.estimators.fit import Fit
-from logitreport.formula.syntax import Scalar
+from logitreport.formula.mentions import kept_texts
+from logitreport.formula.syntax import Scalar, parse
 from logitreport.formula.values import (
     label_of,
     read_label,
     typed_label,
 )
 from logitreport.options import FitOptions
-from logitreport.sample.new_values import as_fitted, as_scalar, typed_column
+from logitreport.sample.columns import decoded_columns
+from logitreport.sample.new_values import as_fitted, recoded_scalar, typed_column
 
 T = TypeVar("T")
 Profile = Mapping[str, Scalar]
@@ -35,6 +38,16 @@ class Profiles(NamedTuple):
 
 def typical(fit: Fit) -> dict[str, Scalar]:
     return {name: variable.typical for name, variable in fit.variables.items()}
+
+
+def as_given(fit: Fit, profile: Profile) -> dict[str, Scalar]:
+    """The profile as a user would write it, so that `recode` does not change it a second time."""
+    given = dict(profile)
+    for name, olds in _by_variable(fit.info.options.recode, given).items():
+        recoding, label = recoding_of(name, olds), label_of(given[name])
+        if recoding.new(given[name]) not in (None, label):
+            given[name] = next(iter(olds.get(label, ())), given[name])
+    return given
 
 
 def table_of(fit: Fit, profiles: Sequence[Profile]) -> Table:
@@ -66,12 +79,18 @@ def request_for(fit: Fit, also: Sequence[str] = (), layout: FitOptions | None = 
     known = fit.variables
     text = frozenset(name for name, variable in known.items() if variable.holds == "text")
     names = tuple(dict.fromkeys((*known, *also)))
+    # A word such as "NA" that was a level in the fit is one here too.
+    kept = kept_texts(*fit.info.outcome.expressions)
+    kept |= {name: frozenset(map(str, known[name].levels)) for name in text}
     return Request(
         names,
         factors=text,
+        kept=kept,
         text=text,
         missing=_by_variable(fit.info.options.missing, names),
         recode=_by_variable(fit.info.options.recode, names),
+        new_rows=True,
+        decoded=decoded_columns(*parse(fit.info.formula)),
         sheet=layout.sheet,
         encoding=layout.encoding,
         decimal=layout.decimal,
@@ -145,9 +164,17 @@ def _from_records(fit: Fit, records: Sequence[Mapping[Any, Any]], fill: bool) ->
                 f"Give one for each of {listed(known, 30)}."
             )
     columns = {}
+    missing, recode = (
+        _by_variable(fit.info.options.missing, known),
+        _by_variable(fit.info.options.recode, known),
+    )
     for name, variable in known.items():
-        codes = {read_label(typed_label(code)) for code in fit.info.options.missing.get(name, ())}
-        values = [as_scalar(variable, row.get(name, variable.typical)) for row in records]
+        codes = {read_label(typed_label(code)) for code in missing.get(name, ())}
+        recoding = recoding_of(name, recode.get(name, {}))
+        values = [
+            recoded_scalar(variable, row[name], recoding) if name in row else variable.typical
+            for row in records
+        ]
         if codes:
             values = [None if read_label(label_of(value)) in codes else value for value in values]
         columns[name] = typed_column(variable, values)

@@ -18,9 +18,9 @@ from logitreport.checks.verdicts import Absolute, OddsRatio, Stretch, Verdict
 from logitreport.data.table import Floats
 from logitreport.errors import OptionError
 from logitreport.estimands import curves, descriptives, effects
-from logitreport.estimands.contrasts import Contrast, Subgroup, compared_groups, contrasts
+from logitreport.estimands.contrasts import Contrast, Subgroup, along, compared_groups, contrasts
 from logitreport.estimands.crude import crude_ratios
-from logitreport.estimands.odds_ratios import along, ratio_table
+from logitreport.estimands.odds_ratios import ratio_table
 from logitreport.estimands.profiles import Profile, table_of, typical
 from logitreport.estimators.coefficients import Coefficients
 from logitreport.estimators.estimates import Estimate, estimates_in

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from functools import cached_property
 
+from logitreport.data.text import answers_among
 from logitreport.document.wording import Message, Text, Wording
 from logitreport.errors import OptionError
 from logitreport.formula.design import Predictor
@@ -142,7 +143,8 @@ class Names:
             return self.options.labels.get(first) or self.wording.say("names.the_event")
         if outcome.expressions != (Name(first),):
             return self._expression(outcome.text)
-        if outcome.event.casefold() in ("", *_YES) and first not in self.options.level_labels:
+        event = answers_among((outcome.event, outcome.other)).get(outcome.event, outcome.event)
+        if event in ("", "checked", *_YES) and first not in self.options.level_labels:
             label = self.variable(first)
             return self.wording.say("names.the_event") if label == "event" else label
         return self.setting(first, self.level(first, outcome.event))

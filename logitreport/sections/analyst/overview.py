@@ -18,6 +18,7 @@ def overview(context: Context) -> Section:
         value=outcome.event,
         other=outcome.other,
         grouped=outcome.grouped,
+        trials=outcome.trials,
     )
     notes = say("overview.notes", firth_by_choice=info.options.method == "firth")
     blocks: list[Block] = [Paragraph(joined(sentence, notes))]

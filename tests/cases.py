@@ -53,3 +53,4 @@ def tables_agree(ours, theirs, columns, tolerance=1e-6):
 
 VOCABULARY = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
 TEST = ("statistic", "df", "p_value")
+INTERVAL = ["estimate", "conf_low", "conf_high"]

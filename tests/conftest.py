@@ -35,6 +35,6 @@ def run(folder, capsys):
 @pytest.fixture
 def fits(monkeypatch):
     """The formulas fitted so far."""
-    seen, original = [], model.fit_model
-    monkeypatch.setattr(model, "fit_model", lambda *a: seen.append(a[0]) or original(*a))
+    seen, original = [], model.prepare
+    monkeypatch.setattr(model, "prepare", lambda *a: seen.append(a[0]) or original(*a))
     return seen

@@ -160,7 +160,7 @@ def test_ctrl_c_ends_quietly(run, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("logitreport.model.fit_model", interrupted)
+    monkeypatch.setattr("logitreport.model.prepare", interrupted)
     assert run(*REPORT) == (130, "", "Interrupted.\n")
 
 

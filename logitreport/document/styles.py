@@ -146,7 +146,9 @@ class Style:
     def ratio_parts(self, estimate: Amount, low: Amount, high: Amount) -> Parts:
         """A ratio and its limits, with the digits that tell them apart and an excluded 1 too."""
         excludes_one = (_known(low) and low > 1) or (_known(high) and high < 1)
-        return _fewest_extra_digits((estimate, low, high, excludes_one or None), self._ratio)
+        return _fewest_extra_digits(
+            (estimate, low, high, 1.0 if excludes_one else None), self._ratio
+        )
 
     def ratio_interval(self, estimate: Amount, low: Amount, high: Amount) -> str:
         """0.78 (0.65–0.94), or the ratio alone where it has no limits."""

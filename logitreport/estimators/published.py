@@ -80,7 +80,7 @@ def published_model(
     values = np.array(list(given.values()))[order]
     beta = Coefficients(values, root, np.zeros((design.width, 0)), np.arange(0))
     inference, asked = "none" if root is None else "wald", FitOptions(level=options.level)
-    info = ModelInfo(formula, asked, outcome, design, "published", inference)
+    info = ModelInfo(formula, asked, outcome, design, "published", inference, limits={})
     return Fit(info, beta, described={n: _described(bare[n], design) for n in design.variables})
 
 

@@ -140,9 +140,9 @@ def faults(case, *, limits, **options):
         expected = ["completely" if certain.all() else "quasi-completely"] * int(certain.any())
         if kinds != expected or firth != certain.any():
             return [f"separation: {kinds} for {expected}"]
-    fit = model._fitted.inference.fit
+    fit = model._fit.scoring.maximum
     # Before any correction of the intercept.
-    beta = (case.mix.astype(np.longdouble) @ fit.coordinates.basis @ fit.maximum).astype(float)
+    beta = (case.mix.astype(np.longdouble) @ fit.coordinates.basis @ fit.beta).astype(float)
     flat = np.linalg.lstsq(case.z, -case.offset)[0]
     ours, (top, summit) = objective(case, beta, firth)[0], highest(case, beta, firth)
     slack = 1e-7 + 1e-14 * abs(top)

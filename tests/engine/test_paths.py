@@ -11,8 +11,8 @@ import logitreport as lr
 from logitreport.data import blocks
 from logitreport.formula import encode
 from logitreport.rows import source
-from tests.analysis.samples import assert_same, patients, results
 from tests.cases import agree
+from tests.samples import assert_same, patients, results
 
 
 def awkward(size=500):
@@ -46,7 +46,7 @@ each_model = pytest.mark.parametrize(("formula", "options"), MODELS, ids=[m[0] f
 
 
 def first_matrix(model):
-    return model._fitted.sample.chunks.sum(lambda chunk: [chunk.x])[0]
+    return model._fit.sample.chunks.sum(lambda chunk: [chunk.x])[0]
 
 
 @each_model
@@ -89,10 +89,10 @@ def test_a_block_may_lose_all_its_rows(options, sparse_from, monkeypatch):
 def test_collapsed_rows_equal_the_rows_themselves(options, monkeypatch):
     data = patients(300).sample(17_000, replace=True, random_state=1)
     collapsed = lr.fit("y ~ g * t + x", data, **options)
-    assert collapsed._fitted.sample.stored_rows <= 300
+    assert collapsed._fit.sample.stored_rows <= 300
     monkeypatch.setattr(blocks, "_TRIAL_ROWS", 10**9)
     plain = lr.fit("y ~ g * t + x", data, **options)
-    assert plain._fitted.sample.stored_rows == 17_000
+    assert plain._fit.sample.stored_rows == 17_000
     assert_same(results(collapsed), results(plain))
 
 

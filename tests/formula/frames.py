@@ -26,7 +26,7 @@ def patients(rows=120, **columns):
 def design(formula, data, **options):
     """The design matrix, with the columns' names."""
     prepared = prepare(formula, data, FitOptions(**options))
-    rows = prepared.sample.chunks.sum(lambda chunk: chunk.x.to_array().tolist())
+    rows = prepared.chunks.sum(lambda chunk: chunk.x.to_array().tolist())
     return pd.DataFrame(rows, columns=prepared.recipe.design.column_names)
 
 

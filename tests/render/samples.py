@@ -18,10 +18,10 @@ from logitreport.document.blocks import (
     Summand,
     Table,
 )
-from logitreport.document.styles import STYLES
+from logitreport.document.wording import wording_for
 from logitreport.plots import canvas, look
 
-STYLE = STYLES["default"]
+STYLE = wording_for().style
 HOSTILE = (
     "<script>alert(1)</script> & <b>x</b> &amp;",
     "**bold** _it_ `code` [a](b) ![c](d) ~~no~~ a^2^ @cite",

@@ -168,7 +168,7 @@ def test_those_models_use_every_function_and_operation():
     named = {n.value for b in branches for n in ast.walk(b) if isinstance(n, ast.Constant)}
     known = {*operations.ARITHMETIC, *operations.COMPARISONS}
     known |= {name for name in named if isinstance(name, str)}
-    designs = [fitted(name)._fitted.design for name in FORMULAS]
+    designs = [fitted(name)._fit.design for name in FORMULAS]
     assert "cut" in known
     assert known <= calls(each.expression for design in designs for each in design.predictors)
 

@@ -3,6 +3,7 @@ import math
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import docx
 import lxml.html
@@ -11,17 +12,32 @@ from markdown_it import MarkdownIt
 
 from logitreport.document.blocks import Section
 from logitreport.document.select import only
+from logitreport.document.wording import wording_for
 from logitreport.errors import DataError, OutputError
-from logitreport.render.formats import render_files, write_files
-from logitreport.render.html import to_html, to_html_fragment
+from logitreport.render.formats import format_of
+from logitreport.render.html import to_html
 from logitreport.render.json import read_results
 from logitreport.render.markdown import render_markdown
+from logitreport.render.page import Rendering
 from logitreport.render.spreadsheet import guard_cell
+from logitreport.saving import save
 from tests.browser import opened, serious_accessibility_faults, sideways_overflow
 from tests.render.samples import HOSTILE, article, crowded, holding
 
 PLACES = 25
 PRINTED_WIDTH = 657  # A4 less its margins, in pixels.
+
+
+def job(document, templates=None, **extras):
+    return Rendering(document, wording_for(templates), extras)
+
+
+def render_files(document, path):
+    return format_of(Path(path))(job(document), Path(path))
+
+
+def write_files(files, protected=()):
+    return save([files], protected)
 
 
 def shown(html):
@@ -31,7 +47,7 @@ def shown(html):
 @pytest.mark.parametrize("text", [*HOSTILE, "1. one", "# two #", "- three", "> 4"])
 @pytest.mark.parametrize("reader", ["github", "pandoc"])
 def test_markdown_shows_text_as_typed(text, reader):
-    source = render_markdown(holding(text), figure_prefix="a b/").text
+    source = render_markdown(job(holding(text)), figure_prefix="a b/").text
     if reader == "github":
         html = MarkdownIt().enable(["table", "strikethrough"]).render(source)
     elif shutil.which("pandoc"):
@@ -45,7 +61,7 @@ def test_markdown_shows_text_as_typed(text, reader):
 @pytest.mark.parametrize("text", HOSTILE)
 def test_html_and_word_show_text_as_typed(text):
     document = holding(text)
-    page = lxml.html.fromstring(to_html(document))
+    page = lxml.html.fromstring(to_html(job(document)))
     assert not page.xpath("//script")
     assert page.xpath("//h1/text() | //td/text()") == [text] * 4
     assert text in page.xpath("//svg//text/text()")
@@ -57,7 +73,7 @@ def test_html_and_word_show_text_as_typed(text):
 def test_the_page_in_a_browser():
     document = article()
     with opened(
-        to_html(replace(document, sections=document.sections + crowded().sections))
+        to_html(job(replace(document, sections=document.sections + crowded().sections)))
     ) as page:
         assert serious_accessibility_faults(page) == []
         assert sideways_overflow(page) == 0
@@ -66,7 +82,7 @@ def test_the_page_in_a_browser():
         page.set_content("<p id=host>Host</p>")
         look = "(({font, margin, color}) => [font, margin, color])(getComputedStyle(host))"
         before = page.evaluate(look)
-        page.set_content("<p id=host>Host</p>" + to_html_fragment(document))
+        page.set_content("<p id=host>Host</p>" + to_html(job(document), "fragment"))
         assert page.evaluate(look) == before
 
 
@@ -82,7 +98,7 @@ def test_a_failed_write_spoils_nothing(tmp_path):
     kept = tmp_path / "kept.md"
     kept.write_bytes(b"old")
     with pytest.raises(OutputError, match="Cannot write"):
-        write_files({kept: b"new", kept / "below.svg": b""})
+        write_files({tmp_path / "first.md": b"new", kept / "below.svg": b""})
     with pytest.raises(OutputError, match="is an input"):
         write_files({kept: b"new"}, protected=[kept])
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
@@ -118,9 +134,9 @@ def test_a_users_page_places_parts_by_name(tmp_path):
     source = '{% extends "base/html/page.html" %}\n'
     source += '{% block body %}{{ n }}{{ table("coefficients") }}{% endblock %}'
     page.write_text(source)
-    assert "<b>Table 1. Coefficients" in shown(to_html(article(), tmp_path, {"n": "<b>"})).replace(
+    assert "<b>Table 1. Coefficients" in shown(to_html(job(article(), tmp_path, n="<b>"))).replace(
         "> ", ">"
     )
     page.write_text(source.replace("coefficients", "coeficients"))
     with pytest.raises(OutputError, match=r'line 2: .*Did you mean "coefficients"'):
-        to_html(article(), tmp_path, {"n": 1})
+        to_html(job(article(), tmp_path, n=1))

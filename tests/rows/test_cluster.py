@@ -13,7 +13,6 @@ from distributed import Client, LocalCluster
 import logitreport as lr
 from logitreport.errors import DataError
 from logitreport.estimands.performance import auc_error_bound
-from logitreport.estimands.ranking import own_ranking
 from logitreport.rows.scheduler import Scheduler
 from tests.rows.registry import cut, differences, patients, results, same_fit, stored
 
@@ -83,7 +82,7 @@ def test_approximate_figures_keep_to_their_bounds(address, tmp_path):
     whole = patients(40_000)
     folder = stored(tmp_path, cut(whole, 2))
     ours, exact = lr.fit(FORMULA, folder, scheduler=address), lr.fit(FORMULA, whole)
-    bound = auc_error_bound(own_ranking(ours._fitted))
+    bound = auc_error_bound(ours._results.apparent.ranking)
     areas = [model.performance().loc["auc", "estimate"] for model in (ours, exact)]
     assert 0 < abs(areas[0] - areas[1]) <= bound < 1e-3
 
@@ -91,7 +90,7 @@ def test_approximate_figures_keep_to_their_bounds(address, tmp_path):
     plain = lr.fit("died ~ age", whole).coefficients(intervals=False)["estimate"]
     shifted = stepped.coefficients(intervals=False)["estimate"]
     median = (shifted.iloc[0] - plain.iloc[0]) / plain.iloc[1]
-    assert abs((whole["age"] < median).mean() - 0.5) <= stepped._fitted.knot_rank_error < 1e-3
+    assert abs((whole["age"] < median).mean() - 0.5) <= stepped._fit.info.knot_rank_error < 1e-3
     assert "approximate" in stepped.report(sections=["methods"]).to_markdown()
 
 

@@ -282,3 +282,16 @@ def test_models_side_by_side():
     text = words(lr.compare({"all": crude, "fewer": fewer}).report())
     assert "No test is given" in text
     assert "AIC" not in text
+
+
+def test_every_section_with_numbers_has_results(tmp_path):
+    trial().report(exposure="treatment").save(tmp_path / "results.json")
+    sections = json.loads((tmp_path / "results.json").read_text(encoding="utf-8"))["sections"]
+    assert all(sections.values())
+    (ratio,) = sections["key-results"]["odds_ratios"]
+    assert ratio["estimate"] == trial().odds_ratios()["estimate"][0]
+
+
+def test_an_option_that_slipped_under_labels_is_refused():
+    with pytest.raises(lr.LogitReportError, match=r'"exposure" is an option.*above \[labels\]'):
+        trial().report(labels={"exposure": "treatment"})

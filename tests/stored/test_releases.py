@@ -1,6 +1,7 @@
 """What users stored with each release still opens, whole."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from tests.stored.write import answers
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
 MODELS = [path for release in RELEASES for path in sorted(release.glob("out/models/*.json"))]
+# These models now also record which codes were read as missing.
+IMPROVED = {"models.toml": ["incomplete.json", "stepped.json"], "reports.toml": []}
 each_model = pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
 
 
@@ -42,4 +45,6 @@ def test_a_saved_model_can_be_saved_again_and_reported(path, tmp_path):
 def test_specs_and_templates_give_the_stored_outputs(release, spec, tmp_path, capsys):
     copy = shutil.copytree(release, tmp_path / "release")
     code = main(["build", str(copy / spec), "--check"])
-    assert (code, capsys.readouterr().out) == (0, "Up to date.\n")
+    stale = dict(re.findall(r"^\S*[/\\](\S+) (.*)", capsys.readouterr().out, re.M))
+    assert stale == dict.fromkeys(IMPROVED[spec], "has changed")
+    assert code == bool(stale)

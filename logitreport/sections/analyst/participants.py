@@ -28,7 +28,9 @@ def participants(context: Context) -> Section | None:
     if flow.missing_texts:
         texts = [(context.names.variable(n), each) for n, each in flow.missing_texts.items()]
         blocks.append(Paragraph(context.say("participants.read_as_missing", texts=texts)))
-    results: dict[str, object] = {"flow": flow._asdict()}
+    results: dict[str, object] = {
+        "flow": {k: v for k, v in flow._asdict().items() if v is not None}
+    }
     if any(flow.missing.values()):
         blocks.append(_missing(context, flow.missing, flow.incomplete, flow.rows))
     if (found := context.results.baseline) and found.variables:

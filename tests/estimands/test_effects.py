@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 import logitreport as lr
-from tests.analysis.samples import patients
 from tests.cases import VOCABULARY, agree, each_case, fit_case
+from tests.samples import patients
 
 
 def rows_of(table):

@@ -1,11 +1,12 @@
 """Seeded data with every kind of variable, and all of a model's results for comparing two fits."""
 
+import functools
+
 import numpy as np
 import pandas as pd
-from logitreport.analysis import checks, crude, descriptives, odds_ratios, statistics
 from scipy import special
 
-from logitreport.options import ComparisonOptions
+from logitreport.checks import diagnostics
 
 
 def patients(size=600, seed=1):
@@ -31,31 +32,30 @@ def codes(model):
 
 
 def results(model, *, influence=False):
-    fitted = model._fitted
-    compared = odds_ratios.comparisons(fitted, ComparisonOptions())
+    fit, known, asked = model._fit, model._results, model._asked()
     found = {
         "size": [model.n, model.n_events],
         "coefficients": model.coefficients(),
         "covariance": model.covariance(),
         "odds ratios": model.odds_ratios(),
-        "crude": crude.crude_ratios(fitted, compared),
+        "crude": asked.crude_ratios,
         "effects": model.marginal_effects(),
         "term tests": model.term_tests(),
-        "null test": statistics.null_test(fitted),
-        "likelihoods": statistics.likelihoods(fitted)[:-1],
+        "null test": known.null_test,
+        "likelihoods": known.likelihoods[:-1],
         "typical": model.predict(model.typical()),
         "performance": model.performance(),
         "thresholds": model.thresholds([0.3, 0.5]),
-        "linearity": checks.linearity(fitted),
-        "hosmer lemeshow": checks.hosmer_lemeshow(fitted),
-        "residuals": checks.binned_residuals(fitted),
-        "inflation": checks.variance_inflation(fitted),
-        "sample size": checks.sample_size(fitted),
-        "largest influence": checks.influence(fitted, 1).to_numpy(),
+        "linearity": known.linearity,
+        "hosmer lemeshow": diagnostics.hosmer_lemeshow(known.apparent.ranking),
+        "residuals": diagnostics.binned_residuals(known.apparent.ranking),
+        "inflation": diagnostics.variance_inflation(fit),
+        "sample size": diagnostics.sample_size(fit, known.likelihoods),
+        "largest influence": diagnostics.influence(fit, 1).to_numpy(),
     }
     if influence:
-        found["influence"] = checks.influence(fitted).reset_index()
-    for each in descriptives.baseline(fitted).variables:
+        found["influence"] = diagnostics.influence(fit).reset_index()
+    for each in asked.baseline.variables:
         numbers = np.ravel(each.spreads if each.counts is None else each.counts)
         found[f"baseline {each.variable}"] = [*numbers, each.standardised_difference]
     return found | {"findings": pd.DataFrame([each.message for each in model.findings])}
@@ -70,3 +70,23 @@ def assert_same(first, second, tolerance=1e-6):
             )
         else:
             np.testing.assert_allclose(ours, second[name], tolerance, tolerance / 10, err_msg=name)
+
+
+@functools.cache
+def simulated(size=3000):
+    random = np.random.default_rng(4)
+    x, arm, sex = random.uniform(0, 10, size), *(random.choice([*s], size) for s in ("abc", "FM"))
+    log_odds = {
+        "bent": -2 + 0.12 * (x - 5) ** 2,
+        "slight": -1 + 0.015 * (x - 5) ** 2,
+        "mixed": -1 + 0.8 * (arm == "b") + 2.0 * (arm == "c") * (sex == "M"),
+    }
+    outcomes = {name: random.random(size) < special.expit(each) for name, each in log_odds.items()}
+    return pd.DataFrame({"x": x, "twice": 2 * x, "arm": arm, "sex": sex, **outcomes})
+
+
+def two_arms(control, treated):
+    """Each arm is its events and its size."""
+    arms = enumerate((control, treated))
+    rows = [(t, int(row < events)) for t, (events, size) in arms for row in range(size)]
+    return pd.DataFrame(rows, columns=["t", "y"])

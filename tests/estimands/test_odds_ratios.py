@@ -1,12 +1,13 @@
 """Each kind of variable gets the comparison that its label says, and aliasing takes it away."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 import logitreport as lr
-from tests.analysis.samples import patients
-from tests.cases import agree
+from tests.cases import BIRTHWT, INTERVAL, agree
+from tests.samples import patients
 
 DATA = patients().assign(
     two=lambda d: 10 + 20 * d["t"],
@@ -111,3 +112,36 @@ def test_variables_that_move_together_have_no_effects_of_their_own():
     found = model.predict([{"x": 50, "twice": twice, "t": 1} for twice in (100, 101)])
     agree(found[:1], lr.fit("y ~ x + t", DATA).predict({"x": 50, "t": 1}))
     assert found.iloc[1].isna().all()
+
+
+def test_weight_in_grams_gets_a_readable_unit():
+    model = lr.fit("smoke ~ bwt", BIRTHWT)
+    ratio = model.odds_ratios().iloc[0]
+    assert ratio["comparison"] == "per 1,000"
+    agree(ratio[INTERVAL], np.exp(1000 * model.coefficients().loc["bwt", INTERVAL]))
+
+
+def test_an_interaction_is_given_at_real_ages():
+    model, data = lr.fit("low ~ smoke * age", BIRTHWT), pd.read_csv(BIRTHWT)
+    ages, beta = data["age"].quantile([0.25, 0.5, 0.75]), model.coefficients()["estimate"]
+    ratios = model.odds_ratios().query("variable == 'smoke'")
+    assert list(ratios["given"]) == [f"age = {age:g}" for age in ages]
+    agree(ratios["estimate"], np.exp(beta.iloc[1] + beta.iloc[3] * ages))
+
+
+@pytest.mark.parametrize("term", ["poly(lwt, 2)", "ns(lwt, 3)", "bs(lwt, 4)"])
+def test_a_basis_gives_one_value_against_another(term):
+    model = lr.fit(f"low ~ {term}", BIRTHWT)
+    odds = model.predict([{"lwt": 140}, {"lwt": 110}])["odds"]
+    assert list(model.odds_ratios()["comparison"]) == ["140 vs 110"]
+    agree(model.odds_ratios()["estimate"], [odds.iloc[0] / odds.iloc[1]])
+
+
+def test_crude_and_adjusted_use_one_set_of_rows():
+    data = patients()
+    data.loc[:29, "x"] = np.nan
+    results = lr.fit("y ~ t + x", data)._asked()
+    flow = results.info.totals.flow
+    assert (flow.rows, flow.used, flow.missing) == (600, 570, {"x": 30})
+    ratios = results.crude_ratios
+    agree(ratios[INTERVAL][:1], lr.fit("y ~ t", data.dropna()).odds_ratios()[INTERVAL])

@@ -1,13 +1,14 @@
 """Ways of writing the same data, or the same model, give the same results."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import logitreport as lr
-from tests.analysis.samples import assert_same, patients, results
-from tests.cases import agree
+from tests.cases import INTERVAL, agree
+from tests.samples import assert_same, patients, results
 
 few = settings(
     max_examples=3, deadline=None, derandomize=True, database=None, phases=[Phase.generate]
@@ -90,3 +91,30 @@ def test_a_change_of_units_and_origin_changes_only_the_labels(options, seed, sca
     for column in ("estimate", "std_error"):
         agree(effects[0][column], effects[1][column] * units, 1e-6, 1e-7)
     agree(first.performance()["estimate"], second.performance()["estimate"], 1e-6, 1e-7)
+
+
+def test_large_frequency_weights_converge():
+    data = pd.DataFrame({"y": [1] + [0] * 9, "w": 100})
+    model = lr.fit("y ~ 1", data, frequency_weights="w")
+    agree(model.coefficients().iloc[0, :2], [np.log(1 / 9), np.sqrt(1 / 100 + 1 / 900)])
+
+
+def test_sampling_weights_times_100_change_nothing():
+    first, second = (
+        lr.fit("y ~ t + x", patients().assign(w=lambda d, s=s: d["z"] * s), sampling_weights="w")
+        for s in (1, 100)
+    )
+    agree(first.coefficients(), second.coefficients())
+    assert (first.aic, first.log_likelihood) == (None, None)
+
+
+def test_a_predictor_near_a_billion_has_the_slope_that_it_has_when_centred():
+    data = patients().assign(x=lambda frame: (frame["x"] - 50) / 8)
+    centred, far = (lr.fit("y ~ x + t", data.assign(x=data["x"] + shift)) for shift in (0, 1e9))
+    agree(far.coefficients()[1:], centred.coefficients()[1:], 1e-7)
+
+
+def test_subgroups_that_differ_in_the_tenth_digit_get_their_own_limits():
+    data = patients().assign(x=lambda frame: (frame["x"] - 50) / 8)
+    centred, far = (lr.fit("y ~ x * t", data.assign(x=data["x"] + shift)) for shift in (0, 1e9))
+    agree(far.odds_ratios()[INTERVAL], centred.odds_ratios()[INTERVAL], 1e-5)

@@ -2,21 +2,20 @@
 
 import numpy as np
 import pytest
-from logitreport.analysis import side_by_side
 
 import logitreport as lr
-from tests.analysis.samples import patients
 from tests.cases import TEST, agree, data_of, each_case
+from tests.samples import patients
 
 DATA = patients().assign(twice=lambda frame: 2 * frame["x"])
 
 
 def pair(first, second, data=DATA, **options):
-    return {text: lr.fit(text, data, **options)._fitted for text in (first, second)}
+    return {text: lr.fit(text, data, **options) for text in (first, second)}
 
 
 def compared(models):
-    return side_by_side.nested_tests(models).iloc[0]
+    return lr.compare(models).tests().iloc[0]
 
 
 @each_case("inference", "nested")
@@ -41,7 +40,7 @@ def test_nested_models_as_anova_in_either_order(case):
 )
 def test_nesting_is_judged_by_the_columns_not_their_names(smaller, larger, df):
     a, b = (lr.fit(f"y ~ {terms}", DATA) for terms in (smaller, larger))
-    found = compared({"a": a._fitted, "b": b._fitted})
+    found = compared({"a": a, "b": b})
     agree(found[["statistic", "df"]], [2 * (b.log_likelihood - a.log_likelihood), df])
 
 
@@ -62,6 +61,6 @@ def test_different_rows_are_refused_even_where_the_counts_agree(formulas):
     first, second = np.flatnonzero(data["y"])[:2]
     data.loc[first, "x"] = data.loc[second, "z"] = np.nan
     models = pair(*formulas, data)
-    assert side_by_side.fit_table(models)["aic"].isna().all()
+    assert lr.compare(models).statistics()["aic"].isna().all()
     with pytest.raises(lr.LogitReportError, match="different rows"):
         compared(models)

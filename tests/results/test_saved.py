@@ -169,7 +169,7 @@ def test_reformatting_does_no_harm(tmp_path):
         (lambda text: "", "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: text.replace('"placebo"', '"control"'), "edited"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "Upgrade"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 99'), "Upgrade"),
         (lambda text: "[1]", "not a saved logitreport model"),
         (lambda text: '{"format": "logitreport-results"}', "not a saved logitreport model"),
     ],

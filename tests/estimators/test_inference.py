@@ -2,10 +2,21 @@
 
 import numpy as np
 import pandas as pd
-from logitreport.analysis import statistics
-from scipy import special
+import pytest
+from scipy import special, stats
 
-from tests.cases import TEST, VOCABULARY, agree, each_case, fit_case, tables_agree
+import logitreport as lr
+from tests.cases import (
+    BIRTHWT,
+    TEST,
+    TRIAL,
+    VOCABULARY,
+    agree,
+    each_case,
+    fit_case,
+    tables_agree,
+)
+from tests.samples import codes, two_arms
 
 
 def estimable(table):
@@ -50,11 +61,11 @@ def test_contrasts_of_profiles(case):
 
 @each_case("inference")
 def test_fit_statistics_describe_individuals(case):
-    fitted = fit_case(case)._fitted
-    ours, theirs = statistics.likelihoods(fitted), case["fit"]
+    known = fit_case(case)._results
+    ours, theirs = known.likelihoods, case["fit"]
     for name in ("log_likelihood", "deviance", "aic", "bic"):
         agree(getattr(ours, name), theirs[name])
-    agree(statistics.null_test(fitted), [theirs["null_test"][name] for name in TEST], floor=1e-300)
+    agree(known.null_test, [theirs["null_test"][name] for name in TEST], floor=1e-300)
 
 
 @each_case("firth")
@@ -69,7 +80,7 @@ def test_firth_with_the_intercept_corrected(case):
     tests = slice(-1 if "*" in case["formula"] else 0, None)
     tables_agree(model.term_tests()[tests], pd.DataFrame(case["term_tests"])[tests], TEST)
     agree(
-        statistics.null_test(model._fitted),
+        model._results.null_test,
         [case["null_test"][name] for name in TEST],
         floor=1e-300,
     )
@@ -100,3 +111,35 @@ def test_sandwich_and_survey_errors(case):
     tables_agree(ours, theirs, ("statistic", "df"))
     agree(ours["p_value"], theirs["f_p_value" if case["df"] else "p_value"], floor=1e-300)
     tables_agree(model.term_tests(), case["term_tests"], ("statistic", "df"))
+
+
+def test_interval_and_p_value_agree():
+    data = two_arms((5, 10), (9, 10))
+    default, wald = (
+        lr.fit("y ~ t", data, inference=name).odds_ratios().iloc[0] for name in (None, "wald")
+    )
+    g_test = stats.chi2_contingency([[5, 5], [9, 1]], False, "log-likelihood")
+    agree(default["p_value"], g_test.pvalue)
+    assert default["p_value"] < 0.05 and round(default["conf_low"], 2) == 1.06
+    assert round(wald["p_value"], 3) == 0.074 and wald["conf_low"] < 1
+
+
+@pytest.mark.parametrize("inference", ["likelihood", "wald"])
+def test_a_tiny_p_value_is_not_zero(inference):
+    row = lr.fit("y ~ t", two_arms((100, 500), (290, 500)), inference=inference).coefficients()
+    square = row["statistic"].iloc[1] ** (2 if inference == "wald" else 1)
+    assert 0 < row["p_value"].iloc[1] < 1e-30
+    agree(row["p_value"].iloc[1], stats.chi2.sf(square, 1), floor=0)
+
+
+def test_four_sites_give_t_with_three_degrees_of_freedom():
+    model = lr.fit("pancreatitis ~ treatment", TRIAL, cluster="site")
+    row = model.coefficients().iloc[1]
+    agree(row["p_value"], 2 * stats.t.sf(abs(row["statistic"]), 3))
+    agree(row["conf_high"], row["estimate"] + stats.t.ppf(0.975, 3) * row["std_error"])
+    assert codes(model) == ["few_clusters"]
+
+
+def test_a_variable_in_two_terms_is_tested_jointly():
+    model = lr.fit("low ~ lwt + I(lwt^2)", BIRTHWT)
+    assert round(model.variable_tests().loc["lwt", "p_value"], 3) == 0.039

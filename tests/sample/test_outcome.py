@@ -4,7 +4,9 @@ import pyreadstat
 import pytest
 
 import logitreport as lr
+from tests.cases import agree
 from tests.formula.frames import refusal
+from tests.samples import two_arms
 
 
 def events(other, event_value, **options):
@@ -167,3 +169,18 @@ def test_r_idioms_that_are_not_available_get_a_remedy_that_works(term, remedy):
         lr.fit(f"y ~ {term}", data)
     assert remedy in str(caught.value)
     assert lr.fit(f"y ~ {remedy}", data).n == (24 if "is.na" in remedy else 16)
+
+
+def test_true_is_the_event():
+    model = lr.fit("y ~ t", two_arms((2, 10), (5, 10)).astype({"y": bool}))
+    agree(model.odds_ratios()["estimate"], [4])
+
+
+def test_an_outcome_coded_otherwise_than_0_and_1_is_not_guessed():
+    data = two_arms((2, 10), (5, 10)).assign(y=lambda frame: frame["y"] + 1)
+    with pytest.raises(lr.LogitReportError, match="event"):
+        lr.fit("y ~ t", data)
+    agree(lr.fit("y ~ t", data, event=2).odds_ratios()["estimate"], [4])
+    data.loc[0, "y"] = 0
+    with pytest.raises(lr.LogitReportError, match=r"0.*1.*2"):
+        lr.fit("y ~ t", data)

@@ -10,6 +10,7 @@ import pytest
 import logitreport as lr
 from tests.cases import agree
 from tests.formula.frames import refusal
+from tests.samples import patients
 
 
 def two_groups(first, second):
@@ -143,3 +144,10 @@ def test_a_column_made_constant_by_the_gaps_of_another_is_no_tick():
     data = two_groups("a", "b").assign(x=[None] * 30 + list(range(30)))
     data.loc[0, "g"] = None
     assert "no effect to estimate" in refusal(lr.fit, "y ~ g + x", data)
+
+
+def test_a_level_called_none_is_a_level(tmp_path):
+    patients().replace({"g": {"a": "None"}}).to_csv(tmp_path / "data.csv", index=False)
+    model = lr.fit("y ~ g", tmp_path / "data.csv", reference={"g": "None"})
+    assert model.n == 600
+    assert list(model.odds_ratios()["comparison"]) == ["b vs None", "c vs None"]

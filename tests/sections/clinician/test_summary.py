@@ -11,10 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import logitreport as lr
-from logitreport import findings
-from logitreport.checks.verdicts import Absolute, Estimate
 from logitreport.document.blocks import Bullets, Callout, Figure, Paragraph
 from logitreport.render.terminal import to_text
+from logitreport.results import Absolute, Estimate
 from logitreport.sections.clinician.frequencies import Scale
 from tests.cases import ROOT, TRIAL
 
@@ -291,9 +290,9 @@ def test_rounded_risks_difference_and_range_agree(high, low, margin):
     scale, gap = hundred(), high - low
     risks = [Estimate(risk, np.nan, np.nan) for risk in (high, low)]
     said = scale.difference(Absolute(None, *risks, Estimate(gap, gap - margin, gap + margin), None))
-    shown = int(scale.count(high)) - int(scale.count(low))
-    assert said["tiny"] or int(said["size"]) * (1 if said["more"] else -1) == shown
-    limits = said["limits"].replace("under 1", "0")
+    shown = scale.count(high).value - scale.count(low).value
+    assert said["tiny"] or said["size"].value * (1 if said["more"] else -1) == shown
+    limits = str(said["limits"]).replace("under 1", "0")
     ends = [
         int(match[0]) * (1 if re.search("more|fewer", limits[match.end() :])[0] == "more" else -1)
         for match in re.finditer(r"\d+", limits)
@@ -329,8 +328,10 @@ def test_a_case_control_sample_gets_no_calculator():
 
 
 def test_every_finding_has_plain_words():
-    titles = {hundred().say("finding_title", code=code) for code in (*findings._MESSAGES, "other")}
-    assert len(titles) == len(findings._MESSAGES) + 1
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "logitreport").rglob("*.py"))
+    codes = set(re.findall(r'Finding\(\s*"(\w+)"', source))
+    titles = {str(hundred().say("finding_title", code=code)) for code in (*codes, "other")}
+    assert len(titles) == len(codes) + 1 > 9
 
 
 @pytest.mark.parametrize("right", ["sex", "age", "treatment + age + sex + risk_score"])

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from logitreport.analysis import calibration, checks, crude, descriptives, odds_ratios, performance
 
-from logitreport.options import ComparisonOptions
+from logitreport.checks import diagnostics
+from logitreport.estimands import calibration, descriptives
 from tests.cases import TEST, agree, data_of, each_case, fit_case, tables_agree
 
 INTERVAL = ["estimate", "std_error", "conf_low", "conf_high"]
@@ -38,27 +38,31 @@ def test_external_validation(case):
     agree(ours.loc["calibration_intercept", INTERVAL], interval(case["calibration_in_the_large"]))
     agree(ours.loc["observed_expected", "estimate"], case["observed_expected"])
     agree(ours.loc["nagelkerke_r2", "estimate"], case["val_prob"]["R2"])
-    ranking, theirs = performance.external(model._fitted, data).ranking, case["calibration_curve"]
+    ranking, theirs = model._results.evaluation(data).ranking, case["calibration_curve"]
     curve = calibration.calibration_curve(ranking, 0.95, np.array(theirs["risk"]))
     tables_agree(curve, theirs, ("estimate", "conf_low", "conf_high"))
 
 
 @each_case("performance")
 def test_checks(case):
-    fitted = fit_case(case)._fitted
-    agree(checks.hosmer_lemeshow(fitted), [case["hosmer_lemeshow"][name] for name in TEST])
-    linearity = checks.linearity(fitted)
+    known = fit_case(case)._results
+    fitted, ranking = known.fit, known.apparent.ranking
+    agree(diagnostics.hosmer_lemeshow(ranking), [case["hosmer_lemeshow"][name] for name in TEST])
+    linearity = known.linearity
     for theirs in case.get("linearity", ()):
         agree(linearity.loc[theirs["variable"], list(TEST)], [theirs[name] for name in TEST])
     if "vif" in case:
-        tables_agree(checks.variance_inflation(fitted), case["vif"], ("gvif", "df"))
+        tables_agree(diagnostics.variance_inflation(fitted), case["vif"], ("gvif", "df"))
     if "influence" in case:
-        ours = checks.influence(fitted, 10)
+        ours = diagnostics.influence(fitted, 10)
         agree(ours["cooks_distance"], case["influence"]["cooks_distance"])
         # Ours is the line of the file, which has a header above the data.
         assert ours.index[0] == case["influence"]["row"][0] + 1
     riley = case["riley"]["adjusted"]
-    agree(checks.sample_size(fitted), [*riley["criteria"], riley["cox_snell_r2"]])
+    agree(
+        diagnostics.sample_size(fitted, known.likelihoods),
+        [*riley["criteria"], riley["cox_snell_r2"]],
+    )
 
 
 @each_case("performance", "bootstrap")
@@ -77,10 +81,8 @@ def test_optimism_is_that_of_rms_within_simulation_error(case):
 def test_crude_and_adjusted_odds_ratios_as_finalfit(case):
     model = fit_case(case, inference="wald")
     continuous = model.odds_ratios().query("comparison.str.startswith('per')")["variable"]
-    options = ComparisonOptions(per=dict.fromkeys(continuous, 1.0))
-    compared = odds_ratios.comparisons(model._fitted, options)
-    for kind, function in (("crude", crude.crude_ratios), ("adjusted", odds_ratios.ratio_table)):
-        ours = function(model._fitted, compared)
+    results = model._asked(per=dict.fromkeys(continuous, 1.0))
+    for kind, ours in (("crude", results.crude_ratios), ("adjusted", results.odds_ratios)):
         for column in ("conf_low", "conf_high", "p_value"):
             agree(ours[column], case[kind][f"wald_{column}"])
         agree(ours["estimate"], case[kind]["estimate"])
@@ -88,7 +90,7 @@ def test_crude_and_adjusted_odds_ratios_as_finalfit(case):
 
 @each_case("performance", "tables")
 def test_baseline_table(case):
-    fitted = fit_case(case)._fitted
+    fitted = fit_case(case)._fit
     for theirs in case["baseline"]:
         by = theirs["by"] if theirs["by"] in fitted.design.variables else None
         ours = descriptives.baseline(fitted, by)

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import stats
 
 import logitreport as lr
 from tests.cases import agree
 from tests.formula.frames import patients, refusal
+from tests.samples import two_arms
 
 PROFILE = {"age": 60, "g": "b", "b": True}
 
@@ -129,3 +131,10 @@ def test_a_categorical_of_numbers_answers_to_number_and_label():
     expected = model.coefficients()["estimate"] @ [1, 1, 0]
     agree(log_odds(model, [{"k": 2}, {"k": "2"}]), [expected] * 2)
     agree(log_odds(model, {"k": [2.0]}), [expected])
+
+
+def test_limits_of_a_probability_are_made_on_the_logit_scale():
+    model = lr.fit("y ~ t", two_arms((1, 5), (6, 8)))
+    low = 1 / (1 + 4 * np.exp(stats.norm.ppf(0.975) * np.sqrt(1 + 1 / 4)))
+    agree(model.predict({"t": 0})["probability_low"], [low])
+    agree(model.marginal_effects()["conf_low"][0], low)

@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from logitreport.document.styles import STYLES
+from logitreport.document.wording import wording_for
 
-DEFAULT, JAMA, NEJM, LANCET = STYLES.values()
-styles = st.sampled_from(list(STYLES.values()))
+DEFAULT, JAMA, NEJM, LANCET = ALL = [wording_for(style=name).style for name in STYLES]
+styles = st.sampled_from(ALL)
 seeded = settings(derandomize=True, deadline=None)
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from logitreport.analysis import checks
 
 import logitreport as lr
-from tests.analysis.samples import codes, patients
+from logitreport.checks import diagnostics
 from tests.cases import TRIAL, agree
+from tests.samples import codes, patients, two_arms
 
 DATA = patients()
 
@@ -23,7 +23,8 @@ def test_the_trial_is_separated_by_one_site(terms, reference):
     model = lr.fit(f"pancreatitis ~ {terms}", TRIAL, reference={"site": reference})
     assert model.findings[0].values == {
         "kind": "quasi-completely",
-        "cause": ["site = Case Western (none of 3 had the event)"],
+        "cells": [{"settings": [("site", "Case Western")], "events": 0, "size": 3}],
+        "terms": [],
         "variables": ["site"],
     }
     agree(model.predict(TRIAL)["probability"].sum(), 79)
@@ -33,7 +34,10 @@ def test_the_trial_is_separated_by_one_site(terms, reference):
 def test_a_cell_with_one_outcome_is_named_alone(g, k):
     cell = (DATA["g"] == g) & (DATA["k"] == k)
     found = lr.fit("y ~ x + g * k + t", DATA.assign(y=DATA["y"] | cell)).findings[0].values
-    assert found["cause"] == [f"g = {g} and k = {k} (all of {cell.sum()} had the event)"]
+    assert found["cells"] == [
+        {"settings": [("g", g), ("k", k)], "events": cell.sum(), "size": cell.sum()}
+    ]
+    assert found["terms"] == []
     assert found["variables"] == ["g", "k"]
 
 
@@ -41,7 +45,8 @@ def test_complete_separation_names_no_bystander():
     data = DATA.assign(y=DATA["x"] + 10 * DATA["z"] > 70.5)
     assert lr.fit("y ~ g + x + t + z", data).findings[0].values == {
         "kind": "completely",
-        "cause": ["x together with z"],
+        "cells": [],
+        "terms": ["x", "z"],
         "variables": ["x", "z"],
     }
 
@@ -49,8 +54,10 @@ def test_complete_separation_names_no_bystander():
 def test_every_level_with_one_outcome_is_found():
     data = patients(2000)
     data.loc[data["ward"] < "w12", "y"] = 0
-    causes = lr.fit("y ~ x + ward", data).findings[0].values["cause"]
-    assert [cause[:10] for cause in causes] == [f"ward = w{index:02}" for index in range(12)]
+    (finding, *_) = lr.fit("y ~ x + ward", data).findings
+    cells = [each["settings"] for each in finding.values["cells"]]
+    assert cells == [[("ward", f"w{index:02}")] for index in range(12)]
+    assert "had the event); and 4 more, so ordinary" in finding.message
 
 
 def test_a_strong_effect_is_not_separation():
@@ -114,4 +121,25 @@ def test_fewer_clusters_than_columns_still_give_errors():
     assert codes(model) == ["few_clusters"]
     assert model.coefficients().notna().all(axis=None)
     assert np.isnan(model.variable_tests().loc["g", "p_value"])
-    assert np.isnan(checks.hosmer_lemeshow(model._fitted).p_value)
+    assert np.isnan(diagnostics.hosmer_lemeshow(model._results.apparent.ranking).p_value)
+
+
+def test_an_arm_without_events_is_named_and_gets_firths_estimate():
+    data = two_arms((5, 10), (0, 10))
+    with pytest.warns(lr.FindingWarning) as warned:
+        model = lr.fit("y ~ t", data)
+    assert "t = 1 (none of 10 had the event)" in str(warned[0].message)
+    ratio = model.odds_ratios().iloc[0]
+    agree(ratio["estimate"], 0.5 / 10.5)
+    assert model.method == "firth" and ratio["p_value"] < 0.05 and ratio["conf_high"] < 1
+    agree(model.predict(data)["probability"].sum(), 5)
+    with pytest.raises(lr.LogitReportError, match="separated by t = 1"):
+        lr.fit("y ~ t", data, method="ml")
+
+
+def test_the_later_of_two_equal_columns_is_not_estimable():
+    data = patients().assign(copy=lambda frame: frame["x"])
+    model = lr.fit("y ~ x + copy + t", data)
+    assert [each.values for each in model.findings] == [{"columns": ["copy"]}]
+    assert model.coefficients().loc["copy"].isna().all()
+    agree(model.coefficients().drop("copy"), lr.fit("y ~ x + t", data).coefficients())

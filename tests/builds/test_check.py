@@ -61,7 +61,7 @@ def test_other_software_is_not_stale_but_edits_are(run, folder, monkeypatch):
     write("a.toml", spec)
     with monkeypatch.context() as earlier:
         earlier.setattr("platform.python_version", lambda: "3.10.1")
-        earlier.setattr("logitreport.analysis.saved.__version__", "0.0.1")
+        earlier.setattr("logitreport.results.saved.__version__", "0.0.1")
         earlier.setattr("logitreport.plots.canvas._ROOT_STYLE", "stroke-linecap: round")
         run("build", "a.toml")
     assert "3.10.1" in read("out/r.html")

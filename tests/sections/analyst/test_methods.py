@@ -1,0 +1,32 @@
+"""Methods and the checklists describe what was done."""
+
+import pytest
+
+from tests.cases import TRIAL
+from tests.sections.helpers import cells, trial, words
+
+
+@pytest.mark.parametrize(
+    ("terms", "options", "present", "absent"),
+    [
+        ("treatment", {"cluster": "site"}, "602 observations", "individuals with"),
+        ("treatment", {"sampling_weights": "age"}, "standardised to the population", "over the sa"),
+        ("treatment", {"case_control": True, "prevalence": 0.1}, "conservative", "Events/N"),
+        ("treatment", {"method": "firth"}, "far too narrow", "knots held"),
+        ("treatment + offset(age / 100)", {}, "It has an offset", "Adjusted odds"),
+        ("treatment", {}, "can be read as an effect", "other variables’"),
+        ("treatment + rcs(age, 3)", {}, "knots held fixed", "It has an offset"),
+    ],
+)
+def test_wording_is_true_to_the_model(terms, options, present, absent):
+    model = trial(f"pancreatitis ~ {terms}", **options)
+    text = words(model.report(exposure="treatment", randomised=True, resamples=10))
+    assert present in text
+    assert absent not in text
+
+
+def test_external_validation_covers_performance_in_the_checklist():
+    report = trial().report(
+        validation=TRIAL, checklist="tripod", sections=["validation", "checklist"]
+    )
+    assert {row[0]: row[2] for row in cells(report, "checklist")}["23"] != "Not covered"

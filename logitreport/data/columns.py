@@ -14,8 +14,10 @@ import pandas as pd
 from logitreport.data.checks import check_identifier_numbers, date_error
 from logitreport.data.codes import check_codes, check_customary_codes, with_missing_codes
 from logitreport.data.context import Context
+from logitreport.data.misread import check_garbled, check_split_levels
 from logitreport.data.names import tidy
 from logitreport.data.numerals import as_float, parse_number, spell
+from logitreport.data.precision import is_single, widen, widened
 from logitreport.data.recoding import Recoding
 from logitreport.data.source import Series
 from logitreport.data.table import Categories, Column, Integers, Numbers
@@ -34,29 +36,33 @@ _BOOLEANS = (bool, np.bool_)
 
 
 def to_column(series: Series, context: Context, value_labels: Mapping[Any, str]) -> Column:
+    check_garbled(series, value_labels, context)
     coded = with_missing_codes(context, value_labels)
+    if is_single(series.dtype):
+        # There, a code such as 99999999 is held as another number.
+        codes = widen(np.array(coded.missing_numbers(), np.float32)).tolist()
+        coded = replace(coded, missing=(*coded.missing, *codes))
+    series = widened(series, exactly=bool(coded.missing or context.recode))
     if context.recode:
         column = _recoded(series, coded, value_labels)
         # Labels that are left can only mark codes among measurements.
         labels = {k: v for k, v in value_labels.items() if context.recode.new(k) is None}
-        column = _without_codes(column, series, coded)
+        column = _without_codes(column, coded)
     else:
         labels = dict(value_labels)
-        column = _without_codes(_convert(series, coded), series, coded)
+        column = _without_codes(_convert(series, coded), coded)
         column = _label(column, labels, context) if labels else column
     if isinstance(column, Numbers):
         if labels:
             check_codes(column.values, labels, context)
         check_identifier_numbers(column.values, context)
         check_customary_codes(column.values, context)
+    check_split_levels(column, context)
     return column
 
 
-def _without_codes(column: Column, series: Series, context: Context) -> Column:
+def _without_codes(column: Column, context: Context) -> Column:
     if isinstance(column, Numbers) and (codes := context.missing_numbers()):
-        # A float32 column holds 99.9 as a slightly different number.
-        if series.dtype.kind == "f" and getattr(series.dtype, "itemsize", 8) == 4:
-            codes = np.array(codes, np.float32).tolist()
         column = replace(
             column, values=np.where(np.isin(column.values, codes), np.nan, column.values)
         )

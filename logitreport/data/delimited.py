@@ -1,26 +1,36 @@
 """CSV and TSV files."""
 
-import csv
-import gzip
 import io
 from collections.abc import Collection, Sequence
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from logitreport.data.names import HEADER_ROWS, choose_header, locate
-from logitreport.data.numerals import decimal_marks, is_number
-from logitreport.data.records import Records, find_records
-from logitreport.data.source import Series, Source, outer_positions
+from logitreport.data.decoding import BYTES, Decoder
+from logitreport.data.headings import survey_headings
+from logitreport.data.layout import (
+    SEPARATORS,
+    Layout,
+    decimal_mark,
+    find_layout,
+    has_row_names,
+    reader,
+)
+from logitreport.data.names import HEADER_ROWS, locate
+from logitreport.data.numerals import is_number
+from logitreport.data.problems import Problem, ProblemsError
+from logitreport.data.records import Records
+from logitreport.data.source import Series, Source, check_skipped, outer_positions
 from logitreport.data.table import Integers, Request
 from logitreport.data.text import MISSING_WORDS
-from logitreport.errors import DataError
+from logitreport.data.textfile import SAMPLE_BYTES, Block, TextFile, open_text
+from logitreport.errors import DataError, OptionError
 
-_SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 200
+_MOST_RAGGED = 20
 # From 3.1, pandas always rounds correctly and warns about this option.
 _EXACT: dict[str, Any] = (
     {"float_precision": "round_trip"}
@@ -29,150 +39,211 @@ _EXACT: dict[str, Any] = (
 )
 
 
+@dataclass(frozen=True)
+class _Scan:
+    """One pass over a file: where its rows of data lie, and the text of the outer ones."""
+
+    blocks: list[Block]
+    header: bytes
+    top: list[bytes]
+    bottom: list[bytes]
+    passed_over: Integers
+    """The lines of the rows that are empty or skipped."""
+    spare: int
+    """The number of separators with which every row ends."""
+
+
 def open_delimited(path: Path, request: Request) -> Source:
-    content, separator, line = _from_header(_utf8(path), request, path.name)
-    records = find_records(content, separator, line, path.name)
-    headers = _cells(records.take(slice(1)), separator)[0]
-    body = records.take(slice(1, None))
-    headers = headers[: _check_widths(body, headers, separator, path.name)]
-    sample = _cells(body.take(slice(_SAMPLE_ROWS)), separator)
-    decimal = _decimal_mark({cell.strip() for row in sample for cell in row}, separator)
+    file, name = open_text(path, request.encoding), path.name
+    decoder = Decoder("utf-8" if request.encoding else None)
+    first = file.first_lines(HEADER_ROWS)
+    if len(first) < HEADER_ROWS and not b"".join(first).strip(f'{SEPARATORS} \n"'.encode()):
+        raise DataError(f"{name} is empty. It needs a row of column names, then the data.")
+    layout = find_layout(first, request, decoder, name)
+
+    def cells(rows: Sequence[bytes]) -> list[list[str]]:
+        return [decoder.texts(row) for row in reader(b"".join(rows), layout.separator)]
+
+    scan = _scan(file, layout, request, request.skip_rows)
+    headers = cells([scan.header])[0]
+    headings, questions = survey_headings(headers, cells(scan.top[:2]))
+    if headings:
+        skipped = (*request.skip_rows, *_each(scan, "lines")[:headings].tolist())
+        scan = _scan(file, layout, request, skipped)
+    sample, lines = cells(scan.top), _each(scan, "lines")
+    headers = _full_header(headers, scan, sample, layout.separator)
+    _check_widths(scan, len(headers), file, layout, decoder, request)
+    decimal = request.decimal or decimal_mark(
+        {cell.strip() for row in sample for cell in row}, layout.separator
+    )
+
+    def decoded(column: Series) -> Series:
+        return column if all(block.is_ascii for block in scan.blocks) else decoder.column(column)
 
     def load(places: Sequence[int], verbatim: Collection[int]) -> list[Series]:
         if not places:
             return []
-        missing: Any = {place: list(MISSING_WORDS) for place in places if place not in verbatim}
+        missing = {place: list(MISSING_WORDS) for place in places if place not in verbatim}
         # Told the user's own words too, pandas keeps such a column on its fast path.
-        for name, place in locate(request.missing, headers, path.name).items():
-            words = [code for code in request.missing[name] if isinstance(code, str)]
-            missing.get(place, []).extend(word for word in words if not is_number(word))
-        frame: Any = pd.read_csv(
-            io.BytesIO(body.joined()),
-            sep=separator,
-            header=None,
-            usecols=sorted(set(places)),
-            dtype=dict.fromkeys(verbatim, str),
-            na_values=missing,
-            keep_default_na=False,
-            # With no mark known, numbers that have one stay text, for a closer look.
-            decimal=decimal or "\x01",
-            skipinitialspace=True,
-            low_memory=False,
-            **_EXACT,
-        )
-        return [frame[place] for place in places]
+        for column, place in locate(request.missing, headers, name).items():
+            words = [code for code in request.missing[column] if isinstance(code, str)]
+            missing.get(place, []).extend(x for x in words if x.isascii() and not is_number(x))
+        # With no mark known, numbers that have one stay text, for a closer look.
+        options = {"na_values": missing, "decimal": decimal or "\x01"}
+        columns = _parse(file, layout, scan.blocks, {*places}, {*verbatim}, options)
+        return [decoded(columns[place]) for place in places]
 
     def reread(places: Sequence[int], rows: Integers) -> list[Series]:
-        frame: Any = pd.read_csv(
-            io.BytesIO(body.take(rows).joined()),
-            sep=separator,
-            header=None,
-            usecols=list(places),
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-        )
-        return [frame[place] for place in places]
+        blocks = [
+            block._replace(records=block.records.take(np.isin(block.records.lines, lines[rows])))
+            for block in scan.blocks
+        ]
+        columns = _parse(file, layout, blocks, {*places}, {*places}, {"na_filter": False})
+        return [decoded(columns[place]) for place in places]
 
-    outer = outer_positions(len(body.lines))
-    outer_rows = dict(zip(outer, _cells(body.take(np.array(outer, int)), separator), strict=True))
-    empty = [
-        position
-        for position in np.flatnonzero(body.starts != records.ends[:-1]).tolist()
-        for _ in range(content.count(b"\n", records.ends[position], body.starts[position]))
-    ]
+    outer = outer_positions(len(lines))
+    outer_rows = [scan.bottom[at - len(lines)] if at else scan.top[0] for at in outer]
     return Source(
-        path.name,
+        name,
         headers,
         load,
-        body.lines,
-        outer_rows,
+        lines,
+        dict(zip(outer, cells(outer_rows), strict=True)),
         untyped=True,
         decimal=decimal,
-        empty_rows=empty,
+        decimal_given=bool(request.decimal),
+        labels={place: text for place, text in questions.items() if place < len(headers)},
+        empty_rows=np.searchsorted(lines, scan.passed_over).tolist(),
         reread=reread,
+        garbled=decoder.garbled,
     )
 
 
-def _utf8(path: Path) -> bytes:
-    """The file's text, with every line ended by a line feed."""
-    from bs4.dammit import UnicodeDammit
-
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        text = UnicodeDammit(
-            file.read(), user_encodings=["utf-8", "windows-1252", "latin-1"]
-        ).unicode_markup
-    if not text or not text.strip(f'{_SEPARATORS} \r\n"'):
-        raise DataError(f"{path.name} is empty. It needs a row of column names, then the data.")
-    if "\0" in text:
-        raise DataError(
-            f"{path.name} is not plain text. Give it the suffix of its real format, or save it "
-            'as "CSV UTF-8".'
+def _scan(file: TextFile, layout: Layout, request: Request, skipped: Sequence[int]) -> _Scan:
+    blocks: list[Block] = []
+    top: list[bytes] = []
+    bottom: list[bytes] = []
+    header, passed, spare, last = b"", [], 2**31, 0
+    for block, content in file.scan(layout):
+        records = block.records
+        last = int(records.lines[-1])
+        if not blocks:
+            header, records = content[: records.ends[0]], records.take(slice(1, None))
+        kept = (records.widths > 0) & ~np.isin(records.lines, skipped)
+        passed.append(records.lines[~kept])
+        records = records.take(kept)
+        if len(top) < 2:
+            short = int(np.searchsorted(records.starts[:_SAMPLE_ROWS], SAMPLE_BYTES))
+            top += _texts(records.take(slice(max(short, 10))), content)
+        bottom = [*bottom, *_texts(records.take(slice(-8, None)), content)][-8:]
+        spare = _spare_separators(records, content, layout.separator, spare)
+        blocks.append(block._replace(records=records))
+    check_skipped(request, last, file.path.name)
+    passed_over = np.concatenate(passed)
+    if inside := [n for n in np.setdiff1d(skipped, passed_over) if n > layout.above]:
+        raise OptionError(
+            f"skip_rows has row {inside[0]}, but that line of {file.path.name} goes on with a "
+            "quoted value. Give the line on which its row starts."
         )
-    content = text.rstrip("\x1a").encode()
-    if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return content if content.endswith(b"\n") else content + b"\n"
+    return _Scan(blocks, header, top, bottom, passed_over, spare)
 
 
-def _from_header(content: bytes, request: Request, source: str) -> tuple[bytes, str, int]:
-    """The content from the header on, its separator, and the header's line."""
-    lines = list(islice(io.BytesIO(content), HEADER_ROWS))
-    readings: list[tuple[int, str, list[str]]] = []
-    for separator in _SEPARATORS:
-        reader = _reader(b"".join(lines), separator)
-        above = 0
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                readings.append((above, separator, cells))
-            above = reader.line_num
-    if not readings:
-        raise DataError(f"{source} has no column names in its first {HEADER_ROWS} lines. Add them.")
-    readings.sort(key=lambda reading: (reading[0], -len(reading[2])))
-    above, separator, _ = readings[choose_header([cells for *_, cells in readings], request)]
-    return content[sum(map(len, lines[:above])) :], separator, above + 1
+def _each(scan: _Scan, field: str) -> Integers:
+    return np.concatenate([getattr(block.records, field) for block in scan.blocks])
 
 
-def _reader(content: bytes, separator: str) -> Any:
-    # Read with the wrong separator, a wide line is one value, and may pass the default limit.
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(content), 2**31 - 1)))
-    return csv.reader(io.StringIO(content.decode()), delimiter=separator, skipinitialspace=True)
+def _texts(records: Records, content: bytes) -> list[bytes]:
+    spans = zip(records.starts.tolist(), records.ends.tolist(), strict=True)
+    return [content[start:end] for start, end in spans]
 
 
-def _cells(records: Records, separator: str) -> list[list[str]]:
-    return list(_reader(records.joined(), separator))
+def _spare_separators(records: Records, content: bytes, separator: str, most: int) -> int:
+    octets = np.frombuffer(content, np.uint8)
+    for count in range(most if len(records.ends) else 0):
+        if (octets[records.ends - 2 - count] != ord(separator)).any():
+            return count
+    return most
 
 
-def _check_widths(body: Records, headers: list[str], separator: str, source: str) -> int:
-    """The number of columns. The header, or every row, may end with a spare separator."""
-    width = len(headers)
-    usual = int(np.bincount(body.widths, minlength=1).argmax()) or width
-    if usual < width and not "".join(headers[usual:]).strip():
-        width = usual
-    elif usual > width:
-        spare = (separator * (usual - width) + "\n").encode()
-        if all(body.content.endswith(spare, 0, end) for end in body.ends.tolist()):
-            width = usual
-    if (ragged := np.flatnonzero(body.widths != width)).size:
-        record = body.take(ragged[:1])
-        remedy = (
-            f'Put quotation marks round any value that holds "{separator}", or add a column name.'
-            if record.widths[0] > width
-            else "Complete the line, or delete it if it is a note or a total."
-        )
-        raise DataError(
-            f"Line {record.lines[0]} of {source} has {record.widths[0]} values where {width} are "
-            f'expected: "{record.joined().decode().strip()[:60]}". {remedy}'
-        )
-    return width
+def _full_header(
+    headers: list[str], scan: _Scan, sample: Sequence[Sequence[str]], separator: str
+) -> list[str]:
+    """A name for each column. The header, or every row, may end with spare separators."""
+    usual = int(np.bincount(_each(scan, "widths"), minlength=1).argmax()) or len(headers)
+    extra = usual - len(headers)
+    if extra < 0 and not "".join(headers[usual:]).strip():
+        return headers[:usual]
+    rows = [at for at, row in enumerate(sample) if len(row) == usual]
+    quoted = scan.header.startswith(b'"') and all(scan.top[at].startswith(b'"') for at in rows)
+    if 0 < extra <= scan.spare:
+        return [*headers, *[""] * extra]
+    if extra == 1 and has_row_names(headers, [sample[at] for at in rows], quoted, separator):
+        return ["", *headers]
+    return headers
 
 
-def _decimal_mark(cells: Collection[str], separator: str) -> str | None:
-    """The mark that the numbers show. Without a sign of it, semicolons hint at either."""
-    marks = decimal_marks(cells)
-    if separator == ",":
-        # Here "1,2" is as likely a list of choices, so each column must prove its own commas.
-        return None if marks == {","} else "."
-    if len(marks) == 1:
-        return marks.pop()
-    return None if marks or separator == ";" else "."
+def _check_widths(
+    scan: _Scan, width: int, file: TextFile, layout: Layout, decoder: Decoder, request: Request
+) -> None:
+    ragged = _each(scan, "lines")[_each(scan, "widths") != width].tolist()
+    if not ragged:
+        return
+    for block, content in zip(scan.blocks, file.contents(layout, scan.blocks), strict=True):
+        if len((record := block.records.take(block.records.lines == ragged[0])).lines):
+            shown = decoder.text(str(record.joined(content), BYTES)).strip()[:60]
+            break
+    mark = "a space" if layout.spaced else f'"{layout.separator}"'.replace('"\t"', "a tab")
+    remedy = (
+        f"Put quotation marks round any value that holds {mark}, or add a column name."
+        if record.widths[0] > width
+        else "Complete the line."
+    )
+    message = (
+        f"Line {ragged[0]} of {file.path.name} has {record.widths[0]} values where {width} are "
+        f'expected: "{shown}". {remedy}'
+    )
+    if len(ragged) > 1:
+        message += f" In all, {len(ragged):,} lines have too few or too many."
+    if len(ragged) > _MOST_RAGGED or len(ragged) == len(_each(scan, "lines")):
+        raise DataError(message)
+    message += ' If it is a note or a total, leave it out with "skip_rows".'
+    raise ProblemsError([Problem(message, skip_rows=tuple(ragged))], request)
+
+
+def _parse(
+    file: TextFile,
+    layout: Layout,
+    blocks: Sequence[Block],
+    places: set[int],
+    verbatim: set[int],
+    options: dict[str, Any],
+) -> dict[int, Series]:
+    parts: dict[int, list[Series]] = {place: [] for place in places}
+    for block, content in zip(blocks, file.contents(layout, blocks), strict=True):
+        if len(block.records.lines):
+            frame: Any = pd.read_csv(
+                io.BytesIO(block.records.joined(content)),
+                sep=layout.separator,
+                header=None,
+                usecols=sorted(places),
+                dtype=dict.fromkeys(verbatim & places, str),
+                keep_default_na=False,
+                skipinitialspace=True,
+                low_memory=False,
+                encoding=BYTES,
+                **options,
+                **_EXACT,
+            )
+            for place in places:
+                parts[place].append(frame[place])
+    # Where one block has text and another numbers, all must keep their spelling.
+    mixed = {place for place in places - verbatim if len(set(map(_kind, parts[place]))) > 1}
+    columns = _parse(file, layout, blocks, mixed, mixed, options) if mixed else {}
+    for place in places - mixed:
+        pieces = parts.pop(place)
+        columns[place] = pd.concat(pieces, ignore_index=True) if len(pieces) > 1 else pieces[0]
+    return columns
+
+
+def _kind(cells: Series) -> str:
+    return "numbers" if cells.dtype.kind in "iuf" else pd.api.types.infer_dtype(cells)

@@ -13,6 +13,7 @@ from logitreport.data.columns import to_column
 from logitreport.data.context import Context, contexts_for
 from logitreport.data.doubts import doubts
 from logitreport.data.imputations import stacked_imputations
+from logitreport.data.misread import heading_rows
 from logitreport.data.names import UnknownColumnError, locate
 from logitreport.data.problems import Problem, ProblemsError, problems_in
 from logitreport.data.source import Series, Source
@@ -105,7 +106,7 @@ def examine(
             if column is not None:
                 columns[name] = column
         if not (request.scored or row_problems) and (
-            sums := totals.unlabelled_total(columns, rest)
+            sums := totals.unlabelled_total(columns, rest) or heading_rows(columns, rest)
         ):
             return typed(sums)
         if (problems or thorough) and not request.new_rows:

@@ -8,12 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
+from logitreport.data.decoding import REMEDY, check_encoding
 from logitreport.data.delimited import open_delimited
-from logitreport.data.frames import from_arrow
-from logitreport.data.source import Series, Source
+from logitreport.data.frames import from_arrow, is_all_text
+from logitreport.data.headings import without_headings
+from logitreport.data.names import fold, tidy
+from logitreport.data.rfiles import open_r
+from logitreport.data.source import Series, Source, check_skipped, refuse_options, without_rows
+from logitreport.data.statistical import open_statistical
 from logitreport.data.table import Request
 from logitreport.data.workbook import open_workbook
-from logitreport.errors import DataError, LogitReportError, OptionError, import_extra
+from logitreport.errors import DataError, LogitReportError, import_extra
 
 
 def open_file(path: Path, request: Request) -> Source:
@@ -29,12 +34,29 @@ def open_file(path: Path, request: Request) -> Source:
                 f"The suffix of {path.name} is not that of a known format. Use "
                 f"{', '.join(_OPENERS)}, or .gz after one of the first four."
             )
-        if request.sheet is not None and opener is not open_workbook:
-            raise OptionError(f'{path.name} is not a workbook. Leave out the option "sheet".')
+        refuse_options(request, path.name, usable=_OPTIONS.get(opener, ["encoding"]))
+        check_encoding(request.encoding)
         source = opener(path, request)
+    if opener not in (open_delimited, open_workbook):
+        check_skipped(request, int(source.row_numbers.max(initial=0)), path.name)
+        source = without_rows(source, request.skip_rows)
+    _check_names(source, request)
     if not len(source.row_numbers):
         raise DataError(f"{path.name} has no rows of data below its column names. Add them.")
-    return replace(source, load=reading(path)(source.load))
+    # A report is better with a column's name than with a garbled label.
+    labels = {at: text for at, text in source.labels.items() if tidy(text) not in source.garbled}
+    return replace(source, load=reading(path)(source.load), labels=labels)
+
+
+def _check_names(source: Source, request: Request) -> None:
+    garbled = [name for name in map(tidy, source.headers) if name in source.garbled]
+    lacking = [
+        x for x in request.names if not x.isascii() and fold(x) not in map(fold, source.headers)
+    ]
+    if garbled and (lacking or request.everything):
+        raise DataError(
+            f'{source.name} has the column "{garbled[0]}", which looks garbled. {REMEDY}'
+        )
 
 
 @contextmanager
@@ -49,6 +71,8 @@ def reading(path: Path) -> Iterator[None]:
             f"{path.name} may not be read. Close it in other programs and check its permissions."
         ) from error
     except Exception as error:
+        if isinstance(error, UnicodeError) or "requested encoding" in str(error):
+            raise DataError(f"{path.name} has text that cannot be decoded. {REMEDY}") from error
         raise DataError(
             f"{path.name} cannot be read as a {path.suffix} file ({error}). It may be damaged, "
             "protected by a password or of another format. Save it again."
@@ -65,43 +89,25 @@ def _open_parquet(path: Path, _: Request) -> Source:
     def load(places: Sequence[int], _: Collection[int]) -> list[Series]:
         with parquet.ParquetFile(path) as file:
             table = file.read([headers[place] for place in set(places)])
-        return [from_arrow(table.column(headers[place])) for place in places]
+        return [from_arrow(table[headers[at]], schema.field(headers[at])) for at in places]
 
-    return Source(path.name, headers, load, np.arange(1, rows + 1))
-
-
-def _open_statistical(function: str, path: Path, request: Request) -> Source:
-    library = import_extra("pyreadstat", "stats-files", "Reading a Stata, SPSS or SAS file")
-    read = partial(getattr(library, function), str(path))
-    if request.verbatim and function == "read_sav":
-        read = partial(read, user_missing=True)
-    about = read(metadataonly=True)[1]
-    headers = about.column_names
-
-    def load(places: Sequence[int], _: Collection[int]) -> list[Series]:
-        frame = read(usecols=[headers[place] for place in places])[0]
-        return [frame[headers[place]] for place in places]
-
-    # Portable formats do not record their length.
-    rows = about.number_rows or len(read(usecols=headers[:1])[0])
-    return Source(
-        path.name,
-        headers,
-        load,
-        np.arange(1, rows + 1),
-        labels={place: label for place, label in enumerate(about.column_labels) if label},
-        value_labels={
-            place: about.variable_value_labels.get(name, {}) for place, name in enumerate(headers)
-        },
-    )
+    source = Source(path.name, headers, load, np.arange(1, rows + 1))
+    return without_headings(source) if is_all_text(schema) else source
 
 
 _OPENERS: dict[str, Callable[[Path, Request], Source]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], open_delimited),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], open_workbook),
     **dict.fromkeys([".parquet", ".pq"], _open_parquet),
-    ".dta": partial(_open_statistical, "read_dta"),
-    **dict.fromkeys([".sav", ".zsav"], partial(_open_statistical, "read_sav")),
-    ".sas7bdat": partial(_open_statistical, "read_sas7bdat"),
-    ".xpt": partial(_open_statistical, "read_xport"),
+    ".dta": partial(open_statistical, "read_dta"),
+    **dict.fromkeys([".sav", ".zsav"], partial(open_statistical, "read_sav")),
+    ".sas7bdat": partial(open_statistical, "read_sas7bdat"),
+    ".xpt": partial(open_statistical, "read_xport"),
+    **dict.fromkeys([".rds", ".rdata", ".rda"], open_r),
+}
+_OPTIONS: dict[object, list[str]] = {
+    open_delimited: ["encoding", "decimal"],
+    open_workbook: ["sheet", "decimal"],
+    _open_parquet: [],
+    open_r: ["sheet", "encoding"],
 }

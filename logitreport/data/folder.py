@@ -11,9 +11,10 @@ import numpy as np
 
 from logitreport.data.codes import ends_in_code
 from logitreport.data.files import reading
-from logitreport.data.frames import from_arrow
+from logitreport.data.frames import from_arrow, has_order
 from logitreport.data.levels import sort_levels
 from logitreport.data.names import locate
+from logitreport.data.precision import widen
 from logitreport.data.survey import Batch, Cells, Coded, coded
 from logitreport.data.table import Numbers
 from logitreport.errors import DataError, import_extra
@@ -166,7 +167,7 @@ def _batches(piece: Piece, names: Sequence[str], plain: Collection[str]) -> Iter
             for name, header in headers.items():
                 if header in stored:
                     columns[name] = _cells(
-                        rows.column(header), declared=header not in text, plain=name in plain
+                        rows.column(header), schema.field(header), plain=name in plain
                     )
                 else:
                     value = piece.keys[header]
@@ -176,11 +177,11 @@ def _batches(piece: Piece, names: Sequence[str], plain: Collection[str]) -> Iter
             start += len(rows)
 
 
-def _cells(column: Any, *, declared: bool, plain: bool) -> Cells:
-    if hasattr(column, "dictionary"):
-        return Coded(
-            column.indices.fill_null(-1).to_numpy(), column.dictionary.to_pylist(), declared
-        )
+def _cells(column: Any, field: Any, *, plain: bool) -> Cells:
+    if hasattr(column, "dictionary") and has_order(field):
+        # Polars writes codes without a sign.
+        codes = column.indices.cast("int32").fill_null(-1).to_numpy()
+        return Coded(codes, column.dictionary.to_pylist(), hasattr(field.type, "index_type"))
     if plain and _kind(column.type) == "numbers":
-        return Numbers(np.asarray(column.to_numpy(zero_copy_only=False), float))
-    return coded(from_arrow(column))
+        return Numbers(widen(column.to_numpy(zero_copy_only=False), exactly=False))
+    return coded(from_arrow(column, field))

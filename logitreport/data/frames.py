@@ -1,17 +1,43 @@
 """Frames in memory: pandas, Polars, Arrow and dicts of columns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from logitreport.data.headings import without_headings
 from logitreport.data.levels import sort_levels
-from logitreport.data.source import Series, Source
+from logitreport.data.source import Series, Source, check_skipped, refuse_options, without_rows
+from logitreport.data.table import Request
 from logitreport.errors import DataError
 
 
-def open_frame(data: Any) -> Source:
+class _Frame(NamedTuple):
+    names: Sequence[object]
+    rows: int
+    column: Callable[[int], Series]
+    row: Callable[[int], Sequence[object]]
+    all_text: bool
+
+
+def open_frame(data: Any, request: Request) -> Source:
+    refuse_options(request, "a frame")
+    frame = _frame(data)
+    check_skipped(request, frame.rows, "the data")
+    skipped = set(request.skip_rows)
+    last = next((at for at in range(frame.rows)[::-1] if at + 1 not in skipped), None)
+    source = Source(
+        "the data",
+        [str(name) for name in frame.names],
+        lambda places, _: [frame.column(place) for place in places],
+        np.arange(1, frame.rows + 1),
+        {} if last is None else {last: frame.row(last)},
+    )
+    return without_rows(without_headings(source) if frame.all_text else source, skipped)
+
+
+def _frame(data: Any) -> _Frame:
     # Polars and Arrow are recognised without importing them.
     libraries = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
     if isinstance(data, Mapping):
@@ -20,34 +46,36 @@ def open_frame(data: Any) -> Source:
         names = data.columns.tolist()
         # A totals row is known by its text, and fetching cells is slow.
         textual = [i + 1 for i, dtype in enumerate(data.dtypes.tolist()) if dtype.kind in "OU"]
-        last = [data.iat[-1, i] for i in range(max(textual, default=0))] if len(data) else []
-        if data.columns.is_unique and all(isinstance(name, str) for name in names):
-            return _source(names, len(data), last, lambda place: data[names[place]])
-        return _source(names, len(data), last, lambda place: data.iloc[:, place])
+        by_name = data.columns.is_unique and all(isinstance(name, str) for name in names)
+        return _Frame(
+            names,
+            len(data),
+            lambda place: data[names[place]] if by_name else data.iloc[:, place],
+            lambda row: [data.iat[row, i] for i in range(max(textual, default=0))],
+            len(textual) == len(names),
+        )
     if "polars" in libraries and hasattr(data, "to_series"):
-        last = data.row(-1) if len(data) else []
-        return _source(data.columns, len(data), last, lambda i: _from_polars(data.to_series(i)))
+        return _Frame(
+            data.columns,
+            len(data),
+            lambda place: _from_polars(data.to_series(place)),
+            data.row,
+            all(str(dtype) == "String" for dtype in data.dtypes),
+        )
     if "pyarrow" in libraries and hasattr(data, "column_names"):
-        last = [column[-1].as_py() for column in data.columns] if len(data) else []
-        return _source(data.column_names, len(data), last, lambda i: from_arrow(data.column(i)))
+        return _Frame(
+            data.column_names,
+            len(data),
+            lambda place: from_arrow(data.column(place), data.schema.field(place)),
+            lambda row: [column[row].as_py() for column in data.columns],
+            is_all_text(data.schema),
+        )
     remedy = (
         "Call its collect() first."
         if hasattr(data, "collect")
         else ("Give a path, a pandas or Polars frame, an Arrow table or a dict of columns.")
     )
     raise DataError(f"The data cannot be a {type(data).__name__}. {remedy}")
-
-
-def _source(
-    names: Sequence[object], rows: int, last: Sequence[object], column: Callable[[int], Series]
-) -> Source:
-    return Source(
-        "the data",
-        [str(name) for name in names],
-        lambda places, _: [column(place) for place in places],
-        np.arange(1, rows + 1),
-        {rows - 1: last} if rows else {},
-    )
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> pd.DataFrame:
@@ -68,7 +96,19 @@ def _from_mapping(data: Mapping[Any, Any]) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def from_arrow(column: Any) -> Series:
+def is_all_text(schema: Any) -> bool:
+    return all(str(field.type) in ("string", "large_string", "string_view") for field in schema)
+
+
+def has_order(field: Any) -> bool:
+    """Whether an Arrow dictionary's order was chosen. Polars lists values as it meets them."""
+    return not any(key.startswith(b"_PL_CATEGORICAL") for key in field.metadata or ())
+
+
+def from_arrow(column: Any, field: Any) -> Series:
+    if hasattr(column.type, "index_type") and not has_order(field):
+        factor = pd.Series(column.to_pandas(), copy=False)
+        return factor.cat.reorder_categories(sort_levels(factor.cat.categories))
     if hasattr(column.type, "index_type") or column.type == "double":
         return pd.Series(column.to_pandas(), copy=False)
     if column.type == "string_view":

@@ -15,12 +15,15 @@ from logitreport.data.context import Context, contexts_for
 from logitreport.data.examine import refuse, without_unknown
 from logitreport.data.gaps import texts_among
 from logitreport.data.imputations import imputation_column, stacked
+from logitreport.data.misread import has_import_id, question_rows
 from logitreport.data.names import select_columns
-from logitreport.data.source import Source
-from logitreport.data.survey import Batch, Coded, Reading, agree, coded, is_plain, look, typed
+from logitreport.data.numerals import spell
+from logitreport.data.problems import Problem
+from logitreport.data.source import Source, check_skipped
+from logitreport.data.survey import Batch, Coded, Reading, Seen, agree, coded, is_plain, look, typed
 from logitreport.data.table import Numbers, Request, Table
 from logitreport.data.totals import numbers_in
-from logitreport.errors import DataError
+from logitreport.errors import DataError, OptionError
 from logitreport.rows.partitioned import Partitioned
 from logitreport.rows.scheduler import Scheduler
 
@@ -34,6 +37,12 @@ def open_parquet(path: Path, request: Request, address: str | None) -> Tables:
     pieces, layouts = footers.sum(folder.describe)
     if not pieces:
         raise _no_rows(path.name)
+    if request.skip_rows and len(files) > 1:
+        raise OptionError(
+            f"skip_rows cannot say in which file of {path.name} a row is. Remove the rows from "
+            "their files, or open the folder as a Dask frame, whose rows are numbered throughout."
+        )
+    check_skipped(request, pieces[-1].rows[-1], path.name)
     kinds: dict[str, set[str]] = {}
     for layout, (name, *_) in layouts.items():
         places = _places([header for header, _ in layout], request, name)
@@ -84,6 +93,7 @@ def open_dask_frame(frame: Any, request: Request, address: str | None) -> Tables
     ]
     if not filled:
         raise _no_rows("the data")
+    check_skipped(request, filled[-1][1][-1], "the data")
     kinds = {name: {each[at] for n, _, each in found if n} for at, name in enumerate(names)}
     stored: Partitioned[tuple[pd.DataFrame, range, int]] = Partitioned(
         scheduler, [[each] for each in filled], [len(rows) for _, rows, _ in filled]
@@ -155,6 +165,8 @@ def _tables(
     request: Request,
 ) -> Tables:
     """Only the columns whose stored type leaves a doubt are surveyed."""
+    if request.skip_rows:
+        batches = partial(_skipping, batches, request.skip_rows)
     doubtful = {
         name: context
         for name, context in contexts.items()
@@ -164,6 +176,8 @@ def _tables(
         or kinds[name] not in ({"numbers"}, {"logicals"})
     }
     seen = batches(list(doubtful)).sum(partial(look, contexts=doubtful)) if doubtful else {}
+    if not request.scored and len(seen) == len(contexts):
+        refuse(_question_rows(list(seen.values()), request), request)
     surveyed = agree(seen, contexts, request)
     readings = {
         name: surveyed.get(name) or Reading(context, min(kinds[name]))
@@ -178,3 +192,37 @@ def _tables(
     columns = dict.fromkeys(contexts, Numbers(np.zeros(0)))
     head = Table(columns, np.arange(0), source, missing_texts=texts)
     return batches(list(contexts)).map(partial(typed, readings=readings)), head
+
+
+def _skipping(
+    batches: Callable[[Sequence[str]], Partitioned[Batch]],
+    rows: Sequence[int],
+    names: Sequence[str],
+) -> Partitioned[Batch]:
+    return batches(names).map(partial(_without_rows, rows=rows))
+
+
+def _without_rows(batch: Batch, rows: Sequence[int]) -> Batch:
+    kept = np.flatnonzero(~np.isin(batch.row_numbers, rows))
+    columns = {
+        name: cells._replace(codes=cells.codes[kept])
+        if isinstance(cells, Coded)
+        else cells.take(kept)
+        for name, cells in batch.columns.items()
+    }
+    return Batch(batch.source, batch.row_numbers[kept], columns)
+
+
+def _question_rows(seen: Sequence[Seen], request: Request) -> list[Problem]:
+    """For columns that are all text. Each lists its values in the order in which they came."""
+    found = [each.values for each in seen if each.values]
+    tops = [next(iter(values.items())) for values in found]
+    row = min(set(range(1, len(request.skip_rows) + 2)).difference(request.skip_rows))
+    if len(found) < len(seen) or {place[1:] for _, place in tops} != {(tops[0][1][1], row)}:
+        return []
+    firsts = [
+        (spell(value), count, [each for each, _, _ in values.values()])
+        for (value, (count, _, _)), values in zip(tops, found, strict=True)
+    ]
+    marked = has_import_id(value for values in found for value in values)
+    return question_rows(firsts, range(row, row + 1 + marked), tops[0][1][1])

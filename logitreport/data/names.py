@@ -1,8 +1,11 @@
 """Finding the requested columns among a source's headers."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
+from logitreport.data.numerals import is_number
+from logitreport.data.source import Source
 from logitreport.data.table import Request
 from logitreport.errors import DataError, listed, suggestion
 
@@ -97,7 +100,56 @@ def count_names(cells: Iterable[str], request: Request) -> int:
 def choose_header(rows: Sequence[Sequence[str]], request: Request) -> int:
     """The first row with the most requested names, passing over a title, which has few cells."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    widest = max(filled)
-    return max(
-        range(len(rows)), key=lambda i: (count_names(rows[i], request), 2 * filled[i] > widest)
+    counts, widest = [count_names(row, request) for row in rows], max(filled)
+    header = max(range(len(rows)), key=lambda i: (counts[i], 2 * filled[i] > widest))
+    # With no name to go by, a longer title or a row of group headings gives way to a fuller row.
+    while not counts[header] and header + 1 < len(rows) and filled[header + 1] > filled[header]:
+        if not _could_be_names(rows[header + 1], rows[header + 2 :]):
+            break
+        header += 1
+    return header
+
+
+def _could_be_names(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    return not any(
+        is_number(cell.strip()) or any(cell in row[place : place + 1] for row in below)
+        for place, cell in enumerate(cells)
+        if cell.strip()
     )
+
+
+def choose_table(tables: Mapping[str, Source], request: Request, file: str, kind: str) -> Source:
+    """The one sheet or data frame with the requested columns, or else the one to complain of."""
+    counts = {name: count_names(table.headers, request) for name, table in tables.items()}
+    needed = len({*request.names, *request.skipped})
+    fitting = [name for name in tables if counts[name] == needed]
+    if not needed:
+        # Notes and code books are small beside the data.
+        sizes = {name: len(t.headers) * len(t.row_numbers) for name, t in tables.items()}
+        fitting = [name for name in tables if 4 * sizes[name] >= max(sizes.values())]
+    if len(fitting) == 1 or len(tables) == 1:
+        return tables[next(iter(fitting or tables))]
+    if fitting:
+        raise DataError(
+            f"Several {kind}s of {file} have {'the needed columns' if needed else 'data'}: "
+            f'{listed(fitting)}. Name one with the option "sheet".'
+        )
+    nearest = max(counts, key=counts.__getitem__)
+    where = f'{kind} "{nearest}" of {file}, nor has another of {listed(tables)} all the columns'
+    return replace(tables[nearest], name=where)
+
+
+def named_table(names: Sequence[str], sheet: str | int, file: str, kind: str) -> str:
+    """The sheet or data frame with this name, or at this position."""
+    if sheet in names:
+        return str(sheet)
+    for name in names:
+        if fold(name) == fold(str(sheet)):
+            return name
+    if not str(sheet).isdecimal():
+        raise DataError(
+            f'{kind.capitalize()} "{sheet}" is not in {file}. {suggestion(str(sheet), names)}'
+        )
+    if not 1 <= int(sheet) <= len(names):
+        raise DataError(f"{file} has no {kind} {sheet}. From 1, they are {listed(names)}.")
+    return names[int(sheet) - 1]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from logitreport.data.read import read_table
+from logitreport.data.source import refuse_options
 from logitreport.data.table import Request, Table
 from logitreport.errors import OptionError
 from logitreport.rows.source import Source, Threads
@@ -40,8 +41,7 @@ def open_tables(data: object, request: Request, scheduler: str | None = None) ->
             )
         table = read_table(data, request)
         return Opened(Threads([table]), table.take(slice(0)))
-    if request.sheet is not None:
-        raise OptionError('The data are not a workbook. Leave out the option "sheet".')
+    refuse_options(request, "a frame" if _path(data) is None else "Parquet data")
     from logitreport.data.large import open_dask_frame, open_parquet
 
     if (path := _path(data)) is None:

@@ -13,10 +13,11 @@ from logitreport.data.frames import open_frame
 from logitreport.data.gaps import missing_texts
 from logitreport.data.names import UnknownColumnError, select_columns, tidy
 from logitreport.data.numerals import spell
+from logitreport.data.precision import widened
 from logitreport.data.problems import Problem, ProblemsError, problems_in
 from logitreport.data.source import Source
 from logitreport.data.table import Request, Table
-from logitreport.errors import DataError, OptionError
+from logitreport.errors import DataError
 
 
 def read_table(data: object, request: Request) -> Table:
@@ -53,8 +54,8 @@ def read_verbatim(path: str | os.PathLike[str], request: Request) -> pd.DataFram
     columns = dict(enumerate(source.load(places, places)))
     for place, cells in columns.items():
         # A workbook or an SPSS file holds every number as a float, but shows 7, not 7.0.
-        if source.untyped or cells.dtype == np.float64:
-            columns[place] = cells.map(spell, na_action="ignore").fillna("")
+        if source.untyped or cells.dtype in (np.float64, np.float32):
+            columns[place] = widened(cells).map(spell, na_action="ignore").fillna("")
     positions = np.arange(len(source.row_numbers))
     index = positions + np.searchsorted(source.empty_rows, positions, side="right")
     return pd.DataFrame(columns).set_axis(list(source.headers), axis="columns").set_axis(index)
@@ -63,9 +64,7 @@ def read_verbatim(path: str | os.PathLike[str], request: Request) -> pd.DataFram
 def _open(data: object, request: Request) -> Source:
     if isinstance(data, str | os.PathLike):
         return open_file(Path(os.path.expanduser(data)), request)  # noqa: PTH111 - Path's can raise
-    if request.sheet is not None:
-        raise OptionError('The data are not a workbook. Leave out the option "sheet".')
-    return open_frame(data)
+    return open_frame(data, request)
 
 
 def _unnamed(source: Source) -> list[Problem]:

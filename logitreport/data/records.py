@@ -18,32 +18,32 @@ _NEWLINE, _QUOTE = b'\n"'
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """Spans of `content`, each with its closing line end. A quoted value may hold more of them."""
+    """Spans of a block of text, each with its closing line end. A quoted value may hold more."""
 
-    content: bytes
     starts: Integers
     ends: Integers
     lines: Integers
     widths: Integers
-    """The number of values in each record."""
+    """The number of values in each record, or 0 if they are all empty."""
 
     def take(self, rows: Selection) -> "Records":
-        return Records(
-            self.content, self.starts[rows], self.ends[rows], self.lines[rows], self.widths[rows]
-        )
+        return Records(self.starts[rows], self.ends[rows], self.lines[rows], self.widths[rows])
 
-    def joined(self) -> bytes:
+    def joined(self, content: bytes) -> bytes:
         gaps = np.flatnonzero(self.starts[1:] != self.ends[:-1])
         starts, ends = (
             np.r_[self.starts[:1], self.starts[gaps + 1]],
             np.r_[self.ends[gaps], self.ends[-1:]],
         )
-        view = memoryview(self.content)
-        return b"".join(view[start:end] for start, end in zip(starts, ends, strict=True))
+        return b"".join([content[start:end] for start, end in zip(starts, ends, strict=True)])
+
+
+class OpenQuotationError(DataError):
+    """The block ends inside a quoted value, which more of the file may close."""
 
 
 def find_records(content: bytes, separator: str, first_line: int, source: str) -> Records:
-    """The records that are not wholly empty, in UTF-8 `content` that ends with a line end."""
+    """The records in `content`, which starts with one and ends with a line end."""
     breaks = np.flatnonzero(np.frombuffer(content, np.uint8) == _NEWLINE)
     others = bytes(set(range(256)) - {_NEWLINE, _QUOTE, ord(separator)})
     skeleton = np.frombuffer(content.translate(None, others), np.uint8)
@@ -58,11 +58,23 @@ def find_records(content: bytes, separator: str, first_line: int, source: str) -
     ends = breaks[closing] + 1
     starts, lines = np.r_[0, ends[:-1]], np.r_[0, closing[:-1] + 1] + first_line
     widths = np.diff(np.flatnonzero(skeleton == _NEWLINE), prepend=-1)
-    blank = re.compile(rf'\n(?:[ \t"{separator}]|\xc2\xa0)*+(?=\n)'.encode())
-    blanks = np.array([match.start() + 1 for match in blank.finditer(content)], np.intp)
-    # The first line of a record that spans several can look empty too.
-    empty = np.isin(starts, blanks, kind="sort") & (lines == closing + first_line)
-    return Records(content, starts, ends, lines, widths).take(~empty)
+    filler = b' \t"\xc2\xa0' + separator.encode()
+    if _may_be_blank(content, starts, filler):
+        blank = re.compile(rf'\n(?:[ \t"{separator}]|\xc2?\xa0)*+(?=\n)'.encode())
+        blanks = np.array([match.start() for match in blank.finditer(b"\n" + content)], np.intp)
+        # The first line of a record that spans several can look empty too.
+        widths[np.isin(starts, blanks, kind="sort") & (lines == closing + first_line)] = 0
+    return Records(starts.astype(np.int32), ends.astype(np.int32), lines, widths.astype(np.int32))
+
+
+def _may_be_blank(content: bytes, starts: Integers, filler: bytes) -> bool:
+    """A look at the first bytes of each record usually saves a search of all the others."""
+    octets = np.frombuffer(content, np.uint8)
+    for _ in range(3):
+        if (octets[starts] == _NEWLINE).any():
+            return True
+        starts = starts[np.isin(octets[starts], list(filler), kind="table")] + 1
+    return bool(len(starts))
 
 
 def _quoting(content: bytes, separator: str, first_line: int, source: str) -> NDArray[np.bool_]:
@@ -78,7 +90,7 @@ def _quoting(content: bytes, separator: str, first_line: int, source: str) -> ND
     for match in re.finditer(value.encode(), content):
         if not match[3] and _NEWLINE in match[1]:
             line = first_line + content.count(b"\n", 0, match.start())
-            raise DataError(
+            raise (DataError if match[2] else OpenQuotationError)(
                 f"Line {line} of {source} opens a quotation mark that is not closed. "
                 "Close it or remove it."
             )

@@ -15,6 +15,7 @@ from logitreport.data.context import Context
 from logitreport.data.examine import refuse, settled
 from logitreport.data.levels import MAX_LEVELS, sort_levels
 from logitreport.data.numerals import spell
+from logitreport.data.precision import widened
 from logitreport.data.source import Series, Source
 from logitreport.data.table import Categories, Column, Integers, Numbers, Request, Table
 from logitreport.errors import DataError
@@ -41,7 +42,8 @@ def coded(series: Series) -> "Coded | Series":
         encoded: Any = series.array
         series = encoded.__arrow_array__().to_pandas()
     if isinstance(series.dtype, pd.CategoricalDtype):
-        return Coded(np.asarray(series.cat.codes), series.cat.categories.tolist(), declared=True)
+        factor = widened(series).cat
+        return Coded(np.asarray(factor.codes), factor.categories.tolist(), declared=True)
     if series.dtype.kind in "OU" and pd.api.types.infer_dtype(series) == "string":
         codes, values = pd.factorize(series)
         return Coded(codes, values.tolist())
@@ -152,7 +154,7 @@ def _cells(batch: Batch, context: Context) -> Cells:
     """Numbers that `recode` turns into labels are typed by value, as text is."""
     cells = batch.columns[context.name]
     if isinstance(cells, pd.Series) and not context.recode.gives_numbers:
-        codes, values = pd.factorize(cells)
+        codes, values = pd.factorize(widened(cells))
         return Coded(codes, values.tolist())
     return cells
 

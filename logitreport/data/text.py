@@ -136,15 +136,16 @@ def _parse(column: Categories, context: Context) -> list[float]:
             f'but "{point}" in row {context.source.row_number(first_row(column, point))}. '
             "Use one decimal mark throughout.",
         )
-    if not marks:
+    if not (marks or context.source.decimal_given):
         for level in levels:
-            for sign, noun in ((",", "comma"), (".", "point")):
+            for sign, noun, other in ((",", "comma", "."), (".", "point", ",")):
                 if sign in level and sign != context.source.decimal:
                     raise context.error(
                         first_row(column, level),
                         level,
-                        f"where the {noun} could mark either decimals or thousands. Save the "
-                        "numbers without thousands separators, or with a fourth decimal place.",
+                        f"where the {noun} could mark either decimals or thousands. "
+                        f'Give decimal="{sign}" if it marks decimals, or else '
+                        f'decimal="{other}".',
                     )
     mark = marks.pop() if marks else context.source.decimal or "."
     return [number for level in levels if (number := parse_number(level, mark)) is not None]

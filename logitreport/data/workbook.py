@@ -1,100 +1,116 @@
 """Excel and OpenDocument workbooks."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from logitreport.data.names import HEADER_ROWS, choose_header, count_names, fold
-from logitreport.data.numerals import spell
-from logitreport.data.source import Series, Source, outer_positions
+from logitreport.data.headings import survey_headings
+from logitreport.data.names import HEADER_ROWS, choose_header, choose_table, fold, named_table, tidy
+from logitreport.data.numerals import parse_number, spell
+from logitreport.data.sheets import PERCENT, UNCALCULATED, Grid, read_sheets
+from logitreport.data.source import Series, Source, check_skipped, outer_positions
 from logitreport.data.table import Request
-from logitreport.errors import DataError, import_extra, listed, suggestion
+from logitreport.errors import DataError, listed
 
 
 def open_workbook(path: Path, request: Request) -> Source:
-    calamine = import_extra("python_calamine", "excel", "Reading a workbook")
-    # From an open file, calamine goes by the content, so a wrong suffix does no harm.
-    with path.open("rb") as file:
-        book = calamine.CalamineWorkbook.from_filelike(file)
-    worksheet = calamine.SheetTypeEnum.WorkSheet
-    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == worksheet]
+    sheets = read_sheets(path)
+    names = list(sheets)
     if request.sheet is not None:
-        names = [_named_sheet(names, request.sheet, path.name)]
-    # Asking for the merged cells of an OpenDocument file is an error.
-    merges = path.suffix.lower() != ".ods"
-    sheets = {}
+        names = [named_table(names, request.sheet, path.name, "sheet")]
+    filled, last_rows = {}, {}
     for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
-        # An error such as #DIV/0! becomes text, to be refused as it would be in a CSV file.
-        grid = [
-            [cell.value if type(cell) is calamine.CellError else cell for cell in row]
-            for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        ]
-        sheets[name] = _open_sheet(
-            grid, sheet.merged_cell_ranges if merges else [], path.name, request
-        )
-    filled = {name: sheet for name, sheet in sheets.items() if sheet}
+        grid = sheets[name]()
+        if source := _open_sheet(grid, path.name, request):
+            filled[name], last_rows[source.load] = source, grid.numbers[-1]
     if not filled:
         raise DataError(f"{path.name} has nothing in {listed(names)}. Choose a sheet with data.")
-    needed = len({*request.names, *request.skipped})
-    fitting = [name for name in filled if count_names(filled[name].headers, request) == needed]
-    if len(fitting) == 1 or len(filled) == 1:
-        return filled[next(iter(fitting or filled))]
-    if fitting:
-        raise DataError(
-            f"Several sheets of {path.name} have the needed columns: {listed(fitting)}. "
-            'Name one with the option "sheet".'
-        )
-    nearest = max(filled, key=lambda name: count_names(filled[name].headers, request))
-    where = f'sheet "{nearest}" of {path.name}, nor has another of {listed(filled)} all the columns'
-    return replace(filled[nearest], name=where)
+    source = choose_table(filled, request, path.name, "sheet")
+    check_skipped(request, last_rows[source.load], path.name)
+    return source
 
 
-def _named_sheet(names: list[str], sheet: str | int, source: str) -> str:
-    for name in names:
-        if fold(name) == fold(str(sheet)):
-            return name
-    if not str(sheet).isdecimal():
-        raise DataError(f'Sheet "{sheet}" is not in {source}. {suggestion(str(sheet), names)}')
-    if not 1 <= int(sheet) <= len(names):
-        raise DataError(f"{source} has no sheet {sheet}. From 1, they are {listed(names)}.")
-    return names[int(sheet) - 1]
-
-
-def _open_sheet(
-    grid: list[list[Any]], merged: Sequence[Any], source: str, request: Request
-) -> Source | None:
+def _open_sheet(grid: Grid, source: str, request: Request) -> Source | None:
+    cells, numbers, skipped = grid.rows, grid.numbers, set(request.skip_rows)
     used = [
-        i for i, row in enumerate(grid) if any(not isinstance(x, str) or x.strip() for x in row)
+        i
+        for i, row in enumerate(cells)
+        if numbers[i] not in skipped and any(not isinstance(x, str) or x.strip() for x in row)
     ]
     if not used:
         return None
-    top = [[spell(cell) for cell in grid[i]] for i in used[:HEADER_ROWS]]
+    top = [[spell(_shown(cell)) for cell in cells[i]] for i in used[:HEADER_ROWS]]
     header = choose_header(top, request)
+    headers, header_row = top[header], numbers[used[header]]
     # A cell merged down several rows holds its value in the first alone.
-    for (first, place), (last, _) in merged:
-        if used[header] < first < len(grid) and place < len(grid[first]):
-            for row in grid[first + 1 : last + 1]:
-                row[place] = grid[first][place]
-    body = used[header + 1 :]
-    rows = [grid[i] for i in body]
+    for first, last, place in grid.merged:
+        span = cells[bisect_left(numbers, first) : bisect_right(numbers, last)]
+        if header_row < first and span and place < len(headers):
+            for row in span[1:] if numbers[bisect_left(numbers, first)] == first else ():
+                row[place] = span[0][place]
+    headings, questions = survey_headings(headers, top[header + 1 : header + 3])
+    body = used[header + 1 + headings :]
+    rows, row_numbers = [cells[i] for i in body], np.array([numbers[i] for i in body], int)
+    named, left_out = ({*map(fold, names)} for names in (request.names, request.skipped))
 
-    def load(places: Sequence[int], _: Collection[int]) -> list[Series]:
-        cells = ([None if row[place] == "" else row[place] for row in rows] for place in places)
-        return [pd.Series(column, dtype=object) for column in cells]
+    def load(places: Sequence[int], verbatim: Collection[int]) -> list[Series]:
+        columns = []
+        for place in places:
+            column, name = [row[place] for row in rows], fold(headers[place])
+            texts = {cell for cell in column if isinstance(cell, str)}
+            needed = name in named or (request.everything and name not in left_out)
+            if needed and not request.verbatim:
+                where = f'Column "{tidy(headers[place])}" in {source}'
+                _check_marks(column, texts, row_numbers, where)
+            decimal = None if place in verbatim else request.decimal
+            meanings = {text: _meaning(text, decimal, request.verbatim) for text in texts}
+            column = [meanings[cell] if isinstance(cell, str) else cell for cell in column]
+            columns.append(pd.Series(column, dtype=object))
+        return columns
 
-    outer_rows = {position: rows[position] for position in outer_positions(len(rows))}
-    empty = np.repeat(np.arange(len(body)), np.diff(used[header:]) - 1).tolist()
+    gaps = np.diff(row_numbers, prepend=header_row) - 1
     return Source(
         source,
-        top[header],
+        headers,
         load,
-        np.array(body, int) + 1,
-        outer_rows,
+        row_numbers,
+        {at: list(map(_shown, rows[at])) for at in outer_positions(len(rows))},
         untyped=True,
-        empty_rows=empty,
+        labels=questions,
+        empty_rows=np.repeat(np.arange(len(body)), gaps).tolist(),
     )
+
+
+def _shown(cell: Any) -> Any:
+    marked = isinstance(cell, str) and cell.startswith((PERCENT, UNCALCULATED))
+    return (float(cell[1:]) if cell[1:] else "") if marked else cell
+
+
+def _meaning(text: str, decimal: str | None, verbatim: bool) -> Any:
+    if verbatim and text.startswith(PERCENT):
+        return f"{spell(_shown(text))}%"
+    number = parse_number(tidy(text), decimal) if decimal else None
+    cell = _shown(text) if number is None else number
+    return None if cell == "" else cell
+
+
+def _check_marks(column: Sequence[Any], texts: set[str], numbers: Any, where: str) -> None:
+    if UNCALCULATED in texts:
+        raise DataError(
+            f"{where} has formulas that were never calculated, in {column.count(UNCALCULATED):,} "
+            f"of its rows from row {numbers[column.index(UNCALCULATED)]}. Open the workbook in a "
+            "spreadsheet program, recalculate it and save it."
+        )
+    if not any(text.startswith(PERCENT) for text in texts):
+        return
+    # Beside 40%, a plain 0.3 could be 0.3% or 30%. A larger number, such as 999, is as it looks.
+    for at, cell in enumerate(column):
+        if type(cell) in (int, float) and 0 < abs(cell) <= 1:
+            raise DataError(
+                f"{where} is formatted as percentages, but has a plain {spell(cell)} in row "
+                f"{numbers[at]}. Give the whole column one format."
+            )

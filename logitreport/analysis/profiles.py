@@ -77,7 +77,7 @@ def request_for(
 ) -> Request:
     """How to read new rows: their values as in the fit, and their file as `layout` says.
 
-    The fitted file's sheet, encoding, decimal mark and skipped rows say nothing of another file.
+    The fitted file's sheet and skipped rows say nothing of another file.
     """
     layout = layout or FitOptions()
     known = variables(fitted)
@@ -99,6 +99,11 @@ def request_for(
         encoding=layout.encoding,
         decimal=layout.decimal,
         skip_rows=layout.skip_rows,
+        habits={
+            name: value
+            for name in ("encoding", "decimal")
+            if (value := getattr(fitted.options, name)) and not getattr(layout, name)
+        },
     )
 
 

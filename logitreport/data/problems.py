@@ -169,8 +169,10 @@ def _message(problems: Sequence[Problem], options: Mapping[str, Any], request: R
         paragraphs.append(f"End the formula{shell} with:\n  - {' - '.join(unusable)}")
     if options and request.new_rows:
         paragraphs.append(
-            'New rows are read with the "missing" and "recode" of the fit. Correct the rows, or '
-            "fit the model again with those options."
+            "These are new rows, to which the options of the fit cannot be added. Correct the data."
+            if "skip_rows" in options
+            else 'New rows are read with the "missing" and "recode" of the fit. Correct the '
+            "values, or fit the model again with those options."
         )
     elif options:
         paragraphs.append(_advice(options))

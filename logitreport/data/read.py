@@ -17,11 +17,29 @@ from logitreport.data.precision import widened
 from logitreport.data.problems import Problem, ProblemsError, problems_in
 from logitreport.data.source import Source
 from logitreport.data.table import Request, Table
-from logitreport.errors import DataError
+from logitreport.errors import DataError, OptionError
 
 
 def read_table(data: object, request: Request) -> Table:
     """The requested columns of a file, a pandas or Polars frame, an Arrow table or a dict."""
+    return _read_like_fitted(data, request)[0]
+
+
+def _read_like_fitted(data: object, request: Request) -> tuple[Table, Request]:
+    """A new file may come from another system, so what it says of itself comes first."""
+    try:
+        return _read(data, request), request
+    except DataError as error:
+        if not (request.habits and isinstance(data, str | os.PathLike)):
+            raise
+        alike = replace(request, **request.habits)
+        try:
+            return _read(data, alike), alike
+        except OptionError:
+            raise error from None
+
+
+def _read(data: object, request: Request) -> Table:
     source = _open(data, request)
     known, unknown = without_unknown(source.headers, request, source.name)
     if (known.missing, known.recode) != (request.missing, request.recode):
@@ -49,6 +67,8 @@ def read_verbatim(path: str | os.PathLike[str], request: Request) -> pd.DataFram
 
     The index is each row's place below the header, counting the empty rows between them.
     """
+    if request.habits:
+        request = _read_like_fitted(path, replace(request, scored=True))[1]
     source = _open(path, replace(request, verbatim=True))
     places = range(len(source.headers))
     columns = dict(enumerate(source.load(places, places)))

@@ -106,6 +106,8 @@ class Request:
     """By column, each new value with the values that become it."""
     encoding: str | None = None
     decimal: str | None = None
+    habits: Mapping[str, Any] = field(default_factory=dict)
+    """The `encoding` and `decimal` of the fitted file, for a new one that cannot do without."""
     skip_rows: tuple[int, ...] = ()
     """Rows to leave out, numbered as in messages."""
     decoded: frozenset[str] = frozenset()

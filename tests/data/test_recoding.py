@@ -120,6 +120,23 @@ def test_new_rows_are_recoded_alike_by_a_saved_model(run):
         assert model.performance(rows).loc["auc", "estimate"] == approx(2 / 3)
 
 
+def test_a_new_file_is_read_like_the_fitted_one_only_if_it_must_be(run):
+    frame = three_steps(1.01, 1.02, 1.03).assign(g=["男", "女", "女"] * 30)
+    layout = {"sep": ";", "decimal": ",", "float_format": "%.3f", "encoding": "gbk"}
+    frame.to_csv("alike.csv", index=False, **layout)
+    frame.to_csv("other.csv", index=False, float_format="%.3f")
+    frame.to_parquet("other.parquet")
+    model = lr.fit("y ~ g + x", "alike.csv", encoding="gbk", decimal=",", skip_rows=[2])
+    model.save("m.json")
+    expected = approx(model.predict(frame)["probability"].tolist())
+    for path in ("alike.csv", "other.csv", "other.parquet"):
+        assert model.predict(path)["probability"].tolist() == expected
+        assert model.performance(path).equals(model.performance(frame))
+        scored = pd.read_csv(io.StringIO(run("predict", "m.json", path).out))
+        assert scored["probability"].tolist() == expected
+        assert scored["g"].tolist() == frame["g"].tolist()
+
+
 def test_a_profile_is_recoded_once():
     model = lr.fit("y ~ x", three_steps(1, 2, 3), recode={"x": {0: [1], 1: [2], 2: [3, "high"]}})
     risks = model.predict([{"x": 1}, model.typical(), {"x": "high"}])["probability"]

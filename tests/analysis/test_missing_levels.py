@@ -108,7 +108,7 @@ def test_words_among_numbers_are_reported_but_empty_cells_are_not(tmp_path):
 def test_blanks_beside_a_tick_are_said_to_be_dropped(formula, tick, shown):
     message = refusal(lr.fit, formula, two_groups(None, tick))
     assert f"is {shown} or blank, and its blanks (30) were dropped" in message
-    assert f'recode={{"g": {{"yes": [{shown}], "no": [""]}}}}' in message
+    assert f'recode={{"g": {{"no": [""], "yes": [{shown}]}}}}' in message
 
 
 @pytest.mark.parametrize("formula", ["y ~ g", "g ~ y"])
@@ -131,7 +131,7 @@ def test_the_advised_recode_mends_a_near_miss(stored):
 def test_the_advice_keeps_the_recode_that_was_given():
     data = two_groups(None, "x").assign(h=["p", "q"] * 30)
     message = refusal(lr.fit, "y ~ g + h", data, recode={"h": {"r": ["q"]}})
-    assert 'recode={"h": {"r": ["q"]}, "g": {"yes": ["x"], "no": [""]}}' in message
+    assert 'recode={"h": {"r": ["q"]}, "g": {"no": [""], "yes": ["x"]}}' in message
 
 
 def test_ticks_that_leave_no_row_are_named_together():

@@ -17,6 +17,8 @@ _SORTED_AS = {"unchecked": "no", "checked": "yes"}
 _RESERVED = ("TRUE", "True", "FALSE", "False", "NA", "Inf")
 _SEXES = {"m": "male", "f": "female"}
 _NO_YES = [(no, yes) for no in ("n", "no") for yes in ("y", "yes")]
+# East Asian keyboards type "ｍａｌｅ" as readily as "male".
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "−": "-"})
 
 
@@ -42,7 +44,7 @@ def _sort_key(level: str) -> tuple[list[str | float], str, str, str]:
 
 def twins(levels: Sequence[str]) -> list[list[str]]:
     """Groups of levels that are one value, spelled in several ways."""
-    keys = [level.casefold().rstrip(_TRAILING) or level for level in levels]
+    keys = [level.translate(_FULL_WIDTH).casefold().rstrip(_TRAILING) or level for level in levels]
     present = set(keys)
     short = {key: word for key, word in _SEXES.items() if word in present}
     if {key for key in keys if key.isdecimal()} <= {"0", "1"}:

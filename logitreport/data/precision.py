@@ -35,7 +35,7 @@ def widen(values: Any, *, exactly: bool = True) -> Floats:
     Without `exactly`, no time is spent on a long column of computed numbers, all different.
     """
     wide = np.asarray(values, np.float64)
-    if values.dtype != np.float32:
+    if values.dtype != np.float32 or not _has_fractions(values):
         return wide
     if not exactly and len(values) > 10 * _SAMPLE:
         sample = values[:: len(values) // _SAMPLE]
@@ -43,10 +43,16 @@ def widen(values: Any, *, exactly: bool = True) -> Floats:
         computed = np.unique(sample[_as_typed(sample, 5) == sample])
         if 2 * len(computed) > len(sample):
             return wide
-    short = _as_typed(values, 6)
-    rest = np.flatnonzero(short == wide)
-    short[rest] = _as_typed(values[rest], 7)
-    return short
+    codes, bits = pd.factorize(values.view(np.int32))
+    distinct = np.asarray(bits).view(np.float32)
+    short = _as_typed(distinct, 6)
+    rest = np.flatnonzero(short == distinct)
+    short[rest] = _as_typed(distinct[rest], 7)
+    return short[codes]
+
+
+def _has_fractions(values: Any) -> bool:
+    return bool((np.floor(values) < values).any())
 
 
 @np.errstate(all="ignore")
@@ -64,5 +70,5 @@ def narrow(values: Floats) -> Any:
     """Single precision for fractions that all came from it, as those converted from Stata do."""
     with np.errstate(all="ignore"):
         single = values.astype(np.float32)
-        fractions = (values % 1 > 0).any()
-    return single if fractions and np.array_equal(single, values, equal_nan=True) else values
+    exact = np.array_equal(single, values, equal_nan=True)
+    return single if exact and _has_fractions(values) else values

@@ -41,7 +41,11 @@ def read_sheets(path: Path) -> dict[str, Callable[[], Grid]]:
     if content.startswith(_OLD_EXCEL):
         xlrd = import_extra("xlrd", "excel", "Reading a workbook")
         book = xlrd.open_workbook(
-            file_contents=content, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+            file_contents=content,
+            formatting_info=True,
+            ragged_rows=True,
+            ignore_workbook_corruption=True,
+            logfile=io.StringIO(),
         )
         return {sheet.name: partial(_xls_grid, xlrd, sheet) for sheet in book.sheets()}
     calamine = import_extra("python_calamine", "excel", "Reading a workbook")
@@ -182,7 +186,7 @@ def _marked(cell: re.Match[bytes], text: str) -> bytes:
 
 def _mark_uncalculated(xml: bytes, stale: bool) -> bytes:
     """Programs that write formulas leave their results out, or put 0 and ask for a calculation."""
-    if not re.search(rb"[<:]f[ />]", xml):
+    if b"</f>" not in xml and b":f>" not in xml:
         return xml
     formulas = re.compile(_CELL % (b"", _FORMULA), re.DOTALL)
     results = (result for cell in formulas.finditer(xml) for result in _VALUE.findall(cell[3]))

@@ -130,3 +130,8 @@ def test_garbled_labels_in_an_old_stata_file(tmp_path):
     assert read(path, "x").labels == {}
     table = read(path, "g", "x", encoding="gbk")
     assert (cells(table.columns["g"]), table.labels) == (["男", "b"], {"x": "男"})
+
+
+def test_full_width_letters_do_not_split_a_level():
+    advice = 'recode={"g": {"male": ["ｍａｌｅ"]}}'
+    assert advice in refusal({"g": ["male", "ｍａｌｅ", "male", "female"]}, "g")

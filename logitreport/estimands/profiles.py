@@ -73,7 +73,7 @@ def values_of(table: Table) -> list[dict[str, Scalar]]:
 def request_for(fit: Fit, also: Sequence[str] = (), layout: FitOptions | None = None) -> Request:
     """How to read new rows: their values as in the fit, and their file as `layout` says.
 
-    The fitted file's sheet, encoding, decimal mark and skipped rows say nothing of another file.
+    The fitted file's sheet and skipped rows say nothing of another file.
     """
     layout = layout or FitOptions()
     known = fit.variables
@@ -95,6 +95,11 @@ def request_for(fit: Fit, also: Sequence[str] = (), layout: FitOptions | None = 
         encoding=layout.encoding,
         decimal=layout.decimal,
         skip_rows=layout.skip_rows,
+        habits={
+            name: value
+            for name in ("encoding", "decimal")
+            if (value := getattr(fitted.options, name)) and not getattr(layout, name)
+        },
     )
 
 

@@ -7,24 +7,13 @@ import pandas as pd
 
 from logitreport.errors import OptionError
 from logitreport.model import Model
-from logitreport.options import ReportOptions, validated
+from logitreport.options import ComparisonOptions, ReportOptions, names_of, validated
+from logitreport.options.keywords import method_with
 from logitreport.report import Report, wording_of
 from logitreport.results import ComparisonResults, required
 from logitreport.rows.source import one_blas_thread
 from logitreport.sections.analyst.comparison import comparison_document
 from logitreport.sections.context import Context
-
-COMPARISON_OPTIONS = (
-    "title",
-    "labels",
-    "level_labels",
-    "units",
-    "event_name",
-    "per",
-    "at",
-    "style",
-    "templates",
-)
 
 
 class Comparison:
@@ -55,14 +44,12 @@ class Comparison:
         """
         return required(ComparisonResults(self._models, ReportOptions()).tests())
 
+    @method_with(ComparisonOptions)
     def report(self, **options: Any) -> Report:
-        """Takes the options of `Model.report` that name, scale and style things."""
+        """Makes a report with the models' odds ratios in one table."""
         checked = validated(ReportOptions, options)
-        if extra := [
-            name
-            for name, value in options.items()
-            if name not in COMPARISON_OPTIONS and value is not None
-        ]:
+        own = names_of(ComparisonOptions)
+        if extra := [name for name in options if name not in own and options[name] is not None]:
             raise OptionError(f'A comparison of models has no option "{extra[0]}". Leave it out.')
         results, wording = ComparisonResults(self._models, checked), wording_of(checked)
         contexts = {name: Context(each, wording) for name, each in results.each.items()}

@@ -20,12 +20,13 @@ from logitreport.estimands.profiles import as_given, read_profiles, typical
 from logitreport.estimators.catalogue import estimate
 from logitreport.estimators.published import published_model
 from logitreport.options import (
-    BootstrapOptions,
     FitOptions,
     PublishedOptions,
     ReportOptions,
+    shows_options,
     validated,
 )
+from logitreport.options.keywords import equation_with, fit_with, method_with
 from logitreport.report import Report, wording_of
 from logitreport.results import Results, required, saved
 from logitreport.results.model import ModelResults
@@ -217,8 +218,8 @@ class Model:
 
         Clusters are resampled whole. `resamples` and `failed` count what each figure rests on.
         """
-        options = validated(BootstrapOptions, {"resamples": resamples, "seed": seed})
-        return self._results.bootstrap(options)
+        options = validated(ReportOptions, {"resamples": resamples, "seed": seed})
+        return self._results.bootstrap(options.resamples or 200, options.seed)
 
     def files(self, path: str | os.PathLike[str]) -> dict[Path, bytes]:
         """What `save` would write, by path."""
@@ -229,27 +230,9 @@ class Model:
         """Write the model as JSON, with its default tables and no rows. Read it with `load`."""
         save([self.files(path)], self._inputs)
 
+    @method_with(ReportOptions)
     def report(self, **options: Any) -> Report:
-        """A report to save or display.
-
-        Options:
-            audience: "analyst", or "clinician" for a one-page summary.
-            title: In place of the one made from the outcome.
-            profiles: As for `predict`. A variable left out is shown at its typical value.
-            exposure, randomised: The variable of interest, and whether it was assigned at random.
-            follow_up, population, event_name: Words for the period ("30 days"), those studied
-                ("adults having ERCP") and the event ("death").
-            labels, level_labels, units: Words for variables, their levels and their units.
-            per, at: As for `odds_ratios`.
-            thresholds: Risks at which to classify.
-            resamples, seed: Correct performance for optimism by the bootstrap.
-            validation: New rows, as a frame or a path, for an external validation.
-            checklist: "strobe" or "tripod", for an appendix.
-            calculator: Whether the HTML has a risk calculator; by default only for clinicians.
-            style: "default", "jama", "nejm" or "lancet".
-            sections: The sections to have, in order.
-            templates: A folder of templates that override ours.
-        """
+        """Makes a report to save or display."""
         # Sums shared among threads differ in their last digits, which JSON would show.
         with one_blas_thread():
             context = self._context(options)
@@ -263,11 +246,13 @@ class Model:
         results = self._asked(**options)
         return Context(results, wording_of(results.options))
 
+    @shows_options(ReportOptions)
     def plot_curve(self, variable: str, by: str | None = None, **options: Any) -> "Figure":
-        """Predicted risk along a continuous variable. Every plot takes the options of `report`."""
+        """Predicted risk along a continuous variable."""
         context = self._context({"profiles": [], **options})
         return _drawn(curves.curve_figure(context, context.results.curve(variable, by)))
 
+    @shows_options(ReportOptions)
     def plot_forest(self, **options: Any) -> "Figure":
         """The odds ratios on a log axis."""
         context = self._context(options)
@@ -275,21 +260,25 @@ class Model:
             raise NotAvailableError("The model has no odds ratio to plot. Add a predictor.")
         return _drawn(odds_ratios.forest_figures(context)[0])
 
+    @shows_options(ReportOptions)
     def plot_odds_ratio(self, variable: str, **options: Any) -> "Figure":
         """The odds ratio along a continuous variable, against its median or the first of `at`."""
         return _drawn(odds_ratios.ratio_figure(self._context(options), variable))
 
+    @shows_options(ReportOptions)
     def plot_roc(self, data: object = None, **options: Any) -> "Figure":
         """The ROC curve, of the fitted rows or of new ones."""
         return _drawn(
             performance.roc_figure(self._context(options), self._results.evaluation(data))
         )
 
+    @shows_options(ReportOptions)
     def plot_calibration(self, data: object = None, **options: Any) -> "Figure":
         """Observed against predicted risk, of the fitted rows or of new ones."""
         rows = self._results.evaluation(data)
         return _drawn(performance.calibration_figure(self._context(options), rows))
 
+    @shows_options(ReportOptions)
     def plot_decision(self, data: object = None, **options: Any) -> "Figure":
         """Net benefit by risk threshold, of the fitted rows or of new ones."""
         rows = self._results.evaluation(data)
@@ -314,21 +303,9 @@ def _drawn(block: blocks.Figure) -> "Figure":
     return figure
 
 
+@fit_with(FitOptions)
 def fit(formula: str, data: object, **options: Any) -> Model:
     """Fit a logistic regression. `data` is a path, or a pandas, Polars, Arrow or Dask frame.
-
-    Options:
-        event: The value of the outcome that counts as the event.
-        reference: Reference levels, as `{"arm": "placebo"}`.
-        level: The confidence level, 0.95.
-        method: "auto" (maximum likelihood, or Firth's where that has no estimate), "ml", "firth".
-        inference: "likelihood", "wald" or "robust".
-        cluster, frequency_weights, sampling_weights: Column names.
-        case_control, prevalence: The sample's event rate is not the population's; the
-            population's, if known.
-        sheet: The sheet of a workbook.
-        missing: More codes for missing values, as `{"bmi": [999]}`.
-        scheduler: The address of a Dask scheduler.
 
     Findings are also raised as `FindingWarning`.
     """
@@ -339,6 +316,7 @@ def fit(formula: str, data: object, **options: Any) -> Model:
     return Model(ModelResults(found, findings), paths_among(data))
 
 
+@equation_with(PublishedOptions)
 def from_coefficients(
     formula: str, coefficients: Mapping[str, float], covariance: object = None, **options: Any
 ) -> Model:
@@ -346,12 +324,6 @@ def from_coefficients(
 
     Without a `covariance` (a labelled frame, or a matrix in the order of `coefficients`) there
     are no intervals.
-
-    Options:
-        levels: Each factor's levels, reference first, as `{"race": ["white", "black"]}`.
-        ranges: The span of each continuous variable, as `{"age": [20, 90]}`.
-        event: The value of the outcome that counts as the event.
-        level: The confidence level, 0.95.
     """
     checked = validated(PublishedOptions, options)
     return Model(ModelResults(published_model(formula, coefficients, covariance, checked)))

@@ -3,26 +3,29 @@
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from logitreport.comparison import COMPARISON_OPTIONS
 from logitreport.errors import LogitReportError, OptionError, listed, suggestion
 from logitreport.model import model_path
-from logitreport.options import FitOptions, PublishedOptions, ReportOptions, validated
+from logitreport.options import (
+    ComparisonOptions,
+    FitOptions,
+    PublishedOptions,
+    ReportOptions,
+    names_of,
+    validated,
+)
 from logitreport.render.formats import format_of
 from logitreport.saving import path_of
 
 Table = Mapping[str, Any]
 
-FIT, PUBLISHED, REPORT = (
-    tuple(each.name for each in fields(kind))
-    for kind in (FitOptions, PublishedOptions, ReportOptions)
-)
+FIT, PUBLISHED, REPORT = map(names_of, (FitOptions, PublishedOptions, ReportOptions))
 # Each kind of model is marked by one key, and takes these.
 KINDS = {
-    "compare": ("compare", *COMPARISON_OPTIONS),
+    "compare": ("compare", *names_of(ComparisonOptions)),
     "saved": ("saved", *REPORT),
     "coefficients": ("coefficients", "formula", "covariance", *PUBLISHED, *REPORT),
     "data": ("data", "formula", *FIT, *REPORT),

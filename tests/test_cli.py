@@ -2,14 +2,13 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import fields
 
 import pandas as pd
 import pytest
 
 import logitreport as lr
 from logitreport.commands.arguments import parse
-from logitreport.commands.flags import FIT_FLAGS, REPORT_FLAGS, options_from
+from logitreport.commands.flags import options_from
 from logitreport.options import FitOptions, ReportOptions
 from tests.projects import (
     FORMULA,
@@ -20,11 +19,6 @@ from tests.projects import (
 
 COMMAND = [sys.executable, "-m", "logitreport"]
 REPORT = ("report", FORMULA, "trial.csv")
-
-
-def test_every_option_has_a_flag():
-    assert set(FIT_FLAGS) == {each.name for each in fields(FitOptions)}
-    assert set(REPORT_FLAGS) == {each.name for each in fields(ReportOptions)}
 
 
 @pytest.mark.parametrize("command", ["report", "build", "init", "predict"])
@@ -59,7 +53,7 @@ def test_help_imports_nothing_heavy():
 def test_flags_become_options(words, expected):
     given = parse(["report", "y ~ x", *words, "data.csv"])
     assert given.data == "data.csv"
-    assert options_from(given, FIT_FLAGS | REPORT_FLAGS) == expected
+    assert options_from(given, FitOptions) | options_from(given, ReportOptions) == expected
 
 
 def test_the_command_writes_what_python_does(run, folder):

@@ -1,10 +1,15 @@
 """How options from the top of a spec, a model and an output combine."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import fields
 from typing import Any
 
-_BY_VARIABLE = ("reference", "levels", "ranges", "labels", "level_labels", "units", "per", "at")
-_MERGED = (*_BY_VARIABLE, "missing", "recode")
+from logitreport.options import FitOptions, PublishedOptions, ReportOptions
+
+_ALL = (each for kind in (FitOptions, PublishedOptions, ReportOptions) for each in fields(kind))
+_MERGED = {each.name for each in _ALL if each.default_factory is dict}
+# These two go by a file's columns, whether or not a model uses them.
+_BY_VARIABLE = _MERGED - {"missing", "recode"}
 
 
 def merged(*tables: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import NoReturn
 
-from logitreport.commands.flags import FILE_FLAGS, FIT_FLAGS, REPORT_FLAGS, Flag, flag_for
+from logitreport.commands.flags import add_flags
 from logitreport.errors import OptionError, suggestion
-from logitreport.options import FitOptions, validated
+from logitreport.options import FileOptions, FitOptions, ReportOptions, validated
 from logitreport.version import __version__
 
 _EXIT_CODES = (
@@ -57,19 +57,6 @@ def _unexpected(extra: list[str], parser: argparse.ArgumentParser) -> OptionErro
     return OptionError(f"{flag} is not an option of {parser.prog}. {suggestion(flag, known)}")
 
 
-def _add(parser: argparse.ArgumentParser, title: str, flags: dict[str, Flag]) -> None:
-    group = parser.add_argument_group(title)
-    for name, flag in flags.items():
-        if flag.value:
-            group.add_argument(flag_for(name), action="append", metavar=flag.value, help=flag.help)
-        elif name == "calculator":
-            group.add_argument(
-                flag_for(name), action=argparse.BooleanOptionalAction, help=flag.help
-            )
-        else:
-            group.add_argument(flag_for(name), action="store_const", const=True, help=flag.help)
-
-
 def _strict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help="write nothing and exit 3 on a serious finding"
@@ -100,8 +87,8 @@ def _report(parser: argparse.ArgumentParser) -> None:
         help='"arm=drug,age=60" or "Older: arm=drug,age=60"; may be repeated',
     )
     _strict(parser)
-    _add(parser, "the fit", FIT_FLAGS)
-    _add(parser, "the report", REPORT_FLAGS)
+    add_flags(parser, "the fit", FitOptions)
+    add_flags(parser, "the report", ReportOptions)
 
 
 def _build(parser: argparse.ArgumentParser) -> None:
@@ -121,7 +108,7 @@ def _init(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", default="analysis.toml", metavar="SPEC", help="default: analysis.toml"
     )
-    _add(parser, "the fit", FIT_FLAGS)
+    add_flags(parser, "the fit", FitOptions)
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
@@ -130,7 +117,7 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="FILE.csv", help="without it, the CSV goes to standard output"
     )
-    _add(parser, "the data", FILE_FLAGS)
+    add_flags(parser, "the data", FileOptions)
 
 
 _COMMANDS = {

@@ -1,14 +1,14 @@
-"""The options of `fit` and `report` as flags: their help, and how their text is read.
+"""Options as flags, and how their text is read. Whether a value is allowed is checked later."""
 
-Whether a value is allowed is left to `options.py`, as it is for Python and TOML.
-"""
-
+import argparse
 import csv
 import re
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any, get_args, get_origin, get_type_hints
 
 from logitreport.errors import OptionError
+from logitreport.options.kinds import without_none
 
 # A comma starts another pair only if a name and "=" follow, so "BMI, kg/m2" stays whole.
 _NEXT_PAIR = re.compile(r",(?=[^,=]*[^,=<>]=)")
@@ -101,71 +101,49 @@ def _recode(texts: list[str], flag: str) -> dict[str, dict[str, list[str]]]:
     return recode
 
 
-class Flag(NamedTuple):
-    value: str
-    """How the help shows the value. Empty for a switch."""
-    help: str
-    read: Reader = _one(str)
+def _reader(kind: Any) -> Reader:
+    """An option's annotation says how its flag is read."""
+    if get_origin(kind) is not Mapping:
+        kind = without_none(kind)
+        return (
+            _many(_scalar(get_args(kind)[0]))
+            if get_origin(kind) is Sequence
+            else _one(_scalar(kind))
+        )
+    inner = get_args(kind)[1]
+    if get_origin(inner) is Mapping:
+        return _recode if get_origin(get_args(inner)[1]) is Sequence else _level_labels
+    if get_origin(inner) is Sequence:
+        is_numbers = get_args(inner)[0] is float
+        return _named(lambda text: [*map(_number, _items(text))]) if is_numbers else _missing
+    return _named(_scalar(inner))
 
 
-FIT_FLAGS = {
-    "event": Flag("VALUE", "the outcome's value that counts as the event"),
-    "reference": Flag("NAME=LEVEL", "a factor's reference level", _named(str)),
-    "level": Flag("0.95", "the confidence level", _one(_number)),
-    "method": Flag("auto|ml|firth", "auto: maximum likelihood, or Firth's under separation"),
-    "inference": Flag("likelihood|wald|robust", "the method behind intervals and p-values"),
-    "cluster": Flag("COLUMN", "groups of dependent rows, for cluster-robust errors"),
-    "frequency_weights": Flag("COLUMN", "how many identical individuals each row stands for"),
-    "sampling_weights": Flag("COLUMN", "survey or inverse-probability weights"),
-    "case_control": Flag("", "the sample's event rate is not the population's"),
-    "prevalence": Flag("SHARE", "the population's event rate, if known", _one(_number)),
-    "sheet": Flag("SHEET", "a workbook's sheet, by name or number"),
-    "encoding": Flag("NAME", "the file's encoding, such as gbk or windows-1251"),
-    "decimal": Flag("MARK", 'the file\'s decimal mark: "." or ","'),
-    "skip_rows": Flag("ROW,...", "rows to leave out, such as 2,40-45", _many(_number)),
-    "missing": Flag("NAME=CODE,...", "more codes for a missing value; NAME= for none", _missing),
-    "recode": Flag("NAME[NEW]=OLD,...", "replace values; an empty OLD is a blank cell", _recode),
-    "scheduler": Flag("ADDRESS", "fit on the Dask cluster at this address"),
-}
-FILE_FLAGS = {name: FIT_FLAGS[name] for name in ("sheet", "encoding", "decimal", "skip_rows")}
-REPORT_FLAGS = {
-    "audience": Flag("analyst|clinician", "the full report, or a one-page summary"),
-    "title": Flag("TEXT", "the report's title"),
-    "profiles": Flag("FILE", "a file of profiles, one a row"),
-    "exposure": Flag("NAME", "the variable of interest"),
-    "randomised": Flag("", "the exposure was assigned at random"),
-    "follow_up": Flag("TEXT", 'the period, such as "30 days"'),
-    "event_name": Flag("TEXT", "words for the event"),
-    "population": Flag("TEXT", "words for those studied"),
-    "labels": Flag("NAME=WORDS", "words for a variable", _named(str)),
-    "level_labels": Flag("NAME[LEVEL]=WORDS", "words for a level", _level_labels),
-    "units": Flag("NAME=UNIT", "a variable's unit", _named(str)),
-    "per": Flag("NAME=STEP", "the step that an odds ratio is given per", _named(_number)),
-    "at": Flag(
-        "NAME=A,B,...",
-        "values to compare, each against the first",
-        _named(lambda text: [_number(item) for item in _items(text)]),
-    ),
-    "thresholds": Flag("RISK,...", "risks at which to classify", _many(_number)),
-    "resamples": Flag("N", "correct performance for optimism by the bootstrap", _one(_number)),
-    "seed": Flag("N", "the bootstrap's seed", _one(_number)),
-    "validation": Flag("FILE", "new rows for an external validation"),
-    "checklist": Flag("strobe|tripod", "add a reporting checklist"),
-    "calculator": Flag("", "a risk calculator in the HTML; on by default for clinicians"),
-    "style": Flag("default|jama|nejm|lancet", "how numbers are written"),
-    "sections": Flag("NAME,...", "the sections to have, in order", _many(str)),
-    "templates": Flag("FOLDER", "templates that override the built-in ones"),
-}
+def _scalar(kind: Any) -> Callable[[str], Any]:
+    return _number if kind in (int, float) else str
 
 
 def flag_for(option: str) -> str:
     return f"--{option.replace('_', '-')}"
 
 
-def options_from(given: object, flags: dict[str, Flag]) -> dict[str, Any]:
-    """The keywords for those of `flags` that were used."""
-    used = {name: value for name in flags if (value := getattr(given, name)) is not None}
+def add_flags(parser: argparse.ArgumentParser, title: str, kind: Any) -> None:
+    group, types = parser.add_argument_group(title), get_type_hints(kind)
+    for each in fields(kind):
+        own, flag, meaning = types[each.name], flag_for(each.name), each.metadata["help"]
+        if own is bool:
+            group.add_argument(flag, action="store_const", const=True, help=meaning)
+        elif without_none(own) is bool:
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=meaning)
+        else:
+            form = each.metadata["form"] or "|".join(get_args(without_none(own)))
+            group.add_argument(flag, action="append", metavar=form, help=meaning)
+
+
+def options_from(given: object, kind: Any) -> dict[str, Any]:
+    """Gives the keywords for those of a record's flags that were used."""
     return {
-        name: flags[name].read(value, flag_for(name)) if flags[name].value else value
-        for name, value in used.items()
+        name: used if isinstance(used, bool) else _reader(own)(used, flag_for(name))
+        for name, own in get_type_hints(kind).items()
+        if (used := getattr(given, name)) is not None
     }

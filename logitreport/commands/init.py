@@ -6,13 +6,13 @@ from pathlib import Path
 
 from logitreport.commands import starter
 from logitreport.commands.console import Exit, show, tell, tell_findings
-from logitreport.commands.flags import FILE_FLAGS, FIT_FLAGS, options_from
+from logitreport.commands.flags import options_from
 from logitreport.commands.listing import listing
 from logitreport.data.inventory import take_inventory
 from logitreport.data.table import Request
 from logitreport.errors import OptionError, OutputError
 from logitreport.model import fit
-from logitreport.options import FitOptions, validated
+from logitreport.options import FileOptions, FitOptions, names_of, validated
 from logitreport.saving import path_of, save
 
 
@@ -22,11 +22,13 @@ def run(given: Namespace) -> Exit:
         raise OutputError(f'A spec is saved as .toml, not as "{path}".')
     if "~" in given.data[1:] and "~" not in (given.formula or "") and not os.path.lexists(data):
         raise OptionError("The data file comes first, then the formula, as in: init DATA FORMULA")
-    options = options_from(given, FIT_FLAGS)
+    options = options_from(given, FitOptions)
     settings = {"data": _seen_from(path.parent, data), **options}
     if given.formula is None:
         checked = validated(FitOptions, options)
-        reading = {name: getattr(checked, name) for name in (*FILE_FLAGS, "missing", "recode")}
+        reading = {
+            name: getattr(checked, name) for name in (*names_of(FileOptions), "missing", "recode")
+        }
         request = Request((), everything=True, **reading)
         inventory = take_inventory(data, request)
         # The listing is of use even if a spec is there already.

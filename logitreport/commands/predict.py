@@ -11,13 +11,13 @@ import pandas as pd
 
 from logitreport.checks.extrapolation import extrapolation, outside_range
 from logitreport.commands.console import Exit, show, tell, tell_findings, tell_written
-from logitreport.commands.flags import FILE_FLAGS, options_from
+from logitreport.commands.flags import options_from
 from logitreport.data.read import read_verbatim
 from logitreport.errors import OutputError
 from logitreport.estimands.predictions import predictions, refuse_undefined
 from logitreport.estimands.profiles import read_profiles, request_for
 from logitreport.model import load
-from logitreport.options import FitOptions, validated
+from logitreport.options import FileOptions, FitOptions, validated
 from logitreport.render.spreadsheet import guard_cell
 from logitreport.saving import check_targets, path_of, save
 
@@ -29,7 +29,7 @@ def run(given: Namespace) -> Exit:
         if output.suffix.lower() != ".csv":
             raise OutputError(f'Predictions are written as CSV. End "{output}" in .csv.')
         check_targets([output], inputs)
-    layout = validated(FitOptions, options_from(given, FILE_FLAGS))
+    layout = validated(FitOptions, options_from(given, FileOptions))
     model = load(given.model)
     fit = model._fit
     fit.info.require("predictions", "risks")

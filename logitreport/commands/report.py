@@ -3,17 +3,17 @@
 from argparse import Namespace
 
 from logitreport.commands.console import Exit, show, tell_findings, tell_written
-from logitreport.commands.flags import FIT_FLAGS, REPORT_FLAGS, flag_for, options_from
+from logitreport.commands.flags import flag_for, options_from
 from logitreport.commands.profiles import typed_profiles
 from logitreport.errors import OptionError
 from logitreport.model import Model, fit, load, model_path
-from logitreport.options import ReportOptions, validated
+from logitreport.options import FitOptions, ReportOptions, validated
 from logitreport.render.formats import format_of
 from logitreport.saving import check_targets, path_of, save
 
 
 def run(given: Namespace) -> Exit:
-    options = options_from(given, REPORT_FLAGS)
+    options = options_from(given, ReportOptions)
     validated(ReportOptions, options)
     if given.profile and given.profiles:
         raise OptionError("Give profiles either with --profile or in a file with --profiles.")
@@ -40,7 +40,7 @@ def run(given: Namespace) -> Exit:
 
 
 def _model(given: Namespace) -> Model:
-    options = options_from(given, FIT_FLAGS)
+    options = options_from(given, FitOptions)
     is_saved = given.formula.lower().endswith(".json")
     if given.data is None and not is_saved:
         raise OptionError(

@@ -12,7 +12,6 @@ from logitreport.errors import FitError
 from logitreport.estimands.performance import measures
 from logitreport.estimands.ranking import Ranking, tied
 from logitreport.estimators.fit import Fit
-from logitreport.options import BootstrapOptions
 from logitreport.progress import progress
 from logitreport.rows.source import in_parallel
 from logitreport.rows.tally import Tally
@@ -55,7 +54,7 @@ def _resampler(chunks: list[Chunk], fit: Fit) -> Callable[[np.random.Generator],
     return draw
 
 
-def validate(fit: Fit, apparent: pd.DataFrame, options: BootstrapOptions) -> pd.DataFrame:
+def validate(fit: Fit, apparent: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
     """Knots and other learned constants stay as in the original fit."""
     scoring, risks = fit.scored(), fit.info.has("risks")
     chunks = scoring.chunks.sum(lambda chunk: [chunk])
@@ -65,8 +64,8 @@ def validate(fit: Fit, apparent: pd.DataFrame, options: BootstrapOptions) -> pd.
     plain = scoring.method != "firth" and fit.design.intercept and not fit.design.offsets
     before = apparent["estimate"]
 
-    def optimism(seed: np.random.SeedSequence) -> Floats | None:
-        weights = draw(np.random.default_rng(seed))
+    def optimism(stream: np.random.SeedSequence) -> Floats | None:
+        weights = draw(np.random.default_rng(stream))
         if not weights.sum(axis=1).all():
             return None
         # The resamples run in parallel, so each is one block.
@@ -94,8 +93,8 @@ def validate(fit: Fit, apparent: pd.DataFrame, options: BootstrapOptions) -> pd.
         on_test = measures(test, risks=risks, recalibrate=True)
         return np.array([on_train[name][0] - on_test[name][0] for name in before.index])
 
-    seeds = np.random.SeedSequence(options.seed).spawn(options.resamples)
-    results = progress(in_parallel(optimism, seeds), "Bootstrap", total=options.resamples)
+    seeds = np.random.SeedSequence(seed).spawn(resamples)
+    results = progress(in_parallel(optimism, seeds), "Bootstrap", total=resamples)
     gaps = pd.DataFrame(
         [gap for gap in results if gap is not None], columns=before.index, dtype=float
     )
@@ -106,6 +105,4 @@ def validate(fit: Fit, apparent: pd.DataFrame, options: BootstrapOptions) -> pd.
         )
     mean = gaps.mean()
     columns = {"apparent": before, "optimism": mean, "corrected": before - mean}
-    return pd.DataFrame(
-        columns | {"resamples": gaps.count(), "failed": options.resamples - gaps.count()}
-    )
+    return pd.DataFrame(columns | {"resamples": gaps.count(), "failed": resamples - gaps.count()})

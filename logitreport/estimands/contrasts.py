@@ -12,7 +12,7 @@ from logitreport.errors import OptionError
 from logitreport.estimands.predictions import encoded, refuse_undefined
 from logitreport.estimands.profiles import table_of
 from logitreport.estimators.fit import Fit
-from logitreport.options import ComparisonOptions
+from logitreport.options import ContrastOptions
 from logitreport.sample.groups import Group
 from logitreport.sample.variables import Variable, modifiers, variable_named
 
@@ -69,7 +69,7 @@ def quartile_pair(variable: Variable) -> tuple[float, ...]:
     return (spread.minimum, spread.maximum) if tied else quartiles
 
 
-def compared_groups(variable: Variable, options: ComparisonOptions) -> Sequence[Group]:
+def compared_groups(variable: Variable, options: ContrastOptions) -> Sequence[Group]:
     """Gives its groups, or else the values in `at` or its quartiles. The reference is first."""
     values = options.at.get(variable.name, quartile_pair(variable))
     return variable.groups or [*map(at_value, values)]
@@ -86,7 +86,7 @@ def strata(variable: Variable) -> Sequence[Group]:
     ]
 
 
-def check_choices(fit: Fit, options: ComparisonOptions) -> None:
+def check_choices(fit: Fit, options: ContrastOptions) -> None:
     for name in options.per:
         if variable_named(fit.variables, name, "per").kind != "affine" or name in options.at:
             raise OptionError(
@@ -104,7 +104,7 @@ def check_choices(fit: Fit, options: ComparisonOptions) -> None:
         refuse_undefined(fit, table_of(fit, [{name: value} for value in values]))
 
 
-def pairs(variable: Variable, options: ComparisonOptions) -> list[Contrast]:
+def pairs(variable: Variable, options: ContrastOptions) -> list[Contrast]:
     name = variable.name
     if variable.groups:
         return [Contrast(name, "groups", each, variable.groups[0]) for each in variable.groups[1:]]
@@ -116,7 +116,7 @@ def pairs(variable: Variable, options: ComparisonOptions) -> list[Contrast]:
     return [Contrast(name, "values", each, values[0]) for each in values[1:] if variable.continuous]
 
 
-def _subgroups(fit: Fit, name: str, options: ComparisonOptions) -> list[Subgroup]:
+def _subgroups(fit: Fit, name: str, options: ContrastOptions) -> list[Subgroup]:
     known = fit.variables
     choices = [
         [
@@ -137,7 +137,7 @@ def _subgroups(fit: Fit, name: str, options: ComparisonOptions) -> list[Subgroup
     return list(dict.fromkeys(varied))
 
 
-def contrasts(fit: Fit, options: ComparisonOptions) -> list[Contrast]:
+def contrasts(fit: Fit, options: ContrastOptions) -> list[Contrast]:
     check_choices(fit, options)
     return [
         pair._replace(given=given)

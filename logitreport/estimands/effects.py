@@ -16,7 +16,7 @@ from logitreport.formula.calculus import derivative, term_derivatives
 from logitreport.formula.design import Design
 from logitreport.formula.encode import encode, offset_of
 from logitreport.formula.evaluate import evaluate
-from logitreport.options import ComparisonOptions
+from logitreport.options import ContrastOptions
 from logitreport.sample.chunks import Chunk
 from logitreport.sample.groups import Group
 from logitreport.sample.sample import Sample
@@ -139,7 +139,7 @@ def _table(
 def default_effects(fit: Fit) -> pd.DataFrame:
     """A continuous variable has its slope, and its risks at its quartiles."""
     known = [each for each in fit.variables.values() if each.kind != "offset"]
-    settings = {each.name: compared_groups(each, ComparisonOptions()) for each in known}
+    settings = {each.name: compared_groups(each, ContrastOptions()) for each in known}
     settings = {name: groups for name, groups in settings.items() if groups}
     return _table(fit, settings, [each.name for each in known if each.continuous])
 

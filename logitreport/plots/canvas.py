@@ -1,4 +1,4 @@
-"""Make figures in the house look and turn them into bytes. matplotlib loads on first use.
+"""Make figures in our theme and turn them into bytes. matplotlib loads on first use.
 
 Build a figure inside `with panels(...)` or `with blank(...)`. Lengths are in inches.
 """
@@ -14,7 +14,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from logitreport.document.styles import Style
-from logitreport.plots.look import WIDTH
+from logitreport.plots.theme import WIDTH
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,10 +29,10 @@ _ROOT_STYLE = f"font-family: {_BROWSER_FONTS}; stroke-linejoin: round; stroke-li
 @contextmanager
 def blank(width: float, height: float) -> Iterator[Figure]:
     """An empty figure, for a plot that lays itself out with `place` and `measure.text_width`."""
-    from logitreport.plots.house import HouseFigure, choose_fonts, house_settings
+    from logitreport.plots.themed import ThemedFigure, choose_fonts, theme_applied
 
-    with house_settings():
-        figure = HouseFigure(figsize=(width, height))
+    with theme_applied():
+        figure = ThemedFigure(figsize=(width, height))
         yield figure
         choose_fonts(figure)
 
@@ -65,8 +65,8 @@ def panels(
 
     On leaving the block, titles and axis labels are wrapped and the figure grows to hold them.
     """
-    from logitreport.plots.house import choose_fonts
     from logitreport.plots.margins import arrange
+    from logitreport.plots.themed import choose_fonts
 
     with blank(width, sum(heights)) as figure:
         grid = [

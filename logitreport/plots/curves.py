@@ -12,7 +12,7 @@ from logitreport.data.table import Floats
 from logitreport.document.styles import Style
 from logitreport.plots.axes import as_percent, ratio_limits, ratio_ticks
 from logitreport.plots.canvas import legend, panels
-from logitreport.plots.look import BAND_OPACITY, COLOURS, DASHES, INK, MUTED, SMALL_FONT_SIZE
+from logitreport.plots.theme import BAND_OPACITY, COLOURS, DASHES, INK, MUTED, SMALL_FONT_SIZE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,8 +11,8 @@ from logitreport.data.table import Floats
 from logitreport.document.styles import Style
 from logitreport.plots.axes import ratio_limits, ratio_ticks
 from logitreport.plots.canvas import blank, place
-from logitreport.plots.look import COLOURS, FULL_WIDTH, MUTED, SMALL_FONT_SIZE
 from logitreport.plots.measure import text_height, text_width, wrap
+from logitreport.plots.theme import COLOURS, FULL_WIDTH, MUTED, SMALL_FONT_SIZE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from logitreport.document.blocks import Crowd
 from logitreport.plots.canvas import blank
-from logitreport.plots.look import FULL_WIDTH
+from logitreport.plots.theme import FULL_WIDTH
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,8 +11,8 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 
-from logitreport.plots.look import FONT_SIZE
 from logitreport.plots.measure import text_height, text_width, wrap
+from logitreport.plots.theme import FONT_SIZE
 
 _EDGE = 0.08
 _GAP = 0.07

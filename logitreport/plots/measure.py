@@ -3,14 +3,14 @@
 import re
 
 from logitreport.document.wording import one_line
-from logitreport.plots.look import SMALL_FONT_SIZE
+from logitreport.plots.theme import SMALL_FONT_SIZE
 
 _BOLD_WIDENING = 1.15
 
 
 def text_width(text: str, size: float = SMALL_FONT_SIZE, bold: bool = False) -> float:
     """The width of the longest line."""
-    from logitreport.plots.house import character_width
+    from logitreport.plots.themed import character_width
 
     ems = max(sum(map(character_width, line)) for line in text.split("\n"))
     return ems * size / 72 * (_BOLD_WIDENING if bold else 1)

@@ -11,7 +11,7 @@ import pandas as pd
 from logitreport.document.styles import Style
 from logitreport.plots.axes import as_percent
 from logitreport.plots.canvas import legend, panels
-from logitreport.plots.look import BAND_OPACITY, COLOURS, DASHES, INK, MUTED
+from logitreport.plots.theme import BAND_OPACITY, COLOURS, DASHES, INK, MUTED
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

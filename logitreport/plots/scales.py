@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from logitreport.document.styles import Style
 from logitreport.plots.canvas import panels
-from logitreport.plots.look import COLOURS, DASHES, FULL_WIDTH, GRID, INK
+from logitreport.plots.theme import COLOURS, DASHES, FULL_WIDTH, GRID, INK
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

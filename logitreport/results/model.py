@@ -17,7 +17,6 @@ from logitreport.estimands.performance import new_sample
 from logitreport.estimators.estimates import JointTest
 from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import ModelInfo, Need, Unavailable, required
-from logitreport.options import BootstrapOptions
 from logitreport.results.evaluation import Evaluation, evaluate
 from logitreport.sample.fingerprint import hash_of, used_columns
 
@@ -122,9 +121,9 @@ class ModelResults:
         """The measures of `apparent`, which a saved model has too."""
         return self.stored.performance if self.stored else required(self.apparent).measures
 
-    def bootstrap(self, options: BootstrapOptions) -> pd.DataFrame:
+    def bootstrap(self, resamples: int, seed: int) -> pd.DataFrame:
         self.info.require("bootstrap", "scoring", "memory")
-        return validate(self.fit, required(self.performance), options)
+        return validate(self.fit, required(self.performance), resamples, seed)
 
     def evaluation(self, data: object) -> Evaluation:
         """Tries the model on new rows or, without any, on the fitted ones."""

@@ -28,7 +28,7 @@ from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import ModelInfo, required
 from logitreport.estimators.published import spanning_profiles
 from logitreport.formula.syntax import Scalar
-from logitreport.options import BootstrapOptions, ReportOptions
+from logitreport.options import ReportOptions
 from logitreport.results.evaluation import Evaluation, overlap
 from logitreport.results.model import ModelResults, available, result
 from logitreport.results.profiles import ProfileSet, chosen_profiles, profiles_of, useful_profiles
@@ -238,7 +238,7 @@ class Results:
     def bootstrap(self) -> pd.DataFrame | None:
         if not (resamples := self.options.resamples):
             return None
-        return self.model.bootstrap(BootstrapOptions(resamples, self.options.seed))
+        return self.model.bootstrap(resamples, self.options.seed)
 
     @cached_property
     def validation(self) -> Evaluation | None:

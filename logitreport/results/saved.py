@@ -21,7 +21,7 @@ from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import ModelInfo
 from logitreport.estimators.profile_likelihood import ProfileLikelihood
 from logitreport.formula.storage import design_from, design_record, node_from, node_record
-from logitreport.options import ComparisonOptions, FitOptions, validated
+from logitreport.options import ContrastOptions, FitOptions, validated
 from logitreport.results.migrations import upgraded
 from logitreport.results.model import ModelResults, StoredResults, available
 from logitreport.sample.chunks import Totals
@@ -58,7 +58,7 @@ def _likelihood_results(fit: Fit) -> dict[str, float]:
     fresh = replace(fit.profile, answers={})
     fit = replace(fit, profile=fresh)
     coefficients.coefficients(fit)
-    ratio_table(fit, contrasts(fit, ComparisonOptions()))
+    ratio_table(fit, contrasts(fit, ContrastOptions()))
     for tests in (coefficients.variable_tests, coefficients.term_tests, coefficients.null_test):
         tests(fit)
     return fresh.answers

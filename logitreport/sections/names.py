@@ -4,7 +4,6 @@ import difflib
 import re
 import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
 from functools import cached_property
 
 from logitreport.data.text import answers_among
@@ -13,11 +12,11 @@ from logitreport.errors import OptionError
 from logitreport.formula.design import Predictor
 from logitreport.formula.evaluate import label_of
 from logitreport.formula.syntax import Call, Name, Scalar
-from logitreport.options import FitOptions, PublishedOptions, ReportOptions
+from logitreport.options import FitOptions, PublishedOptions, ReportOptions, names_of
 from logitreport.results import Contrast, Finding, Group, Results, Subgroup, in_words
 
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0")
-_OPTIONS = {f.name for kind in (FitOptions, PublishedOptions, ReportOptions) for f in fields(kind)}
+_OPTIONS = {x for kind in (FitOptions, PublishedOptions, ReportOptions) for x in names_of(kind)}
 _NUMBER_OR_RANGE = re.compile(r"[<>≤≥=(\[ ]*-?[\d.]+(?: ?(?:[-–,]|to) ?-?[\d.]+)?[+)\]]?")
 
 

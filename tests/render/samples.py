@@ -19,7 +19,7 @@ from logitreport.document.blocks import (
     Table,
 )
 from logitreport.document.wording import wording_for
-from logitreport.plots import canvas, look
+from logitreport.plots import canvas, theme
 
 STYLE = wording_for().style
 HOSTILE = (
@@ -39,8 +39,8 @@ def curve(label="Age, years", groups=("Placebo", "Indomethacin")):
         entries = []
         for index, group in enumerate(groups):
             risk = 1 / (1 + np.exp(0.4 + 0.7 * index + 0.025 * age))
-            (line,) = axes.plot(age, risk, linestyle=look.DASHES[index % 4])
-            axes.fill_between(age, risk * 0.7, risk * 1.35, alpha=look.BAND_OPACITY, linewidth=0)
+            (line,) = axes.plot(age, risk, linestyle=theme.DASHES[index % 4])
+            axes.fill_between(age, risk * 0.7, risk * 1.35, alpha=theme.BAND_OPACITY, linewidth=0)
             entries.append((line, group))
         axes.set(xlabel=label, ylabel="Probability of pancreatitis", ylim=(0, None))
         axes.grid(axis="y")

@@ -8,7 +8,7 @@ import matplotlib
 import pytest
 
 from logitreport.plots.canvas import to_png, to_svg
-from logitreport.plots.house import house_settings
+from logitreport.plots.themed import theme_applied
 from tests.render.samples import HOSTILE, curve
 
 
@@ -35,7 +35,7 @@ def test_long_and_foreign_labels_fit_quietly(caplog):
     figure = curve(" ".join(HOSTILE) + " हिन्दी", HOSTILE)
     assert to_png(figure).startswith(b"\x89PNG")
     assert not caplog.records
-    with house_settings():
+    with theme_applied():
         drawn = figure.get_tightbbox()
     assert figure.bbox_inches.contains(*drawn.min)
     assert figure.bbox_inches.contains(*drawn.max)

@@ -1,7 +1,8 @@
-"""The house look as matplotlib settings. Importing this module loads matplotlib."""
+"""The theme as matplotlib settings. Importing this module loads matplotlib."""
 
 import io
 import logging
+import threading
 import unicodedata
 import warnings
 from collections.abc import Iterator
@@ -16,12 +17,12 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from logitreport.document.wording import one_line
-from logitreport.plots.look import COLOURS, FONT_SIZE, GRID, INK, MUTED, SMALL_FONT_SIZE
+from logitreport.plots.theme import COLOURS, FONT_SIZE, GRID, INK, MUTED, SMALL_FONT_SIZE
 
 # It comes with matplotlib, so text is measured alike on every machine.
 FONT = "DejaVu Sans"
 
-_HOUSE: dict[Any, Any] = {
+_THEME: dict[Any, Any] = {
     "font.family": [FONT],
     "font.size": FONT_SIZE,
     "text.color": INK,
@@ -63,33 +64,35 @@ _HOUSE: dict[Any, Any] = {
 }
 _DEFAULTS = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
 
+# matplotlib has one set of settings for all threads, so one figure at a time is given ours.
+_ONE_AT_A_TIME = threading.RLock()
+
 
 @contextmanager
-def house_settings() -> Iterator[None]:
-    """Our settings in place of the user's for a while, and no noise about fonts."""
+def theme_applied() -> Iterator[None]:
+    """Puts our settings in place of the user's for a while, and silences notes about fonts."""
     font_log = logging.getLogger(font_manager.__name__)
-    level = font_log.level
-    font_log.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(), matplotlib.rc_context():
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            current: Any = matplotlib.rcParams
-            wanted = {**_DEFAULTS, **_HOUSE}
-            current.update({key: value for key, value in wanted.items() if current[key] != value})
+    with _ONE_AT_A_TIME, warnings.catch_warnings(), matplotlib.rc_context():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+        current: Any = matplotlib.rcParams
+        wanted, level = {**_DEFAULTS, **_THEME}, font_log.level
+        current.update({key: value for key, value in wanted.items() if current[key] != value})
+        font_log.setLevel(logging.ERROR)
+        try:
             yield
-    finally:
-        font_log.setLevel(level)
+        finally:
+            font_log.setLevel(level)
 
 
-class HouseFigure(Figure):
+class ThemedFigure(Figure):
     """A figure that keeps its look whoever draws it, since ticks are made only then."""
 
     def draw(self, renderer: RendererBase) -> None:
-        with house_settings():
+        with theme_applied():
             super().draw(renderer)
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
-        with house_settings():
+        with theme_applied():
             super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
@@ -110,8 +113,10 @@ def choose_fonts(figure: Figure) -> None:
 
 @cache
 def character_width(character: str) -> float:
-    """In ems, and a full em for a character that the house font lacks."""
-    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[FONT])))
+    """In ems, and a full em for a character that our font lacks."""
+    font = font_manager.get_font(
+        font_manager.findfont(font_manager.FontProperties([FONT], "normal", weight="normal"))
+    )
     if not font.get_char_index(ord(character)):
         return 0.0 if unicodedata.combining(character) else 1.0
     font.set_size(100, 72)

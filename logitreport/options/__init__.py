@@ -1,0 +1,194 @@
+"""Every option, declared once. Keywords, help, flags and a spec's keys all follow from this."""
+
+# ruff: noqa: RUF009  (`_option` returns a `field`)
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields
+from typing import Any, Literal, TypeVar, get_type_hints
+
+from logitreport.errors import OptionError, suggestion
+from logitreport.options import kinds
+from logitreport.options.kinds import ColumnName, Value
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _option(meaning: str, form: str = "", default: Any = None) -> Any:
+    """`form` shows how a flag's value is written. Switches and choices need none."""
+    about = {"help": meaning, "form": form}
+    if default is dict:
+        return field(default_factory=dict, metadata=about)
+    return field(default=default, metadata=about)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    """What a file cannot say of itself."""
+
+    sheet: kinds.SheetName | None = _option("a workbook's sheet, by name or number", "SHEET")
+    encoding: str | None = _option("the file's encoding, such as gbk or windows-1251", "NAME")
+    decimal: Literal[".", ","] | None = _option('the decimal mark: "." or ","', "MARK")
+    skip_rows: kinds.RowNumbers = _option("rows to leave out, such as 2,40-45", "ROW,...", ())
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    event: Value | None = _option("the outcome's value that counts as the event", "VALUE")
+    level: kinds.Level = _option("the confidence level", "0.95", 0.95)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(FileOptions, ModelOptions):
+    missing: Mapping[str, Sequence[Value]] = _option(
+        "more codes for a missing value, by column; an empty list says none", "NAME=CODE,...", dict
+    )
+    recode: Mapping[str, kinds.Recoding] = _option(
+        "new values with their old ones; an empty one is a blank cell", "NAME[NEW]=OLD,...", dict
+    )
+    reference: Mapping[str, Value] = _option("each factor's reference level", "NAME=LEVEL", dict)
+    method: Literal["auto", "ml", "firth"] = _option(
+        "the estimator; auto is maximum likelihood, or Firth's under separation", default="auto"
+    )
+    inference: Literal["likelihood", "wald", "robust"] | None = _option(
+        "the method behind intervals and p-values"
+    )
+    cluster: ColumnName | None = _option("groups of dependent rows, for robust errors", "COLUMN")
+    frequency_weights: ColumnName | None = _option(
+        "the individuals that a row stands for", "COLUMN"
+    )
+    sampling_weights: ColumnName | None = _option("survey or inverse-probability weights", "COLUMN")
+    case_control: bool = _option("the sample's event rate is not the population's", default=False)
+    prevalence: kinds.Probability | None = _option("the population's event rate, if known", "SHARE")
+    scheduler: str | None = _option("the address of a Dask cluster to fit on", "ADDRESS")
+
+    def __post_init__(self) -> None:
+        design = "cluster" if self.cluster else "sampling_weights" if self.sampling_weights else ""
+        if design and self.inference in ("likelihood", "wald"):
+            raise OptionError(
+                f'inference="{self.inference}" assumes independent, equally sampled rows, so it '
+                f'is not valid with {design}. Leave inference out, which gives "robust".'
+            )
+        if self.method == "firth" and self.inference_used == "robust":
+            raise OptionError(
+                "Firth's method has no valid robust errors, so it cannot go with "
+                f"{design or 'robust inference'}. Merge sparse levels and leave method out."
+            )
+        if self.prevalence is not None and not self.case_control:
+            raise OptionError("prevalence corrects a case-control sample. Set case_control too.")
+        if self.case_control and self.sampling_weights:
+            raise OptionError(
+                "sampling_weights already undo the sampling of cases and controls. "
+                "Give either them or case_control."
+            )
+
+    @property
+    def independent(self) -> bool:
+        """Rows are independent and equally sampled, so the usual intervals and tests hold."""
+        return not (self.cluster or self.sampling_weights)
+
+    @property
+    def inference_used(self) -> str:
+        return self.inference or ("likelihood" if self.independent else "robust")
+
+    @property
+    def design_columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.cluster, self.frequency_weights, self.sampling_weights)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishedOptions(ModelOptions):
+    levels: Mapping[str, Sequence[Value]] = _option("a factor's levels, reference first", "", dict)
+    ranges: Mapping[str, kinds.Range] = _option("a continuous variable's two ends", "", dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContrastOptions:
+    """Which two values of a continuous variable an odds ratio compares."""
+
+    per: Mapping[str, kinds.Positive] = _option("the step of an odds ratio", "NAME=STEP", dict)
+    at: Mapping[str, Sequence[kinds.Finite]] = _option(
+        "values to compare, each against the first", "NAME=A,B,...", dict
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonOptions(ContrastOptions):
+    """The options that name, scale and style things, which suit a comparison of models too."""
+
+    title: str | None = _option("the report's title", "TEXT")
+    event_name: str | None = _option('words for the event, such as "death"', "TEXT")
+    labels: Mapping[str, str] = _option("words for each variable", "NAME=WORDS", dict)
+    level_labels: Mapping[str, Mapping[Any, str]] = _option(
+        "words for each level of a variable", "NAME[LEVEL]=WORDS", dict
+    )
+    units: Mapping[str, str] = _option("each variable's unit", "NAME=UNIT", dict)
+    style: Literal["default", "jama", "nejm", "lancet"] = _option(
+        "how numbers are written", default="default"
+    )
+    templates: kinds.Folder | None = _option("templates that override the built-in ones", "FOLDER")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions(ComparisonOptions):
+    audience: Literal["analyst", "clinician"] = _option(
+        "the full report, or a one-page summary", default="analyst"
+    )
+    profiles: object = _option("example people, one a row; what they lack is typical", "FILE")
+    exposure: str | None = _option("the variable of interest", "NAME")
+    randomised: bool = _option("the exposure was assigned at random", default=False)
+    follow_up: str | None = _option('the period, such as "30 days"', "TEXT")
+    population: str | None = _option('words for those studied, such as "adults"', "TEXT")
+    thresholds: Sequence[kinds.Probability] = _option("risks at which to classify", "RISK,...", ())
+    resamples: kinds.Resamples | None = _option("correct performance by the bootstrap", "N")
+    seed: kinds.Seed = _option("the bootstrap's seed", "N", 1)
+    validation: object = _option("new rows for an external validation", "FILE")
+    checklist: Literal["strobe", "tripod"] | None = _option("a reporting checklist to append")
+    calculator: bool | None = _option("a risk calculator in the HTML; by default for clinicians")
+    sections: Sequence[str] | None = _option("the sections to have, in order", "NAME,...")
+
+    def __post_init__(self) -> None:
+        if self.randomised and not self.exposure:
+            raise OptionError("randomised describes the exposure. Name that variable in exposure.")
+
+
+def names_of(kind: Any) -> tuple[str, ...]:
+    return tuple(each.name for each in fields(kind))
+
+
+def validated(kind: type[T], given: Mapping[str, Any]) -> T:
+    """Makes a record of options from keywords. None stands for the default."""
+    types = {each.name: each.type for each in fields(kind)}  # type: ignore[arg-type]
+    if "weights" in given and kind is FitOptions:
+        raise OptionError(
+            '"weights" can mean two things that give very different intervals. Use '
+            "frequency_weights if each row stands for that many identical individuals, or "
+            "sampling_weights for survey or inverse-probability weights."
+        )
+    for name in given:
+        if name not in types:
+            raise OptionError(f'"{name}" is not an option. {suggestion(name, types)}')
+    return kind(**{k: kinds.checked(types[k], k, v) for k, v in given.items() if v is not None})
+
+
+def shows_options(kind: Any) -> Callable[[F], F]:
+    """Puts the options in the place of `**options`, in a function's signature and its help."""
+
+    def show(function: F) -> F:
+        signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+        *parameters, _ = signature.parameters.values()
+        lines = [inspect.cleandoc(function.__doc__ or ""), "", "Options:"]
+        types = get_type_hints(kind)
+        for each in fields(kind):
+            default = None if each.default in (MISSING, ()) else each.default
+            shown = types[each.name]
+            parameters.append(
+                inspect.Parameter(each.name, keyword, default=default, annotation=shown)
+            )
+            lines.append(f"    {each.name}: {each.metadata['help']}")
+        vars(function)["__signature__"] = signature.replace(parameters=parameters)
+        function.__doc__ = "\n".join(lines)
+        return function
+
+    return show

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -219,23 +220,28 @@ def _parse(
     options: dict[str, Any],
 ) -> dict[int, Series]:
     parts: dict[int, list[Series]] = {place: [] for place in places}
-    for block, content in zip(blocks, file.contents(layout, blocks), strict=True):
-        if len(block.records.lines):
-            frame: Any = pd.read_csv(
-                io.BytesIO(block.records.joined(content)),
-                sep=layout.separator,
-                header=None,
-                usecols=sorted(places),
-                dtype=dict.fromkeys(verbatim & places, str),
-                keep_default_na=False,
-                skipinitialspace=True,
-                low_memory=False,
-                encoding=BYTES,
-                **options,
-                **_EXACT,
-            )
-            for place in places:
-                parts[place].append(frame[place])
+    texts = (
+        block.records.joined(content)
+        for block, content in zip(blocks, file.contents(layout, blocks), strict=True)
+        if len(block.records.lines)
+    )
+    # pandas has a cost for each column of each call, so many columns are parsed in few calls.
+    while text := b"".join(islice(texts, 1 + len(places) // 100)):
+        frame: Any = pd.read_csv(
+            io.BytesIO(text),
+            sep=layout.separator,
+            header=None,
+            usecols=sorted(places),
+            dtype=dict.fromkeys(verbatim & places, str),
+            keep_default_na=False,
+            skipinitialspace=True,
+            low_memory=False,
+            encoding=BYTES,
+            **options,
+            **_EXACT,
+        )
+        for place in places:
+            parts[place].append(frame[place])
     # Where one block has text and another numbers, all must keep their spelling.
     mixed = {place for place in places - verbatim if len(set(map(_kind, parts[place]))) > 1}
     columns = _parse(file, layout, blocks, mixed, mixed, options) if mixed else {}

@@ -186,7 +186,7 @@ def hints_at_subtotals(columns: Sequence[Series]) -> bool:
     """Whether the largest value of a column adds up the rows beside it, as another column does."""
     numbers = [np.asarray(cells) for cells in columns if cells.dtype.kind in "iuf"]
     numbers = [values for values in numbers if values.dtype.kind in "iuf"]
-    for values in numbers:
+    for values in (each for each in numbers if not (each[:64] < 0).any()):
         row = int(values.argmax())
         row = int(np.where(np.isnan(values), 0, values).argmax()) if np.isnan(values[row]) else row
         for step in (-1, 1):

@@ -18,7 +18,7 @@ from logitreport.render.page import Rendering
 from logitreport.render.terminal import to_text
 from logitreport.saving import path_of, paths_among, save
 from logitreport.sections.context import Context
-from logitreport.sections.numbers import Numbers, number
+from logitreport.sections.numbers import ReportNumbers, number
 
 
 def wording_of(options: ReportOptions) -> Wording:
@@ -49,7 +49,7 @@ class Report:
         self._content, self._style = content, options.style
         self._templates = Path(options.templates).absolute() if options.templates else None
         self._inputs = inputs + paths_among(options.validation, options.profiles, self._templates)
-        self._numbers = {name: Numbers(context) for name, context in contexts.items()}
+        self._numbers = {name: ReportNumbers(context) for name, context in contexts.items()}
 
     def _wording(self) -> Wording:
         return wording_for(self._templates, self._style)

@@ -1,13 +1,26 @@
 import contextlib
+import inspect
+import re
 from dataclasses import fields
 from fractions import Fraction
+from typing import get_args, get_type_hints
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import logitreport as lr
-from logitreport.options import FitOptions, PublishedOptions, ReportOptions, validated
+from logitreport.document.wording import wording_for
+from logitreport.estimators.catalogue import ESTIMATORS
+from logitreport.options import (
+    ComparisonOptions,
+    FitOptions,
+    PublishedOptions,
+    ReportOptions,
+    names_of,
+    validated,
+)
+from tests.cases import ROOT
 from tests.formula.frames import patients, refusal
 
 ODD = [-1, 0.6, 10**400, np.nan, 1j, True, "", "x", b"x", [], [[1]], [None], {1}, {}, object()]
@@ -61,3 +74,44 @@ def test_messages(options, words):
 def test_none_is_the_default_and_one_value_is_a_list():
     assert validated(FitOptions, {"level": None}) == FitOptions()
     assert validated(FitOptions, {"missing": {"x": np.int64(9)}}).missing == {"x": (9,)}
+
+
+PUBLIC = {
+    lr.fit: FitOptions,
+    lr.from_coefficients: PublishedOptions,
+    lr.Model.report: ReportOptions,
+    lr.Model.plot_curve: ReportOptions,
+    lr.Comparison.report: ComparisonOptions,
+}
+
+
+@pytest.mark.parametrize("function", PUBLIC, ids=lambda each: each.__qualname__)
+def test_help_shows_each_option_as_a_keyword(function):
+    parameters = inspect.signature(function).parameters.values()
+    keywords = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+    assert keywords == list(names_of(PUBLIC[function]))
+    assert not any(each.kind is each.VAR_KEYWORD for each in parameters)
+    assert all(f"\n    {name}: " in function.__doc__ for name in keywords)
+
+
+@pytest.mark.parametrize(("heading", "kind"), [("fit", FitOptions), ("report", ReportOptions)])
+def test_the_reference_tables_list_just_the_options(heading, kind):
+    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    table = page.partition(f"## Options of {heading}\n")[2].partition("\n## ")[0]
+    listed = [
+        name for cell in re.findall(r"^\| (`.*?) \|", table, re.M) for name in cell.split(", ")
+    ]
+    assert sorted(listed) == sorted(f"`{name}`" for name in names_of(kind))
+
+
+def test_each_method_has_an_estimator_and_words():
+    methods = get_args(get_type_hints(FitOptions)["method"])
+    assert set(methods) == set(ESTIMATORS)
+    assert all(wording_for().say(f"estimators.{name}") for name in methods if name != "auto")
+
+
+def test_a_type_checker_knows_the_options(monkeypatch):
+    mypy = pytest.importorskip("mypy.api")
+    monkeypatch.chdir(ROOT)
+    report, _, code = mypy.run(["tests/typed_calls.py"])
+    assert code == 0, report

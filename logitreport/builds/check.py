@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from logitreport.builds.changes import account, same
-from logitreport.builds.essence import says_the_same
+from logitreport.builds.equivalence import says_the_same
 from logitreport.errors import DataError, FindingWarning, LogitReportError
 from logitreport.model import Model
 from logitreport.render.json import read_results, to_json

@@ -9,7 +9,7 @@ from logitreport.commands.console import Exit, show, tell, tell_findings
 from logitreport.commands.flags import options_from
 from logitreport.commands.listing import listing
 from logitreport.data.inventory import take_inventory
-from logitreport.data.table import Request
+from logitreport.data.table import ColumnRequest
 from logitreport.errors import OptionError, OutputError
 from logitreport.model import fit
 from logitreport.options import FileOptions, FitOptions, names_of, validated
@@ -29,7 +29,7 @@ def run(given: Namespace) -> Exit:
         reading = {
             name: getattr(checked, name) for name in (*names_of(FileOptions), "missing", "recode")
         }
-        request = Request((), everything=True, **reading)
+        request = ColumnRequest((), everything=True, **reading)
         inventory = take_inventory(data, request)
         # The listing is of use even if a spec is there already.
         show(f"{listing(inventory)}\n")

@@ -9,7 +9,7 @@ from logitreport.commands.listing import WIDTH, column_table, possible_outcomes
 from logitreport.data.inventory import FEW_VALUES, Entry, Inventory
 from logitreport.data.levels import in_formula
 from logitreport.data.problems import Problem, as_toml, mending_options, toml_lines
-from logitreport.data.table import Request
+from logitreport.data.table import ColumnRequest
 from logitreport.estimands.profiles import as_given, typical
 from logitreport.estimators.fit import Fit
 
@@ -57,7 +57,7 @@ def for_model(path: Path, settings: Mapping[str, object], fit: Fit) -> str:
 
 
 def for_file(
-    path: Path, settings: Mapping[str, Any], inventory: Inventory, request: Request
+    path: Path, settings: Mapping[str, Any], inventory: Inventory, request: ColumnRequest
 ) -> str:
     """The formula is a first guess. The fixes are for all columns, so that any can join it."""
     outcome = next(iter(possible_outcomes(inventory)), None)

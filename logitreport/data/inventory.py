@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from logitreport.data import folder
-from logitreport.data.context import contexts_for
-from logitreport.data.doubts import names_its_event, other_answers
-from logitreport.data.examine import examine
-from logitreport.data.files import open_file
 from logitreport.data.names import tidy
 from logitreport.data.numerals import spell
+from logitreport.data.partitions import parquet
 from logitreport.data.problems import Problem
-from logitreport.data.table import Categories, Column, Request
+from logitreport.data.readers.files import open_file
+from logitreport.data.table import Categories, Column, ColumnRequest
+from logitreport.data.typing.context import contexts_for
+from logitreport.data.typing.examine import examine
+from logitreport.data.typing.outcomes import names_its_event, other_answers
 
 FEW_VALUES = 10
 
@@ -50,10 +50,10 @@ class Inventory:
     problems: list[Problem]
 
 
-def take_inventory(path: Path, request: Request) -> Inventory:
+def take_inventory(path: Path, request: ColumnRequest) -> Inventory:
     """A folder of Parquet files is judged by its first file."""
     if os.path.isdir(path):  # noqa: PTH112 - Path's can raise
-        path = folder.list_files(path)[0].path
+        path = parquet.list_files(path)[0].path
     source = open_file(path, request)
     names = [tidy(header) for header in source.headers]
     uses = Counter(names)

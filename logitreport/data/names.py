@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from logitreport.data.numerals import is_number
-from logitreport.data.source import Source
-from logitreport.data.table import Request
+from logitreport.data.readers.raw import RawData
+from logitreport.data.table import ColumnRequest
 from logitreport.errors import DataError, listed, suggestion
 
 HEADER_ROWS = 100
@@ -73,7 +73,7 @@ def locate(names: Iterable[str], headers: Sequence[str], source: str) -> dict[st
     return {name: places[name] for name in wanted}
 
 
-def select_columns(headers: Sequence[str], request: Request, source: str) -> dict[str, int]:
+def select_columns(headers: Sequence[str], request: ColumnRequest, source: str) -> dict[str, int]:
     """The position of each column to read, under the name and in the order that it will have."""
     asked = locate(request.names, headers, source)
     spelled: dict[int, str] = {}
@@ -91,13 +91,13 @@ def select_columns(headers: Sequence[str], request: Request, source: str) -> dic
     return dict(sorted(columns.items(), key=lambda item: item[1]))
 
 
-def count_names(cells: Iterable[str], request: Request) -> int:
+def count_names(cells: Iterable[str], request: ColumnRequest) -> int:
     """How many of the requested names are among these cells."""
     present = set(map(fold, cells))
     return sum(fold(name) in present for name in {*request.names, *request.skipped})
 
 
-def choose_header(rows: Sequence[Sequence[str]], request: Request) -> int:
+def choose_header(rows: Sequence[Sequence[str]], request: ColumnRequest) -> int:
     """The first row with the most requested names, passing over a title, which has few cells."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     counts, widest = [count_names(row, request) for row in rows], max(filled)
@@ -118,7 +118,9 @@ def _could_be_names(cells: Sequence[str], below: Sequence[Sequence[str]]) -> boo
     )
 
 
-def choose_table(tables: Mapping[str, Source], request: Request, file: str, kind: str) -> Source:
+def choose_table(
+    tables: Mapping[str, RawData], request: ColumnRequest, file: str, kind: str
+) -> RawData:
     """The one sheet or data frame with the requested columns, or else the one to complain of."""
     counts = {name: count_names(table.headers, request) for name, table in tables.items()}
     needed = len({*request.names, *request.skipped})

@@ -10,7 +10,7 @@ from typing import Any
 from logitreport.data.levels import in_formula, sort_levels
 from logitreport.data.names import fold
 from logitreport.data.numerals import spell
-from logitreport.data.table import Request
+from logitreport.data.table import ColumnRequest
 from logitreport.errors import DataError
 
 Value = str | float
@@ -40,11 +40,11 @@ class Problem:
 class ProblemsError(DataError):
     """All the `problems` that were seen. The keywords in `options` mend those that can be."""
 
-    def __init__(self, problems: Sequence[Problem], request: Request | None = None) -> None:
+    def __init__(self, problems: Sequence[Problem], request: ColumnRequest | None = None) -> None:
         self.problems = tuple(problems)
-        self.options = mending_options(problems, request or Request(()))
+        self.options = mending_options(problems, request or ColumnRequest(()))
         self._request = request
-        super().__init__(_message(self.problems, self.options, request or Request(())))
+        super().__init__(_message(self.problems, self.options, request or ColumnRequest(())))
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         # The error must survive the trip back from a worker process.
@@ -55,7 +55,7 @@ def problems_in(error: DataError, column: str = "") -> tuple[Problem, ...]:
     return error.problems if isinstance(error, ProblemsError) else (Problem(str(error), column),)
 
 
-def mended(request: Request, problems: Iterable[Problem]) -> Request:
+def mended(request: ColumnRequest, problems: Iterable[Problem]) -> ColumnRequest:
     """The request with the options that the problems ask for."""
     missing, recode, rows = dict(request.missing), dict(request.recode), set(request.skip_rows)
     added: dict[str, dict[str, tuple[Value, ...]]] = {}
@@ -77,7 +77,7 @@ def mended(request: Request, problems: Iterable[Problem]) -> Request:
 
 
 def _combined(
-    first: Mapping[str, tuple[Value, ...]], then: Mapping[str, tuple[Value, ...]]
+    first: Mapping[str, Sequence[Value]], then: Mapping[str, tuple[Value, ...]]
 ) -> dict[str, tuple[Value, ...]]:
     """One recoding with the effect of two in turn."""
     later = {spell(old): new for new, olds in then.items() for old in olds}
@@ -93,7 +93,7 @@ def _spelling_in(option: Mapping[str, object], column: str) -> str:
     return next((name for name in option if fold(name) == fold(column)), column)
 
 
-def mending_options(problems: Sequence[Problem], request: Request) -> dict[str, Any]:
+def mending_options(problems: Sequence[Problem], request: ColumnRequest) -> dict[str, Any]:
     """Each option that has to change, whole, so that it can replace the one that was given."""
     new = mended(request, problems)
     options: dict[str, Any] = {}
@@ -157,7 +157,9 @@ def _as_flags(options: Mapping[str, Any]) -> list[str]:
     return [f"--{flag} {in_shell(value)}" for flag, value in flags]
 
 
-def _message(problems: Sequence[Problem], options: Mapping[str, Any], request: Request) -> str:
+def _message(
+    problems: Sequence[Problem], options: Mapping[str, Any], request: ColumnRequest
+) -> str:
     paragraphs = [problem.message for problem in problems[:_MOST_PROBLEMS]]
     if len(problems) > 1:
         numbered = (f"{number}. {text}" for number, text in enumerate(paragraphs, 1))

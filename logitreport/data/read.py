@@ -7,25 +7,25 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from logitreport.data.examine import examine, refuse, without_unknown
-from logitreport.data.files import open_file
-from logitreport.data.frames import open_frame
-from logitreport.data.gaps import missing_texts
 from logitreport.data.names import UnknownColumnError, select_columns, tidy
 from logitreport.data.numerals import spell
-from logitreport.data.precision import widened
 from logitreport.data.problems import Problem, ProblemsError, problems_in
-from logitreport.data.source import Source
-from logitreport.data.table import Request, Table
+from logitreport.data.readers.files import open_file
+from logitreport.data.readers.frames import open_frame
+from logitreport.data.readers.precision import widened
+from logitreport.data.readers.raw import RawData
+from logitreport.data.table import ColumnRequest, Table
+from logitreport.data.typing.examine import examine, refuse, without_unknown
+from logitreport.data.typing.missing_texts import missing_texts
 from logitreport.errors import DataError, OptionError
 
 
-def read_table(data: object, request: Request) -> Table:
+def read_table(data: object, request: ColumnRequest) -> Table:
     """The requested columns of a file, a pandas or Polars frame, an Arrow table or a dict."""
     return _read_like_fitted(data, request)[0]
 
 
-def _read_like_fitted(data: object, request: Request) -> tuple[Table, Request]:
+def _read_like_fitted(data: object, request: ColumnRequest) -> tuple[Table, ColumnRequest]:
     """A new file may come from another system, so what it says of itself comes first."""
     try:
         return _read(data, request), request
@@ -39,7 +39,7 @@ def _read_like_fitted(data: object, request: Request) -> tuple[Table, Request]:
             raise error from None
 
 
-def _read(data: object, request: Request) -> Table:
+def _read(data: object, request: ColumnRequest) -> Table:
     source = _open(data, request)
     known, unknown = without_unknown(source.headers, request, source.name)
     if (known.missing, known.recode) != (request.missing, request.recode):
@@ -59,10 +59,11 @@ def _read(data: object, request: Request) -> Table:
     refuse([*unknown, *unnamed, *problems], known)
     labels = {name: tidy(source.labels[at]) for name, at in places.items() if at in source.labels}
     texts = {} if request.scored else missing_texts(source, places, loaded, columns)
-    return Table(columns, source.row_numbers, source.name, labels, missing_texts=texts)
+    file = source.name if isinstance(data, str | os.PathLike) else None
+    return Table(columns, source.row_numbers, source.name, labels, missing_texts=texts, file=file)
 
 
-def read_verbatim(path: str | os.PathLike[str], request: Request) -> pd.DataFrame:
+def read_verbatim(path: str | os.PathLike[str], request: ColumnRequest) -> pd.DataFrame:
     """All of a file's columns as they were written, in the rows that `read_table` gives.
 
     The index is each row's place below the header, counting the empty rows between them.
@@ -81,13 +82,13 @@ def read_verbatim(path: str | os.PathLike[str], request: Request) -> pd.DataFram
     return pd.DataFrame(columns).set_axis(list(source.headers), axis="columns").set_axis(index)
 
 
-def _open(data: object, request: Request) -> Source:
+def _open(data: object, request: ColumnRequest) -> RawData:
     if isinstance(data, str | os.PathLike):
         return open_file(Path(os.path.expanduser(data)), request)  # noqa: PTH111 - Path's can raise
     return open_frame(data, request)
 
 
-def _unnamed(source: Source) -> list[Problem]:
+def _unnamed(source: RawData) -> list[Problem]:
     """A dot passes over a first column with no name, which holds row names, but no other."""
     named = [bool(tidy(header)) for header in source.headers]
     places = [place for place in range(len(named)) if not named[place] and any(named[:place])]

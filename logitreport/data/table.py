@@ -1,6 +1,6 @@
 """Typed columns: all that later stages know of a user's data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -62,17 +62,15 @@ class Table:
     row_numbers: Integers
     """What the user calls each row: its line or sheet row in a file, else its position from 1."""
     source: str = "the data"
-    """How messages name the origin: a file's name without its folder, or "the data"."""
+    """How messages name where the rows are from."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """Variable labels that the file holds."""
     repeats: Floats | None = None
     """Once identical rows are collapsed into the first of them, how many each stands for."""
     missing_texts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By column, the texts other than an empty cell that were read as missing."""
-
-    @property
-    def file(self) -> str | None:
-        return None if self.source == "the data" else self.source
+    file: str | None = None
+    """The name of the file or folder that was read, if there was one."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -87,7 +85,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Request:
+class ColumnRequest:
     """What to read from a file or frame."""
 
     names: tuple[str, ...]
@@ -104,15 +102,15 @@ class Request:
     kept: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """By column, the words such as "NA" that are levels and not missing values."""
     sheet: str | int | None = None
-    missing: Mapping[str, tuple[str | float, ...]] = field(default_factory=dict)
+    missing: Mapping[str, Sequence[str | float]] = field(default_factory=dict)
     """More codes for a missing value, by column."""
-    recode: Mapping[str, Mapping[str, tuple[str | float, ...]]] = field(default_factory=dict)
+    recode: Mapping[str, Mapping[str, Sequence[str | float]]] = field(default_factory=dict)
     """By column, each new value with the values that become it."""
     encoding: str | None = None
     decimal: str | None = None
     habits: Mapping[str, Any] = field(default_factory=dict)
     """The `encoding` and `decimal` of the fitted file, for a new one that cannot do without."""
-    skip_rows: tuple[int, ...] = ()
+    skip_rows: Sequence[int] = ()
     """Rows to leave out, numbered as in messages."""
     decoded: frozenset[str] = frozenset()
     """Columns whose codes the formula deals with, as in `ifelse(age == 999, NA, age)`."""

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from logitreport.data.partitions import has_partitions, open_tables
 from logitreport.data.table import Floats
+from logitreport.data.tables import has_partitions, open_tables
 from logitreport.engine.fit import Maximum, fit_blocks
 from logitreport.errors import DataError, FitError
 from logitreport.estimands.profiles import conformed, request_for

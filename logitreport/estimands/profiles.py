@@ -12,8 +12,8 @@ import pandas as pd
 
 from logitreport.data.names import fold
 from logitreport.data.read import read_table
-from logitreport.data.recoding import recoding_of
-from logitreport.data.table import Categories, Column, Request, Table
+from logitreport.data.table import Categories, Column, ColumnRequest, Table
+from logitreport.data.typing.recoding import recoding_of
 from logitreport.errors import DataError, listed, suggestion
 from logitreport.estimators.fit import Fit
 from logitreport.formula.mentions import kept_texts
@@ -70,7 +70,9 @@ def values_of(table: Table) -> list[dict[str, Scalar]]:
     return [{name: columns[name][row] for name in columns} for row in range(len(table))]
 
 
-def request_for(fit: Fit, also: Sequence[str] = (), layout: FitOptions | None = None) -> Request:
+def request_for(
+    fit: Fit, also: Sequence[str] = (), layout: FitOptions | None = None
+) -> ColumnRequest:
     """How to read new rows: their values as in the fit, and their file as `layout` says.
 
     The fitted file's sheet and skipped rows say nothing of another file.
@@ -82,7 +84,7 @@ def request_for(fit: Fit, also: Sequence[str] = (), layout: FitOptions | None = 
     # A word such as "NA" that was a level in the fit is one here too.
     kept = kept_texts(*fit.info.outcome.expressions)
     kept |= {name: frozenset(map(str, known[name].levels)) for name in text}
-    return Request(
+    return ColumnRequest(
         names,
         factors=text,
         kept=kept,
@@ -98,7 +100,7 @@ def request_for(fit: Fit, also: Sequence[str] = (), layout: FitOptions | None = 
         habits={
             name: value
             for name in ("encoding", "decimal")
-            if (value := getattr(fitted.options, name)) and not getattr(layout, name)
+            if (value := getattr(fit.info.options, name)) and not getattr(layout, name)
         },
     )
 

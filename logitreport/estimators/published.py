@@ -86,7 +86,7 @@ def published_model(
 
 def _bare(name: str, options: PublishedOptions, mentions: Mentions, textual: bool) -> Variable:
     """A variable as the options and the coefficients' names describe it."""
-    levels: tuple[Scalar, ...] = options.levels.get(name, ())
+    levels: tuple[Scalar, ...] = tuple(options.levels.get(name, ()))
     labels = tuple(map(typed_label, levels))
     if name in options.levels and len(set(labels)) < max(len(labels), 2):
         raise OptionError(

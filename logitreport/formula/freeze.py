@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from logitreport.data.near_misses import one_slip
+from logitreport.data.typing.near_misses import one_slip
 from logitreport.errors import FormulaError, suggestion
 from logitreport.formula.conditions import case_when
 from logitreport.formula.functions import FACTOR_FUNCTIONS, FUNCTIONS, OPERATORS

@@ -1,6 +1,6 @@
 """The levels that a formula names, which are needed before its columns are read."""
 
-from logitreport.data.text import MISSING_WORDS
+from logitreport.data.typing.text import MISSING_WORDS
 from logitreport.formula.freeze import plain_name
 from logitreport.formula.functions import FACTOR_FUNCTIONS
 from logitreport.formula.syntax import Call, Constant, Name, Node, walk

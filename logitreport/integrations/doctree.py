@@ -7,7 +7,7 @@ from docutils import nodes
 
 from logitreport.document import blocks
 from logitreport.document.wording import Text, one_line
-from logitreport.integrations.library import (
+from logitreport.integrations.site_build import (
     ADMONITIONS,
     IGNORED_BY_MATHJAX,
     Embedding,

@@ -27,10 +27,10 @@ from logitreport.checks.findings import Finding
 from logitreport.document.blocks import Figure
 from logitreport.errors import LogitReportError
 from logitreport.integrations.elements import elements, plain_text
-from logitreport.integrations.library import (
+from logitreport.integrations.site_build import (
     STYLE_SHEET,
-    Library,
-    Request,
+    SiteBuild,
+    SiteRequest,
     files_in,
     picture_name,
     read_request,
@@ -63,7 +63,7 @@ class Plugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
 
     def on_config(self, config: MkDocsConfig) -> None:
         self._site = config
-        self._library = Library(self._announce)
+        self._library = SiteBuild(self._announce)
         extension: Any = _Syntax(self)
         config.markdown_extensions.append(extension)
         config.extra_css.append(f"{_ASSETS}/site.css")
@@ -125,7 +125,7 @@ class Plugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
         fails = finding.severity == "serious" and finding.code not in self.config.accepted_findings
         (_log.warning if fails else _log.info)(line)
 
-    def answer(self, match: re.Match[str], ask: Callable[[Library, Request], T]) -> T:
+    def answer(self, match: re.Match[str], ask: Callable[[SiteBuild, SiteRequest], T]) -> T:
         root = Path(self._site.docs_dir)
         try:
             request = read_request(
@@ -221,4 +221,4 @@ class _Number(InlineProcessor):
         self._plugin = plugin
 
     def handleMatch(self, m: re.Match[str], data: str) -> tuple[Element, int, int]:  # type: ignore[override]
-        return plain_text(self._plugin.answer(m, Library.number)), m.start(), m.end()
+        return plain_text(self._plugin.answer(m, SiteBuild.number)), m.start(), m.end()

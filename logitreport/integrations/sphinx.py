@@ -18,10 +18,10 @@ from logitreport.checks.findings import Finding
 from logitreport.document.blocks import Figure
 from logitreport.errors import LogitReportError
 from logitreport.integrations.doctree import Doctree, plain_text
-from logitreport.integrations.library import (
+from logitreport.integrations.site_build import (
     STYLE_SHEET,
-    Library,
-    Request,
+    SiteBuild,
+    SiteRequest,
     files_in,
     picture_name,
     read_request,
@@ -37,7 +37,7 @@ _PARTS = ("section", "table", "figure")
 
 
 class _Build(NamedTuple):
-    library: Library
+    library: SiteBuild
     takes_svg: bool
 
 
@@ -65,7 +65,7 @@ def _stamp(env: BuildEnvironment, inputs: Iterable[Path]) -> object:
 
 
 def _answer(
-    user: SphinxDirective | SphinxRole, text: str, ask: Callable[[Library, Request], T]
+    user: SphinxDirective | SphinxRole, text: str, ask: Callable[[SiteBuild, SiteRequest], T]
 ) -> T | None:
     env = user.env
     library = _builds[env].library
@@ -92,7 +92,7 @@ class Embed(SphinxDirective):
         words = [f'"{k}{":" if k in _PARTS else "="}{v}"' for k, v in self.options.items()]
         return [*(_answer(self, " ".join([*self.arguments, *words]), self._nodes) or ())]
 
-    def _nodes(self, library: Library, request: Request) -> list[nodes.Element]:
+    def _nodes(self, library: SiteBuild, request: SiteRequest) -> list[nodes.Element]:
         made = Doctree(
             library.embedding(request),
             self._register,
@@ -106,7 +106,7 @@ class Embed(SphinxDirective):
     def _register(self, section: nodes.section) -> None:
         self.state.document.note_implicit_target(section, section)
 
-    def _picture(self, library: Library, figure: Figure) -> str:
+    def _picture(self, library: SiteBuild, figure: Figure) -> str:
         env = self.env
         draw, suffix = (svg_file, "svg") if _builds[env].takes_svg else (_png_file, "png")
         content = library.picture(figure, draw)
@@ -119,9 +119,9 @@ def _png_file(figure: Figure) -> bytes:
     return to_png(figure.draw())
 
 
-class Number(SphinxRole):
+class NumberRole(SphinxRole):
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
-        text = _answer(self, self.text, Library.number)
+        text = _answer(self, self.text, SiteBuild.number)
         # A sentence must not read as whole when its number is missing.
         return [nodes.strong("", f"[{self.text}?]") if text is None else plain_text(text)], []
 
@@ -129,7 +129,7 @@ class Number(SphinxRole):
 def _start(app: Sphinx, env: BuildEnvironment, *_: object) -> list[str]:
     """Begin a build with nothing fitted, and name the pages whose inputs have changed."""
     pictures = app.builder.supported_image_types
-    _builds[env] = _Build(Library(_announce), not pictures or "image/svg+xml" in pictures)
+    _builds[env] = _Build(SiteBuild(_announce), not pictures or "image/svg+xml" in pictures)
     return [
         page
         for page, stamps in _stamps(env).items()
@@ -154,7 +154,7 @@ def _add_style_sheet(app: Sphinx) -> None:
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("logitreport_spec", None, "env", (str, type(None)))
     app.add_directive("logitreport", Embed)
-    app.add_role("logitreport", Number())
+    app.add_role("logitreport", NumberRole())
     app.connect("builder-inited", _add_style_sheet)
     app.connect("env-get-outdated", _start)
     app.connect("env-purge-doc", _purge)

@@ -25,21 +25,21 @@ _BODY = [(3, 21), (2, 9), (10, 9), (18, 9), (17, 21)]
 _DOT = [(4, 1), (7, 1), (7, 4), (7, 7), (4, 7), (1, 7), (1, 4), (1, 1), (4, 1)]
 
 
-class Grid(NamedTuple):
+class IconGrid(NamedTuple):
     width: int
     height: int
     icons: list[list[Outline]]
     """In reading order."""
 
 
-def grid(total: int) -> Grid:
+def grid(total: int) -> IconGrid:
     """People in rows of 20 or, past 100 of them, dots in rows of 50."""
     glyph, across, wide, tall = ([_HEAD, _BODY], 20, 20, 25) if total <= 100 else ([_DOT], 50, 8, 8)
     icons: list[list[Outline]] = [
         [[(x + i % across * wide, y + i // across * tall) for x, y in part] for part in glyph]
         for i in range(total)
     ]
-    return Grid(across * wide, math.ceil(total / across) * tall, icons)
+    return IconGrid(across * wide, math.ceil(total / across) * tall, icons)
 
 
 def svg_paths(total: int) -> list[str]:

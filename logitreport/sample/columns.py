@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from logitreport.data.codes import is_customary
 from logitreport.data.names import UnknownColumnError
-from logitreport.data.partitions import Opened, open_tables
-from logitreport.data.table import Request
+from logitreport.data.table import ColumnRequest
+from logitreport.data.tables import Opened, open_tables
+from logitreport.data.typing.codes import is_customary
 from logitreport.errors import FormulaError
 from logitreport.formula.freeze import plain_name, refuse_exclude
 from logitreport.formula.functions import FACTOR_FUNCTIONS
@@ -76,7 +76,7 @@ def _used(expansion: Expansion) -> tuple[str, ...]:
     return names_in(*expansion.predictors, *expansion.offsets)
 
 
-def _request(left: Node, right: Node, options: FitOptions) -> tuple[Request, Expansion]:
+def _request(left: Node, right: Node, options: FitOptions) -> tuple[ColumnRequest, Expansion]:
     """Until the columns are known, the expansion has stand-ins for those of a dot."""
     on_left, on_right = names_in(left), names_in(right)
     has_dot = "." in on_right
@@ -97,7 +97,7 @@ def _request(left: Node, right: Node, options: FitOptions) -> tuple[Request, Exp
         and node.arguments
         and isinstance(node.arguments[0], Name)
     }
-    request = Request(
+    request = ColumnRequest(
         tuple(dict.fromkeys(names)),
         everything=has_dot,
         skipped=frozenset(mentioned).difference(names),

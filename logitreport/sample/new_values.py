@@ -11,9 +11,9 @@ import pandas as pd
 
 from logitreport.data.names import tidy
 from logitreport.data.numerals import as_float
-from logitreport.data.recoding import Recoding
 from logitreport.data.table import Categories, Column, Numbers
-from logitreport.data.text import answers_among
+from logitreport.data.typing.recoding import Recoding
+from logitreport.data.typing.text import answers_among
 from logitreport.errors import DataError, listed
 from logitreport.formula.syntax import Scalar
 from logitreport.formula.values import (

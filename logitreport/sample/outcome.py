@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from logitreport.data.table import Column, Floats, Numbers, Table
-from logitreport.data.text import ANSWERS, answers_among
+from logitreport.data.typing.text import ANSWERS, answers_among
 from logitreport.errors import DataError, FormulaError, OptionError, listed
 from logitreport.formula.evaluate import as_categories, by_level, evaluate, label_of
 from logitreport.formula.freeze import freeze

@@ -3,7 +3,7 @@
 import numpy as np
 
 from logitreport.data.problems import Problem, ProblemsError, Value
-from logitreport.data.table import Categories, Numbers, Request, Table
+from logitreport.data.table import Categories, ColumnRequest, Numbers, Table
 from logitreport.errors import listed
 from logitreport.rows.source import Source
 from logitreport.sample.complete_cases import Census, Recipe
@@ -37,7 +37,7 @@ def refuse_ticks(rows: Source[Table], recipe: Recipe, census: Census, head: Tabl
         if _is_tick([*values])
     ]
     if problems:
-        raise ProblemsError(problems, Request((), recode=recipe.options.recode))
+        raise ProblemsError(problems, ColumnRequest((), recode=recipe.options.recode))
 
 
 def _is_tick(values: list[Value]) -> bool:

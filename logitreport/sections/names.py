@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from logitreport.data.text import answers_among
+from logitreport.data.typing.text import answers_among
 from logitreport.document.wording import Message, Text, Wording
 from logitreport.errors import OptionError
 from logitreport.formula.design import Predictor

@@ -27,7 +27,7 @@ class Quotable(NamedTuple):
 Quotables = Mapping[str, list[Quotable] | LogitReportError]
 
 
-class Numbers(dict[str, list[Quotable] | LogitReportError]):
+class ReportNumbers(dict[str, list[Quotable] | LogitReportError]):
     """A report's numbers by measure, each worked out when it is first asked for."""
 
     def __init__(self, context: Context) -> None:

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from logitreport.data.read import read_table
-from logitreport.data.table import Numbers, Request
+from logitreport.data.table import ColumnRequest, Numbers
 from logitreport.errors import DataError
 
 
@@ -14,7 +14,7 @@ def read(data, *names, **options):
     options.setdefault("predictors", names)
     for option in {"predictors", "factors", "text", "skipped"} & options.keys():
         options[option] = frozenset(options[option])
-    return read_table(data, Request(names, **options))
+    return read_table(data, ColumnRequest(names, **options))
 
 
 def cells(column):

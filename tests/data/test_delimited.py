@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from logitreport.data.read import read_verbatim
-from logitreport.data.table import Request
+from logitreport.data.table import ColumnRequest
 from logitreport.errors import DataError
 from tests.data.reading import cells, contents, read, refusal
 
@@ -66,8 +66,8 @@ def test_gzip(tmp_path):
 def test_no_pyarrow_is_needed(csv):
     script = (
         "import sys; sys.modules['pyarrow'] = None\n"
-        "from logitreport.data.read import Request, read_table\n"
-        "print(read_table(sys.argv[1], Request(('y', 'site'))).columns['site'].codes)"
+        "from logitreport.data.read import ColumnRequest, read_table\n"
+        "print(read_table(sys.argv[1], ColumnRequest(('y', 'site'))).columns['site'].codes)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, csv(CLEAN)]).strip() == b"[2 1 0]"
 
@@ -128,7 +128,7 @@ def test_unclear_files_are_refused(csv, text, message):
 
 def test_verbatim_keeps_spelling_and_rows(csv):
     path = csv('id,x,note,note\n007,1.50,NA," a"\n,,,\n008,,TRUE, b\n')
-    frame = read_verbatim(path, Request(("x",)))
+    frame = read_verbatim(path, ColumnRequest(("x",)))
     assert frame.columns.tolist() == ["id", "x", "note", "note"]
     assert frame.to_numpy().tolist() == [["007", "1.50", "NA", " a"], ["008", "", "TRUE", "b"]]
     assert cells(read(path, "x").columns["x"]) == [1.5, None]
@@ -142,7 +142,7 @@ def test_free_text_never_shifts_a_row(csv, notes, separator):
     csv_module.writer(out, delimiter=separator).writerows(rows)
     path = csv(out.getvalue())
     assert cells(read(path, "x").columns["x"]) == [number for _, number in rows[1:]]
-    written = read_verbatim(path, Request(("x",)))["note"]
+    written = read_verbatim(path, ColumnRequest(("x",)))["note"]
     assert [note.strip() for note in written] == [note.strip() for note in notes]
 
 

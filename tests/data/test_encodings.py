@@ -3,7 +3,7 @@ import pyreadstat
 import pytest
 
 from logitreport.data.read import read_verbatim
-from logitreport.data.table import Request
+from logitreport.data.table import ColumnRequest
 from logitreport.errors import OptionError
 from tests.data.reading import cells, read, refusal
 from tests.data.samples import assert_fits, named, text
@@ -92,7 +92,7 @@ def test_text_garbled_long_ago_is_refused_only_if_it_splits_a_level():
 
 
 def test_verbatim_cells_are_decoded(csv):
-    frame = read_verbatim(csv("x,prénom\n1,Zoé\n", "cp1252"), Request(("x",)))
+    frame = read_verbatim(csv("x,prénom\n1,Zoé\n", "cp1252"), ColumnRequest(("x",)))
     assert frame["prénom"].tolist() == ["Zoé"]
 
 

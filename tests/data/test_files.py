@@ -6,7 +6,7 @@ import pyreadstat
 import pytest
 
 from logitreport.data.read import read_verbatim
-from logitreport.data.table import Request
+from logitreport.data.table import ColumnRequest
 from logitreport.errors import LogitReportError, OptionError
 from tests.data.reading import cells, contents, read, refusal
 
@@ -30,7 +30,7 @@ def test_a_workbook_is_read_by_its_sheet_rows(workbook):
         "x": ([1.5, 2, None], False),
         "g": (["1", "2.5", None], ("1", "2.5")),
     }
-    frame = read_verbatim(path, Request(("y", "x")))
+    frame = read_verbatim(path, ColumnRequest(("y", "x")))
     assert frame[["id", "x"]].to_numpy().tolist() == [["007", "1.5"], ["8", "2"], ["9", ""]]
 
 
@@ -83,7 +83,7 @@ def test_labels_in_statistical_files(tmp_path, suffix):
     }
     assert (table.columns["ARM"].declared, table.columns["ARM"].numbers) == (True, (1, 2))
     assert table.labels == {"ARM": "Treatment arm"}
-    assert read_verbatim(path, Request(("arm",)))["arm"].tolist() == ["2", "1", "9"]
+    assert read_verbatim(path, ColumnRequest(("arm",)))["arm"].tolist() == ["2", "1", "9"]
 
 
 def test_declared_missing_codes(tmp_path):

@@ -10,9 +10,9 @@ import pyreadstat
 import pytest
 
 import logitreport as lr
-from logitreport.data.precision import widen
 from logitreport.data.read import read_verbatim
-from logitreport.data.table import Request
+from logitreport.data.readers.precision import widen
+from logitreport.data.table import ColumnRequest
 from logitreport.errors import LogitReportError
 from tests.data.reading import cells, contents, read, refusal
 from tests.data.samples import BASE, FILES, STEPS, assert_fits
@@ -41,7 +41,7 @@ def test_a_level_in_single_precision(tmp_path):
     for data in [*in_every_format(frame, tmp_path), frame.astype({"x": "category"})]:
         assert_fits("y ~ factor(x)", data, 60, 1 / 4, reference={"x": "0.2"})
         assert_fits("y ~ I(x == 0.2)", data, 60, 4)
-    assert read_verbatim(tmp_path / "a.dta", Request(("x",)))["x"][0] == "0.1"
+    assert read_verbatim(tmp_path / "a.dta", ColumnRequest(("x",)))["x"][0] == "0.1"
     assert cells(read(FILES / "single.rds", "x").columns["x"]) == [0.2, 99.9]
 
 

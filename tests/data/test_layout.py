@@ -12,9 +12,9 @@ import pyreadstat
 import pytest
 
 import logitreport as lr
-from logitreport.data import textfile
 from logitreport.data.read import read_verbatim
-from logitreport.data.table import Request
+from logitreport.data.readers import textfile
+from logitreport.data.table import ColumnRequest
 from logitreport.errors import DataError, OptionError
 from tests.data.reading import cells, contents, read, refusal
 from tests.data.samples import BASE, FILES, STEPS, assert_fits, text
@@ -58,7 +58,7 @@ def test_numbers_below_qualtrics_headings_are_numbers(csv, workbook):
     content += text(STEPS, header=False)
     for data in csv(content), pd.read_csv(io.StringIO(content)):
         assert_fits("y ~ x", data, 90, 3)
-    assert read_verbatim(csv(content), Request(("x",))).index[0] == 2
+    assert read_verbatim(csv(content), ColumnRequest(("x",))).index[0] == 2
     rows = [["ResponseId", "x"], ["Response ID", "Your age?"], ["R_1", 40]]
     table = read(workbook(Sheet0=rows), "x")
     assert (cells(table.columns["x"]), table.labels) == ([40], {"x": "Your age?"})

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from logitreport.data.read import read_verbatim
-from logitreport.data.table import Request
+from logitreport.data.table import ColumnRequest
 from tests.data.reading import cells, contents, read, refusal
 from tests.data.samples import BASE, FILES, STEPS, assert_fits
 
@@ -44,7 +44,7 @@ def test_what_libreoffice_writes(suffix):
     }
     assert "which is a date" in refusal(path, "day")
     assert '"#DIV/0!" in row 4' in refusal(path, "x", "ratio")
-    assert read_verbatim(path, Request(("x",)))["share"].tolist() == ["30%", "7.5%"]
+    assert read_verbatim(path, ColumnRequest(("x",)))["share"].tolist() == ["30%", "7.5%"]
 
 
 def test_uncalculated_formulas_are_refused(workbook):

@@ -1,9 +1,6 @@
-import functools
 import json
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,107 +8,9 @@ from pandas.testing import assert_frame_equal
 
 import logitreport as lr
 from tests.cases import TRIAL
+from tests.models import model_of, reloaded, rows
 
 FIXTURE = Path(__file__).with_name("saved_version_1.json")
-
-
-def rows(n=400, seed=3):
-    random = np.random.default_rng(seed)
-    frame = pd.DataFrame(
-        {
-            "age": random.uniform(20, 90, n).round(7),
-            "arm": random.choice(["placebo", "low", "hög"], n),
-            "smoker": random.integers(0, 2, n),
-            "flag": random.random(n) < 0.5,
-            "grade": pd.Categorical.from_codes(random.integers(0, 3, n), ["c", "a", "b"], True),
-            "gap": np.where(random.random(n) < 0.2, np.nan, random.normal(size=n)),
-            "site": random.integers(0, 8, n),
-            "weight": random.integers(1, 4, n),
-        }
-    )
-    frame["y"] = (random.random(n) < 0.1 + frame["age"] / 200).astype(int)
-    return frame.assign(
-        status=np.where(frame["y"], "dead", "alive"), never=frame["y"] * (frame["arm"] != "low")
-    )
-
-
-KINDS = {
-    "plain": ("y ~ arm + age + smoker", {"reference": {"arm": "placebo"}}),
-    "curved": ("y ~ ns(age, 3) * flag + grade", {"level": 0.9}),
-    "stepped": ("status ~ cut(age, c(-Inf, 50, Inf)) + is.na(gap)", {"event": "dead"}),
-    "offset": ("y ~ smoker + gap + offset(log(age))", {"inference": "wald"}),
-    "separated": ("never ~ arm + age", {}),
-    "aliased": ("y ~ age + I(2 * age) + smoker", {}),
-    "grouped": ("cbind(y, weight) ~ arm", {}),
-    "frequencies": ("y ~ arm", {"frequency_weights": "weight"}),
-    "survey": ("y ~ arm + age", {"sampling_weights": "weight", "cluster": "site"}),
-    "case-control": ("y ~ arm + age", {"case_control": True}),
-    "prevalence": ("y ~ arm + age", {"case_control": True, "prevalence": 0.01}),
-    "intercept": ("y ~ 1", {}),
-}
-
-
-@functools.cache
-def model_of(kind):
-    if kind in KINDS:
-        return lr.fit(KINDS[kind][0], rows(), **KINDS[kind][1])
-    covariance = np.diag([0.04, 0.01, 1e-4]) if kind == "published" else None
-    return lr.from_coefficients(
-        "y ~ smoker + I(age-50)",
-        {"Intercept": -2, "smoker": 0.7, "I(age-50)": 0.04},
-        covariance,
-        **(
-            {"levels": {"smoker": [0, 1]}, "ranges": {"age": [20, 90]}}
-            if kind == "published"
-            else {}
-        ),
-    )
-
-
-def reloaded(model, folder):
-    model.save(folder / "model.json")
-    return lr.load(folder / "model.json")
-
-
-def outcome_of(ask, model):
-    try:
-        return ask(model)
-    except lr.LogitReportError as error:
-        return str(error)
-
-
-@pytest.mark.parametrize("kind", [*KINDS, "published", "bare"])
-def test_a_loaded_model_gives_the_same_results(kind, tmp_path):
-    model, new = model_of(kind), rows(200, seed=4)
-    loaded = reloaded(model, tmp_path)
-    for ask in (
-        lambda m: m.predict(new),
-        lambda m: m.coefficients(),
-        lambda m: m.covariance(),
-        lambda m: m.odds_ratios(),
-        lambda m: m.marginal_effects(),
-        lambda m: m.term_tests(),
-        lambda m: m.variable_tests(),
-        lambda m: m.performance(),
-        lambda m: m.performance(new),
-    ):
-        expected, found = outcome_of(ask, model), outcome_of(ask, loaded)
-        if isinstance(expected, str):
-            assert kind in ("case-control", "published", "bare") and found == expected
-        else:
-            assert_frame_equal(found, expected, rtol=1e-12, atol=0, check_dtype=len(found) > 0)
-    for name in ("formula", "n", "n_events", "aic", "method", "inference"):
-        assert getattr(loaded, name) == getattr(model, name)
-    assert [each.message for each in loaded.findings] == [each.message for each in model.findings]
-    loaded.save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_bytes() == (tmp_path / "model.json").read_bytes()
-
-    options = {"exposure": next(iter(model.typical()), None), "validation": new}
-    summaries = [m.report(audience="clinician", **options).to_markdown() for m in (model, loaded)]
-    assert summaries[0] == summaries[1]
-    options["sections"] = ["key-results"]
-    assert loaded.report(**options).to_markdown() == model.report(**options).to_markdown()
-    assert loaded.report().to_markdown().startswith("# ")
 
 
 def test_the_file_holds_no_rows(tmp_path):

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import logitreport as lr
-from logitreport.data import folder as parquet
+from logitreport.data.partitions import parquet
 from logitreport.rows.scheduler import Scheduler
 from tests.cases import TRIAL
 from tests.rows.registry import cut, patients, same_fit, stored

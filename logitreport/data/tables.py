@@ -1,0 +1,51 @@
+"""Opens any data as a source of tables: one in memory, or Dask's partitions."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from logitreport.data.read import read_table
+from logitreport.data.readers.raw import refuse_options
+from logitreport.data.table import ColumnRequest, Table
+from logitreport.errors import OptionError
+from logitreport.rows.source import Source, Threads
+
+
+class Opened(NamedTuple):
+    tables: Source[Table]
+    head: Table
+    """No rows, but the columns' names, the labels and the name of the source."""
+
+
+def _path(data: object) -> Path | None:
+    if not isinstance(data, str | os.PathLike) or not os.fspath(data):
+        return None
+    return Path(os.path.expanduser(data))  # noqa: PTH111 - Path's can raise
+
+
+def has_partitions(data: object, scheduler: str | None) -> bool:
+    if (path := _path(data)) is None:
+        frames = sys.modules.get("dask.dataframe")
+        return frames is not None and isinstance(data, frames.DataFrame)
+    is_parquet = path.suffix.lower() in (".parquet", ".pq")
+    return os.path.isdir(path) or bool(scheduler and is_parquet)  # noqa: PTH112 - as above
+
+
+def open_tables(data: object, request: ColumnRequest, scheduler: str | None = None) -> Opened:
+    if not has_partitions(data, scheduler):
+        if scheduler:
+            raise OptionError(
+                "scheduler needs Parquet files or a Dask frame, which workers can read in parts. "
+                "Save the data as Parquet, or leave the option out."
+            )
+        table = read_table(data, request)
+        return Opened(Threads([table]), table.take(slice(0)))
+    refuse_options(request, "a frame" if _path(data) is None else "Parquet data")
+    from logitreport.data.partitions.sources import open_dask_frame, open_parquet
+
+    if (path := _path(data)) is None:
+        return Opened(*open_dask_frame(data, request, scheduler))
+    tables, head = open_parquet(path.resolve(), request, scheduler)
+    return Opened(tables, replace(head, file=head.source))

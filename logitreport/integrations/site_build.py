@@ -1,0 +1,164 @@
+"""What the site plug-ins share: reading a request, and the models behind one build of a site."""
+
+import hashlib
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from logitreport.builds.project import Project
+from logitreport.checks.findings import Finding
+from logitreport.commands.console import finding_line
+from logitreport.document.blocks import Calculator, Callout, Document, Equation, Figure, Table
+from logitreport.document.wording import Wording
+from logitreport.errors import OptionError, suggestion
+from logitreport.render.formats import svg_file
+from logitreport.render.layout import LOG_ODDS, Numbering, on_paper, signed_terms
+from logitreport.report import Report, excerpt
+from logitreport.spec import model_named, picked, within
+
+STYLE_SHEET = Path(__file__).with_name("site.css")
+ADMONITIONS = {"note": "note", "warning": "warning", "serious": "danger"}
+IGNORED_BY_MATHJAX = "tex2jax_ignore mathjax_ignore"
+_PART_OPTIONS = ("model", "audience")
+_NUMBER_OPTIONS = ("model", "given", "show")
+
+
+@dataclass(frozen=True)
+class SiteRequest:
+    spec: Path
+    words: tuple[str, ...]
+    options: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """A report or a part of one, to go under the heading of the host's page."""
+
+    document: Document
+    numbering: Numbering
+    wording: Wording
+
+    def caption(self, block: Table | Figure) -> str:
+        return f"{self.numbering.label(block)} {block.caption}".strip()
+
+    def title(self, callout: Callout) -> str:
+        return f"{self.wording.say('layout.severity', level=callout.severity)}: {callout.title}"
+
+
+def equation_lines(equation: Equation) -> str:
+    first, *rest = (" ".join(term) for term in signed_terms(equation))
+    return "\n    ".join([f"{LOG_ODDS} {first}", *rest])
+
+
+def picture_name(figure: Figure, content: bytes, suffix: str) -> str:
+    """By content, so that two reports share no name and no browser shows an old picture."""
+    return f"{figure.name}-{hashlib.sha256(content).hexdigest()[:12]}.{suffix}"
+
+
+def read_request(text: str, page: Path, root: Path, default: str | None) -> SiteRequest:
+    """From `[SPEC.toml] WORD... [OPTION=VALUE]...`. A spec's path starts at the page, or at "/"."""
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape, lexer.quotes = True, "", "", '"'
+    try:
+        words = list(lexer)
+    except ValueError as error:
+        raise OptionError("A double quote is not closed. Add the other.") from error
+    if words and words[0].lower().endswith(".toml"):
+        name = words.pop(0)
+        spec = root / name[1:] if name.startswith("/") else page.parent / name
+    elif default:
+        spec = root / default
+    else:
+        raise OptionError('Start with the spec, such as "analysis.toml", or configure a default.')
+    plain, options = [], {}
+    for word in words:
+        name, sign, value = word.partition("=")
+        if sign and name.isidentifier():
+            options[name] = value
+        else:
+            plain.append(word)
+    return SiteRequest(spec.resolve(), tuple(plain), options)
+
+
+def files_in(inputs: Iterable[Path]) -> Iterator[Path]:
+    """An input may be a file or a folder."""
+    for path in inputs:
+        if path.is_dir():
+            yield from sorted(each for each in path.rglob("*") if each.is_file())
+        elif path.exists():
+            yield path
+
+
+@dataclass
+class SiteBuild:
+    """Lives for one build, so that each model is fitted and each figure drawn once."""
+
+    announce: Callable[[Finding, str], None]
+    """Is given each finding once, with its line for a log."""
+    _projects: dict[Path, Project] = field(default_factory=dict)
+    _announced: set[str] = field(default_factory=set)
+    _pictures: dict[tuple[Figure, object], bytes] = field(default_factory=dict)
+
+    def inputs(self, spec: Path) -> tuple[Path, ...]:
+        return self._project(spec).spec.inputs
+
+    def _project(self, spec: Path) -> Project:
+        if spec not in self._projects:
+            self._projects[spec] = Project(spec)
+        return self._projects[spec]
+
+    def patient_rows(self) -> set[Path]:
+        """The data files of every spec in use."""
+        specs = (project.spec for project in self._projects.values())
+        return {path.resolve() for spec in specs for path in files_in(spec.data_files)}
+
+    def embedding(self, request: SiteRequest) -> Embedding:
+        if len(request.words) > 1:
+            raise OptionError(
+                'Name one part, such as "table:odds-ratios", or none for the whole report.'
+            )
+        report = self._report(request, _PART_OPTIONS)
+        document = excerpt(report.document, *request.words) if request.words else report.document
+        document = on_paper(document)
+        if any(isinstance(b, Calculator) for each in document.sections for b in each.blocks):
+            raise OptionError("A site cannot embed the calculator. Link to an HTML report instead.")
+        wording = report._wording()
+        return Embedding(document, Numbering(document, wording), wording)
+
+    def number(self, request: SiteRequest) -> str:
+        if not 1 <= len(request.words) <= 3:
+            raise OptionError(
+                'Give a measure, then any variable and level, as in "odds_ratio treatment". '
+                "Put a name with spaces in double quotes."
+            )
+        report, options = self._report(request, _NUMBER_OPTIONS), request.options
+        project = self._projects[request.spec]
+        if (
+            project.spec.models[model_named(options.get("model"), project.spec.models)].kind
+            == "compare"
+        ):
+            raise OptionError("A number belongs to one model. Name that, not the comparison.")
+        return report.number(
+            *request.words, given=options.get("given"), show=options.get("show", "full")
+        )
+
+    def picture(self, figure: Figure, draw: Callable[[Figure], bytes] = svg_file) -> bytes:
+        if (figure, draw) not in self._pictures:
+            self._pictures[figure, draw] = draw(figure)
+        return self._pictures[figure, draw]
+
+    def _report(self, request: SiteRequest, allowed: tuple[str, ...]) -> Report:
+        for name in request.options:
+            if name not in allowed:
+                raise OptionError(f'"{name}" is not an option here. {suggestion(name, allowed)}')
+        project = self._project(request.spec)
+        with within(str(request.spec)):
+            name = model_named(request.options.get("model"), project.spec.models)
+            report = project.report(name, picked(request.options, ("audience",)))
+        for model, finding in project.findings():
+            line = f"{request.spec}: {finding_line(finding, model)}"
+            if line not in self._announced:
+                self._announced.add(line)
+                self.announce(finding, line)
+        return report

@@ -39,3 +39,4 @@ nav:
       - commands.md
       - other-tools.md
       - performance.md
+      - architecture.md

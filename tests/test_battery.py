@@ -104,7 +104,7 @@ def test_a_loaded_model_gives_the_same_results(kind, tmp_path):
     ):
         expected, found = outcome_of(ask, model), outcome_of(ask, loaded)
         if isinstance(expected, str):
-            assert kind in ("case-control", "published", "bare") and found == expected
+            assert not model._fit.info.has("risks", "counts") and found == expected
         else:
             assert_frame_equal(found, expected, rtol=1e-12, atol=0, check_dtype=len(found) > 0)
     for name in ("formula", "n", "n_events", "aic", "method", "inference"):

@@ -1,6 +1,7 @@
 """The results that also depend on what a report was asked for. Sections read nothing else."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -157,16 +158,22 @@ class Results:
         table, at = required(self.model.effects), self.options.at
         return effects.with_values(self._fit, table, at) if at else table
 
-    def effect(self, name: str, measure: str) -> list[Estimate]:
-        """Picks rows of `effects`. A model that has no such table has no rows."""
-        if not available(table := self.effects):
-            return []
-        return estimates_in(table[(table["variable"] == name) & (table["measure"] == measure)])
+    @cached_property
+    def effect_rows(self) -> dict[tuple[str, str], list[Estimate]]:
+        """The rows of `effects`, by variable and measure. What has none has an empty list."""
+        found = defaultdict(list)
+        if available(table := self.effects):
+            keys = zip(table["variable"], table["measure"], strict=True)
+            for key, estimate in zip(keys, estimates_in(table), strict=True):
+                found[key].append(estimate)
+        return found
 
     def absolutes(self, name: str) -> list[Absolute]:
         groups = compared_groups(self.variables[name], self.options)
         kind: Literal["groups", "values"] = "groups" if self.variables[name].groups else "values"
-        risks, *others = (self.effect(name, m) for m in ("risk", "risk_difference", "risk_ratio"))
+        risks, *others = (
+            self.effect_rows[name, m] for m in ("risk", "risk_difference", "risk_ratio")
+        )
         return [
             Absolute(Contrast(name, kind, group, groups[0]), risk, risks[0], difference, ratio)
             for group, risk, difference, ratio in zip(groups[1:], risks[1:], *others, strict=False)
@@ -176,7 +183,7 @@ class Results:
         """Gives each group's standardised risk or, without a sample, a typical person's."""
         groups, risks = (
             compared_groups(self.variables[name], self.options),
-            self.effect(name, "risk"),
+            self.effect_rows[name, "risk"],
         )
         if not self.info.has("counts") and self.typical:
             examples = self.examples([{name: group.value} for group in groups])

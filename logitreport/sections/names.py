@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from logitreport.data.typing.text import answers_among
+from logitreport.data.typing.text import ANSWERS, answers_among
 from logitreport.document.wording import Message, Text, Wording
 from logitreport.errors import OptionError
 from logitreport.formula.design import Predictor
@@ -15,9 +15,14 @@ from logitreport.formula.syntax import Call, Name, Scalar
 from logitreport.options import FitOptions, PublishedOptions, ReportOptions, names_of
 from logitreport.results import Contrast, Finding, Group, Results, Subgroup, in_words
 
-_YES, _NO = ("yes", "true", "1"), ("no", "false", "0")
 _OPTIONS = {x for kind in (FitOptions, PublishedOptions, ReportOptions) for x in names_of(kind)}
 _NUMBER_OR_RANGE = re.compile(r"[<>≤≥=(\[ ]*-?[\d.]+(?: ?(?:[-–,]|to) ?-?[\d.]+)?[+)\]]?")
+
+
+def _meanings(labels: list[str]) -> dict[str, bool]:
+    """Says which of the labels mean yes, and which no."""
+    words = {label: ANSWERS[word] for label, word in answers_among(labels).items()}
+    return words | {label: label == "1" for label in labels if label in ("0", "1")}
 
 
 def _slug(name: str) -> str:
@@ -125,11 +130,10 @@ class Names:
 
     def presence(self, name: str, group: Group) -> bool | None:
         """Whether this is the yes or the no of a yes/no variable; None for any other."""
-        labels = sorted(each.label.casefold() for each in self._variables[name].groups)
-        is_flag = len(labels) == 2 and labels[0] in _NO and labels[1] in _YES
-        if not is_flag or name in self.options.level_labels:
-            return None
-        return group.label.casefold() in _YES
+        labels = [each.label for each in self._variables[name].groups]
+        meanings, is_named = _meanings(labels), name in self.options.level_labels
+        is_flag = len(labels) == len(set(meanings.values())) == 2
+        return meanings.get(group.label) if is_flag and not is_named else None
 
     @cached_property
     def event(self) -> str:
@@ -142,8 +146,8 @@ class Names:
             return self.options.labels.get(first) or self.wording.say("names.the_event")
         if outcome.expressions != (Name(first),):
             return self._expression(outcome.text)
-        event = answers_among((outcome.event, outcome.other)).get(outcome.event, outcome.event)
-        if event in ("", "checked", *_YES) and first not in self.options.level_labels:
+        is_yes = not outcome.event or _meanings([outcome.event, outcome.other]).get(outcome.event)
+        if is_yes and first not in self.options.level_labels:
             label = self.variable(first)
             return self.wording.say("names.the_event") if label == "event" else label
         return self.setting(first, self.level(first, outcome.event))

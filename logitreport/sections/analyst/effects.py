@@ -29,7 +29,7 @@ def effects(context: Context) -> Section | None:
 def _rows(context: Context, contrast: Contrast) -> Iterator[Row]:
     names, say, name = context.names, context.say, contrast.variable
     if contrast.kind == "per":
-        (slope,) = context.results.effect(name, "slope")
+        (slope,) = context.results.effect_rows[name, "slope"]
         step = names.comparison(contrast)
         label = say("odds_ratios.row", variable=names.variable(name), comparison=step)
         yield Row((label, "", Points(*(contrast.unit * x for x in slope[:3])), ""))

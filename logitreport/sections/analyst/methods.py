@@ -59,6 +59,7 @@ def methods(context: Context, present: Collection[str]) -> Section:
     }
     text = joined(
         say("methods.model", **values),
+        say("methods.cleaning", skipped=len(own.skip_rows), recoded=names.variables(own.recode)),
         say("methods.rows", **values),
         say("methods.inference", method=info.inference, **values),
         say("methods.analyses", knots=any(len(knots) > 1 for *_, knots in curved), **values),

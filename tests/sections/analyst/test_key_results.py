@@ -1,6 +1,7 @@
 """The key results say no more, and no less, than the data do."""
 
 import pandas as pd
+import pytest
 
 import logitreport as lr
 from tests.cases import ROOT, TRIAL
@@ -39,3 +40,10 @@ def test_key_results_do_not_call_fitted_rows_new():
     report = lr.fit("diabetes ~ glucose + bmi + age", data).report(validation=data[1:])
     assert "no fair test" in words(report)
     assert "In new data, the model" not in words(report)
+
+
+@pytest.mark.parametrize(("yes", "no"), [("Y", "N"), ("Checked", "Unchecked"), ("T", "F")])
+def test_any_words_for_yes_and_no_read_as_with_and_without(yes, no):
+    data = pd.read_csv(TRIAL).replace({"trainee": {"yes": yes, "no": no}})
+    report = lr.fit("pancreatitis ~ trainee", data).report(exposure="trainee")
+    assert "higher with trainee than without trainee" in words(report)

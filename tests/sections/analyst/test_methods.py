@@ -2,6 +2,7 @@
 
 import pytest
 
+import logitreport as lr
 from tests.cases import TRIAL
 from tests.sections.helpers import cells, trial, words
 
@@ -30,3 +31,10 @@ def test_external_validation_covers_performance_in_the_checklist():
         validation=TRIAL, checklist="tripod", sections=["validation", "checklist"]
     )
     assert {row[0]: row[2] for row in cells(report, "checklist")}["23"] != "Not covered"
+
+
+def test_methods_say_that_rows_were_skipped_and_values_recoded():
+    model = lr.fit("pancreatitis ~ sex", TRIAL, skip_rows=[2, 3], recode={"sex": {"m": ["male"]}})
+    text = words(model.report(sections=["methods"]))
+    assert "2 rows of the data were set aside" in text and "Values of sex were recoded" in text
+    assert "recoded" not in words(trial().report(sections=["methods"]))

@@ -28,7 +28,7 @@ class Comparison:
         per: Mapping[str, float] | None = None,
         at: Mapping[str, Sequence[float]] | None = None,
     ) -> pd.DataFrame:
-        """Each model's odds ratios in the same units, with a first column `model`."""
+        """Gives each model's odds ratios in the same units, with a first column `model`."""
         results = ComparisonResults(self._models, validated(ReportOptions, {"per": per, "at": at}))
         tables = {name: each.odds_ratios for name, each in results.each.items()}
         return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
@@ -38,7 +38,7 @@ class Comparison:
         return ComparisonResults(self._models, ReportOptions()).statistics()
 
     def tests(self) -> pd.DataFrame:
-        """Each model against the one before it, by the larger one's method of inference.
+        """Tests each model against the one before it, by the larger one's method of inference.
 
         A pair that is not nested has no numbers. Models of different rows are an error.
         """

@@ -93,7 +93,7 @@ class Model:
 
     @property
     def log_likelihood(self) -> float | None:
-        """Of the individuals, without any penalty. None with sampling weights or no data."""
+        """The individuals' log-likelihood, unpenalised. None with sampling weights or no data."""
         return self._statistic("log_likelihood")
 
     @property
@@ -194,7 +194,7 @@ class Model:
         return coefficients.term_tests(self._fit)
 
     def variable_tests(self) -> pd.DataFrame:
-        """For each variable, the joint test of every term that uses it."""
+        """Gives each variable's joint test, of every term that uses it."""
         return coefficients.variable_tests(self._fit)
 
     def performance(self, data: object = None) -> pd.DataFrame:

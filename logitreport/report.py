@@ -73,7 +73,7 @@ class Report:
         show: str = "full",
         model: str | None = None,
     ) -> str:
-        """One number for a sentence, in the report's style: "0.49 (95% CI 0.30–0.81)".
+        """Gives one number for a sentence, in the report's style: "0.49 (95% CI 0.30–0.81)".
 
         Args:
             measure: "n", "events", "rows_used", "rows_dropped", "auc" or "validation_auc"; of a
@@ -109,7 +109,7 @@ class Report:
         save([self.files(path, part)], self._inputs)
 
     def to_html(self, part: str | None = None) -> str:
-        """One self-contained page."""
+        """Gives one self-contained page."""
         return to_html(self._rendering(part))
 
     def to_markdown(self, part: str | None = None) -> str:

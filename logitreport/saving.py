@@ -13,7 +13,7 @@ from logitreport.errors import OutputError
 
 
 def path_of(given: str | os.PathLike[str]) -> Path:
-    """With ~ as the home folder. `Path.expanduser` would raise for a name such as "~old.csv"."""
+    """Expands ~ to the home folder. `Path.expanduser` would raise for a name like "~old.csv"."""
     return Path(os.path.expanduser(given))  # noqa: PTH111
 
 

@@ -37,7 +37,7 @@ def same(old: Any, new: Any) -> bool:
 
 
 def account(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    """One line a change between two results files, those of a conclusion before the estimates."""
+    """Lists the changes between two results files, with changed conclusions first."""
     before, after = old["sections"], new["sections"]
     facts = [_facts(each) for each in (old, new)]
     lines = [
@@ -87,7 +87,7 @@ def _findings(sections: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _estimates(sections: Mapping[str, Any]) -> Iterator[tuple[tuple[str, str], Estimate]]:
-    """Each estimate with its limits, by what it measures and of what."""
+    """Finds each estimate with its limits, keyed by what it measures and of what."""
     for section, tables in sections.items():
         for table, rows in tables.items():
             for row in _records(rows):

@@ -19,7 +19,7 @@ _NOT_RESULTS = ("software", "checksum")
 
 
 def stale_files(files: Mapping[Path, bytes]) -> dict[Path, list[str]]:
-    """For each stale file, what is wrong with it and then the details."""
+    """Says what is wrong with each stale file, and then gives the details."""
     stale = {path: ["is missing"] for path in files if not os.path.isfile(path)}  # noqa: PTH113
     on_disk = {path: _read(path) for path in files if path not in stale}
     differing = [path for path, content in on_disk.items() if content != files[path]]

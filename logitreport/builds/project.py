@@ -41,7 +41,7 @@ class Project:
         return from_coefficients(*equation, **picked(given, PUBLISHED))
 
     def report(self, name: str, options: Mapping[str, Any]) -> Report:
-        """With `options` over those of the model."""
+        """Makes a model's report, in which `options` override the model's own."""
         key = name, repr(sorted(options.items()))
         if key not in self._reports:
             models = {each: self.model(each) for each in self._members(name)}
@@ -65,7 +65,7 @@ class Project:
             return made.files(output.path, output.part)
 
     def findings(self) -> Iterator[tuple[str, Finding]]:
-        """Of all that has been made so far, with the model's name. One may come several times."""
+        """Lists the findings so far, each with its model's name. One may come several times."""
         for name, model in self._models.items():
             yield from ((name, finding) for finding in model.findings)
         for (name, _), report in self._reports.items():
@@ -95,7 +95,7 @@ class Project:
         return {v for other in others for v in self._variables(other, fitting)} - own
 
     def _variables(self, name: str, fitting: bool) -> set[str]:
-        """From the formula where that will do, which spares fitting a model that nothing shows."""
+        """Reads the formula where that will do, to spare fitting a model that nothing shows."""
         if formula := self._declared(name).get("formula"):
             with within(self.spec.models[name].place):
                 names = set(names_in(*parse(formula)))

@@ -11,7 +11,7 @@ from logitreport.sample.variables import Spread
 
 
 def _beyond(fit: Fit, table: Table) -> Iterator[tuple[str, Spread, Floats, Integers]]:
-    """Each variable that leaves its fitted range, with those values and their rows."""
+    """Finds each variable that leaves its fitted range, with those values and their rows."""
     for name, variable in fit.variables.items():
         column, spread = table.columns[name], variable.spread
         if spread is not None and isinstance(column, Numbers):
@@ -21,7 +21,7 @@ def _beyond(fit: Fit, table: Table) -> Iterator[tuple[str, Spread, Floats, Integ
 
 
 def outside_range(fit: Fit, table: Table) -> list[str]:
-    """For each row, the names of the variables that lie outside their fitted range."""
+    """Names, for each row, the variables that lie outside their fitted range."""
     names = [""] * len(table)
     for name, _, _, rows in _beyond(fit, table):
         for row in rows.tolist():

@@ -94,7 +94,7 @@ def finding_line(finding: Finding, model: str = "") -> str:
 
 
 def tell_findings(findings: Iterable[tuple[str, Finding]], strict: bool = False) -> None:
-    """Each finding once, after the name of its model where that has one."""
+    """Prints each finding once, with the name of its model where that has one."""
     lines = {finding_line(finding, name): finding for name, finding in findings}
     for line in lines:
         tell(line)

@@ -14,7 +14,7 @@ _FLAG = "--profile"
 def typed_profiles(
     texts: list[str], known: Mapping[str, Variable]
 ) -> dict[str | int, dict[str, Scalar]]:
-    """By name, or by position where there is none."""
+    """Reads the profiles, keyed by name or, where one has no name, by position."""
     profiles: dict[str | int, dict[str, Scalar]] = {}
     for position, text in enumerate(texts):
         name, values = _split(text, known)

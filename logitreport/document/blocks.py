@@ -119,18 +119,18 @@ class Field:
 
     label: Text
     choices: tuple[tuple[Text, str | float | bool | None], ...] = ()
-    """As (words, value)."""
+    """Each choice's words, with its value."""
     limits: tuple[float, float] | None = None
     can_be_missing: bool = False
     hint: Text = ""
     outside: Text = ""
-    """With `not_a_number`, what is said in place of a risk."""
+    """This and `not_a_number` are said in place of a risk."""
     not_a_number: Text = ""
 
 
 @dataclass(frozen=True)
 class Calculator:
-    """Only HTML can hold one. Other formats leave its section out."""
+    """A risk calculator. Only HTML can hold one, and other formats leave its section out."""
 
     fields: tuple[Field, ...]
     """One for each of the model's variables, in order."""

@@ -95,7 +95,7 @@ def _check_names(
     original: nodes.Template,
     everything: str,
 ) -> None:
-    """Of the blocks, only an outermost one in a template that extends another can go unused."""
+    """A block can go unused only if it is outermost, in a template that extends another."""
     if kind is nodes.Block and tree.find(nodes.Extends) is None:
         return
     known = {node.name for node in _named(original, kind)}

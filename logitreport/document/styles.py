@@ -59,7 +59,7 @@ class Style:
     to: str = ""
 
     def number(self, x: Amount, digits: int = 2) -> str:
-        """With `digits` decimals, or as many more as keep a non-zero from printing as zero."""
+        """Shows `digits` decimals, or as many more as keep a non-zero from printing as zero."""
         if not _known(x):
             return MISSING
         size = abs(float(x))
@@ -73,7 +73,7 @@ class Style:
         return MINUS + text if x < 0 else text
 
     def significant(self, x: Amount, digits: int = 3) -> str:
-        """To significant figures, without trailing zeros. Whole digits are never rounded away."""
+        """Shows significant figures, without trailing zeros. Whole digits are all kept."""
         if not _known(x) or math.isinf(x):
             return self.number(x)
         plain = _SMALLEST_PLAIN <= abs(x) < _LARGEST_PLAIN

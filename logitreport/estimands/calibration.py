@@ -26,7 +26,7 @@ def _from_the_top(weights: Floats) -> Floats:
 
 
 def roc_curve(ranking: Ranking) -> pd.DataFrame:
-    """Thinned to a few hundred points, evenly along the curve."""
+    """Gives a few hundred points, spread evenly along the curve."""
     hits, alarms = (_from_the_top(w)[::-1] / w.sum() for w in (ranking.events, ranking.others))
     kept = np.unique(
         np.searchsorted(hits + alarms, np.linspace(0, 2, _CURVE_POINTS)).clip(0, len(hits) - 1)

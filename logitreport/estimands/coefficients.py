@@ -53,7 +53,7 @@ def term_tests(fit: Fit) -> pd.DataFrame:
 
 
 def variable_tests(fit: Fit) -> pd.DataFrame:
-    """For each variable, one test of every term that uses it."""
+    """Tests each variable, over every term that uses it."""
     design = fit.design
     names = [name for name in design.variables if design.terms_using(name)]
     try:

@@ -148,7 +148,7 @@ def contrasts(fit: Fit, options: ContrastOptions) -> list[Contrast]:
 
 
 def differences(fit: Fit, compared: Sequence[Contrast]) -> tuple[Floats, Floats]:
-    """Each comparison's difference in the design's columns, and in the offset."""
+    """Gives each contrast's difference in the design's columns, and in the offset."""
     design = fit.design
     columns, shifts = np.zeros((len(compared), design.width)), np.zeros(len(compared))
     profiles = [

@@ -14,14 +14,14 @@ from logitreport.sample.variables import Spread, Variable, spread_of
 
 
 def group_codes(design: Design, variable: Variable, table: Table) -> Integers:
-    """Each row's position in the variable's groups."""
+    """Finds each row's position among the variable's groups."""
     examples = variable.column([group.value for group in variable.groups])
     features = features_of(design, variable.name)
     return membership(features, variable.name, table.columns[variable.name], examples)
 
 
 def group_counts(fit: Fit) -> dict[str, Floats]:
-    """For each categorical or stepped variable, events and non-events as two array rows."""
+    """Counts events and non-events, as two array rows, by the groups of each variable."""
     design, discrete = fit.design, [v for v in fit.variables.values() if v.groups]
 
     def of_chunk(chunk: Chunk) -> dict[str, Floats]:
@@ -59,7 +59,7 @@ class Baseline(NamedTuple):
 
 
 def baseline(fit: Fit, exposure: str | None = None) -> Baseline:
-    """Unweighted by any sampling design: it describes the individuals who were studied."""
+    """Describes the individuals who were studied, without any sampling weights."""
     design, known = fit.design, fit.variables
     by = known[exposure] if exposure and 2 <= len(known[exposure].groups) <= 4 else None
     described = [each for each in known.values() if each is not by and (each.groups or each.spread)]

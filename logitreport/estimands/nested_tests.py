@@ -43,7 +43,7 @@ def same_rows(first: Sample | None, second: Sample | None) -> bool:
 
 
 def nested_test(smaller: Fit, larger: Fit) -> JointTest | Unavailable | None:
-    """By the larger model's method of inference. None if the smaller is no special case of it."""
+    """Tests by the larger model's method. It gives None if the smaller is not nested in it."""
     sample = larger.rows()
     own = log_likelihood(smaller, smaller.rows())
     if not set(smaller.design.variables) <= set(larger.design.variables):

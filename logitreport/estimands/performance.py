@@ -23,7 +23,7 @@ _NOTHING = (np.nan, np.nan)
 
 
 def auc(ranking: Ranking) -> tuple[float, float]:
-    """With DeLong's standard error."""
+    """Gives the area under the ROC curve, with DeLong's standard error."""
     events, others = ranking.events, ranking.others
     cases, controls = events.sum(), others.sum()
     below = (np.cumsum(others) - others / 2) / controls
@@ -46,7 +46,7 @@ def auc_error_bound(ranking: Ranking) -> float:
 def regression(
     ranking: Ranking, columns: Floats, offset: Floats | float, near: Floats
 ) -> Maximum | None:
-    """None if the outcome's regression on these columns has no estimate."""
+    """Regresses the outcome on these columns. It gives None if there is no estimate."""
     try:
         blocks = ranking.blocks(columns, offset)
         fit = fit_blocks(blocks, len(ranking.log_odds), len(columns), "ml", near=near)
@@ -79,7 +79,7 @@ def _nagelkerke(ranking: Ranking, log_odds: Floats) -> float:
 def measures(
     ranking: Ranking, *, risks: bool, recalibrate: bool = False, calibrated: bool = False
 ) -> dict[str, tuple[float, float]]:
-    """Estimates and standard errors. Without `risks`, only what a case-control sample can give.
+    """Gives estimates and errors. Without `risks`, it gives only the AUC.
 
     `calibrated` says that the score equations of these rows fix the slope and the intercept.
     """

@@ -134,7 +134,7 @@ def _records(given: object) -> tuple[list[Mapping[Any, Any]], "pd.Index[Any]"] |
 def read_profiles(
     fit: Fit, given: object, *, fill: bool = False, layout: FitOptions | None = None
 ) -> Profiles:
-    """With `fill`, a variable that a profile leaves out is typical; the caller must show it."""
+    """Reads profiles. With `fill`, what one leaves out is typical; the caller must show that."""
     if (records := _records(given)) is not None:
         table = _from_records(fit, records[0], fill)
         return Profiles(conformed(fit, table), records[1])
@@ -147,7 +147,7 @@ def read_profiles(
 
 
 def _recycled(columns: Mapping[Any, Any]) -> dict[Any, Any]:
-    """Beside lists, a single value holds for every row."""
+    """Repeats a single value for every row, where other columns are lists."""
     listed_out = {k: v for k, v in columns.items() if pd.api.types.is_list_like(v)}
     size = max(map(operator.length_hint, listed_out.values()))
     return {name: listed_out.get(name, [value] * size) for name, value in columns.items()}

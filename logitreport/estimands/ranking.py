@@ -21,7 +21,7 @@ class Ranking:
     """Distinct and ascending, on the population's scale."""
     events: Floats
     others: Floats
-    """With `events`, the sample's weight of each outcome."""
+    """This and `events` are the sample's weight of each outcome, at each of the log-odds."""
     population_weights: tuple[float, float] = (1.0, 1.0)
     independent: bool = True
     """No clusters or sampling weights, so that the usual intervals and tests hold."""
@@ -42,7 +42,7 @@ class Ranking:
         return float(np.log(self.population_weights[1] / self.population_weights[0]))
 
     def blocks(self, columns: Floats, offset: Floats | float = 0.0) -> Threads[Block]:
-        """For a regression of the outcome on these columns, whose intercept is the population's."""
+        """Sets up a regression of the outcome on these columns, with the population's intercept."""
         shift = np.broadcast_to(offset + self.oversampling, self.log_odds.shape)
         whole = Block(Matrix(columns), self.events, self.others, shift if shift.any() else None)
         starts = range(0, len(self.log_odds), 32_000)

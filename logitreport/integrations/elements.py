@@ -61,7 +61,7 @@ def _atomic(text: str) -> AtomicString:
 
 
 def plain_text(text: Text, after: str = "") -> Element:
-    """In an element of its own, where no extension looks for markup or attribute lists."""
+    """Puts text in an element of its own, where no extension looks for markup."""
     span = Element("span", {"class": IGNORED_BY_MATHJAX} if set(str(text)) & set("\\$") else {})
     span.text = _atomic(one_line(text) + after)
     return span

@@ -88,7 +88,7 @@ class Plugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
                 files.remove(file)
 
     def _rows_named(self, files: Files) -> set[Path]:
-        """By the default spec and those among the pages, whether or not a page uses them."""
+        """Finds the data of the default spec and of those among the pages, used or not."""
         specs = [Path(self._site.docs_dir, self.config.spec)] if self.config.spec else []
         specs += [
             Path(file.abs_src_path)

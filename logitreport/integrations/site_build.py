@@ -52,12 +52,12 @@ def equation_lines(equation: Equation) -> str:
 
 
 def picture_name(figure: Figure, content: bytes, suffix: str) -> str:
-    """By content, so that two reports share no name and no browser shows an old picture."""
+    """Names it by content, so that no two reports clash and no browser shows an old picture."""
     return f"{figure.name}-{hashlib.sha256(content).hexdigest()[:12]}.{suffix}"
 
 
 def read_request(text: str, page: Path, root: Path, default: str | None) -> SiteRequest:
-    """From `[SPEC.toml] WORD... [OPTION=VALUE]...`. A spec's path starts at the page, or at "/"."""
+    """Reads `[SPEC.toml] WORD... [OPTION=VALUE]...`. A path starts at the page, or at "/"."""
     lexer = shlex.shlex(text, posix=True)
     lexer.whitespace_split, lexer.commenters, lexer.escape, lexer.quotes = True, "", "", '"'
     try:

@@ -53,7 +53,7 @@ def _announce(finding: Finding, line: str) -> None:
 
 
 def _stamps(env: BuildEnvironment) -> dict[str, dict[tuple[Path, ...], object]]:
-    """For each page, the state that each spec's inputs were in when it was read."""
+    """Keeps, for each page, the state that each spec's inputs were in when it was read."""
     return vars(env).setdefault("logitreport_stamps", {})  # type: ignore[no-any-return]
 
 

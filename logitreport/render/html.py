@@ -45,7 +45,7 @@ def _escape(value: object) -> Markup:
 
 
 def _prose(text: str) -> Markup:
-    """No line breaks inside an interval or a p-value."""
+    """Escapes a paragraph, and keeps each interval and p-value on one line."""
     whole = r"\d[\d.·,]*%?–\d[\d.·]*|\b[pP] (?:=|&lt;|&gt;) [\d.·]+"
     return Markup(re.sub(whole, r'<span class="lr-whole">\g<0></span>', str(_escape(text))))
 

@@ -39,13 +39,13 @@ def is_article(document: Document) -> bool:
 
 
 def on_paper(document: Document) -> Document:
-    """For a format that runs no script. A calculator that was asked for alone stays, as a note."""
+    """Drops the calculator, for a format without scripts. If it is alone, it stays as a note."""
     kept = [s for s in document.sections if not any(isinstance(b, Calculator) for b in s.blocks)]
     return replace(document, sections=tuple(kept)) if kept else document
 
 
 def signed_terms(equation: Equation) -> list[tuple[str, str]]:
-    """Each summand as (sign, product). The first has its sign, if any, joined to it."""
+    """Gives each summand as (sign, product). The first has its sign, if any, joined to it."""
     terms = []
     for summand in equation.summands:
         product = " × ".join(map(str, filter(None, (summand.coefficient, *summand.factors))))
@@ -72,7 +72,7 @@ def group_headings(table: Table) -> list[Cell]:
 
 
 def body_cells(table: Table) -> list[tuple[Row, list[Cell]]]:
-    """Each row with its cells laid out. A group's name runs on over the empty cells after it."""
+    """Lays out each row's cells. A group's name runs on over the empty cells after it."""
     widest: list[Counter[str]] = [Counter() for _ in table.headers]
     for row in table.rows:
         for column, text in zip(widest, map(str, row.cells), strict=True):
@@ -111,14 +111,14 @@ def flat_headings(table: Table) -> list[str]:
 
 
 def display_width(text: str) -> int:
-    """In columns of fixed-width type."""
+    """Measures text in columns of fixed-width type."""
     if text.isascii():
         return len(text)
     return sum(1 + (east_asian_width(each) in "WF") for each in text if not combining(each))
 
 
 def column_widths(table: Table, break_intervals: bool = False) -> list[tuple[int, int]]:
-    """For each column, in characters: the least it needs, and what spares its cells wrapping."""
+    """Gives the characters that each column needs at least, and those that spare it wrapping."""
     # Headings are bold, which takes about one character more.
     least = [_longest_word(str(header.text)) + 1 for header in table.headers]
     most = least.copy()

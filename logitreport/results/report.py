@@ -116,7 +116,7 @@ class Results:
 
     @cached_property
     def new_findings(self) -> tuple[Finding, ...]:
-        """Those that fitting does not raise."""
+        """The findings that only a report looks for."""
         bent = misfit(tests) if available(tests := self.model.linearity) else ()
         return bent + self.beyond_the_data(self.profiles.values if self.info.has("risks") else ())
 

@@ -64,7 +64,7 @@ def _alone(name: str, column: Column) -> Table:
 
 
 def membership(features: Sequence[Node], name: str, column: Column, examples: Column) -> Integers:
-    """For each row, the position of the example that the model takes it for, or -1."""
+    """Finds, for each row, the position of the example that the model takes it for, or -1."""
     rows, known = np.zeros(len(column), np.intp), np.zeros(len(examples), np.intp)
     for feature in features:
         value, example = (evaluate(feature, _alone(name, each)) for each in (column, examples))
@@ -141,7 +141,7 @@ def grouped(
 
 
 def _has_own_labels(feature: Node) -> bool:
-    """False for the likes of "(40,60]", for which words read better."""
+    """It has none if they are the likes of "(40,60]", for which words read better."""
     if not isinstance(feature, Call) or feature.function != "cut":
         return True
     return not str(vector(feature.arguments[2])[0]).startswith(("(", "["))

@@ -67,7 +67,7 @@ class Outcome:
         return shares
 
     def counts(self, table: Table) -> tuple[Floats, Floats]:
-        """Each complete row's events and non-events, before any weights."""
+        """Counts each complete row's events and non-events, before any weights."""
         if self.trials:
             name = f'frequency_weights "{self.trials}"'
             sizes = whole_counts(table.columns[self.trials], name, table)

@@ -90,7 +90,7 @@ def modifiers(design: Design, name: str) -> tuple[str, ...]:
 
 
 def kind_of(design: Design, name: str) -> Kind:
-    """As far as the formula tells; the data may yet show a number to have two values only."""
+    """Classifies by the formula alone. The data may yet show a number to have two values."""
     if not (terms := design.terms_using(name)):
         return "offset"
     expressions = [part.predictor.expression for term in terms for part in term.parts]

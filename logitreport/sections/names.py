@@ -66,7 +66,7 @@ class Names:
         return [self.variable(name) for name in names]
 
     def with_unit(self, name: str) -> str:
-        """For an axis or a row of numbers: age (years)."""
+        """Labels an axis or a row of numbers: age (years)."""
         unit = self.options.units.get(name)
         return self.wording.say("names.with_unit", variable=self.variable(name), unit=unit)
 
@@ -87,7 +87,7 @@ class Names:
         return self.wording.say("names.amount", number=text, unit=self.options.units.get(name))
 
     def value(self, name: str, value: Scalar) -> str:
-        """60 years, or placebo."""
+        """Words a value: 60 years, or placebo."""
         if value is None:
             return self.wording.say("names.missing")
         if isinstance(value, float) and not self._variables[name].levels:
@@ -118,7 +118,7 @@ class Names:
         return [self.setting(name, self.group(name, group)) for name, group in given]
 
     def comparison(self, contrast: Contrast) -> str:
-        """per 10 years, or 54 vs 35 years."""
+        """Words a contrast: per 10 years, or 54 vs 35 years."""
         name, high, low = contrast.variable, contrast.high, contrast.low
         if contrast.kind == "per":
             size = self.wording.style.significant(contrast.unit, 12)
@@ -201,7 +201,7 @@ class Names:
         return " ".join(re.sub(tokens, readable, text).split())
 
     def factor(self, predictor: Predictor, field: str | None, *, bracketed: bool = False) -> str:
-        """One of the things that a coefficient multiplies."""
+        """Words one of the things that a coefficient multiplies."""
         say, name = self.wording.say, predictor.variables[0]
         is_plain, text = _is_plain(predictor), self._predictor(predictor)
         if predictor.basis is not None:

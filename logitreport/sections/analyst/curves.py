@@ -96,7 +96,7 @@ def curve_figure(context: Context, found: Curve) -> Figure:
 
 
 def _marks(context: Context, found: Curve) -> list[Mark]:
-    """Each profile at its own risk: off the curves, if it differs in what they hold fixed."""
+    """Marks each profile at its own risk, which is off the curves if it differs from them."""
     marks, grouped = [], [group.value for group in found.groups]
     profiles = context.results.profiles
     for letter, values, (risk, *_) in zip(

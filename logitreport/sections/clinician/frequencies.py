@@ -31,7 +31,7 @@ class Scale:
         return min(self.people(risk), self.out_of - 1)
 
     def count(self, risk: float) -> Text:
-        """9, or "fewer than 1": a risk never reads as none or all."""
+        """Says 9, or "fewer than 1", since a risk must never read as none or all."""
         people = self.people(risk)
         if people == 0:
             return self.say("under_one")

@@ -54,12 +54,12 @@ def _stand_alone(context: Context, name: str) -> bool:
 
 
 def in_order(groups: list[_Item]) -> list[_Item]:
-    """Of two groups the reference is named last, as in "A against B". More keep their order."""
+    """Names the reference last of two groups, as in "A against B". More keep their order."""
     return groups[::-1] if len(groups) == 2 else groups
 
 
 def value(context: Context, name: str, given: Scalar) -> str:
-    """60 years, placebo, or yes."""
+    """Words a value: 60 years, placebo, or yes."""
     if given is None:
         return context.text(tell(context, "not_known"))
     present = _presence(context, name, Group(label_of(given), given))
@@ -90,7 +90,7 @@ def _about(context: Context, name: str, chosen: Group) -> dict[str, object]:
 
 
 def side(context: Context, name: str, chosen: Group) -> Text:
-    """One side of a comparison: with placebo."""
+    """Words one side of a comparison: with placebo."""
     return tell(context, "side", **_about(context, name, chosen))
 
 

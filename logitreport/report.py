@@ -43,25 +43,24 @@ class Report:
         self, content: Document, contexts: Mapping[str, Context], inputs: tuple[Path, ...] = ()
     ) -> None:
         """`contexts` are by the model's name, which is empty in a report of one model."""
-        options = next(iter(contexts.values())).options
+        first = next(iter(contexts.values()))
         self.findings = tuple(f for each in contexts.values() for f in each.results.findings)
         """The model's findings, with any of misfit or extrapolation."""
-        self._content, self._style = content, options.style
-        self._templates = Path(options.templates).absolute() if options.templates else None
-        self._inputs = inputs + paths_among(options.validation, options.profiles, self._templates)
+        self._content, self._wording = content, first.wording
+        read = first.options.validation, first.options.profiles, first.wording.folder
+        self._inputs = inputs + paths_among(*read)
         self._numbers = {name: ReportNumbers(context) for name, context in contexts.items()}
-
-    def _wording(self) -> Wording:
-        return wording_for(self._templates, self._style)
 
     @cached_property
     def document(self) -> Document:
         """The report's sections and blocks in words, before any format."""
-        return in_words(self._content, self._wording())
+        return in_words(self._content, self._wording)
 
     def _rendering(self, part: str | None) -> Rendering:
         document = self.document if part is None else excerpt(self.document, part)
-        return Rendering(document, self._wording(), {"number": self.number})
+        # Page templates are read again, so that an edit shows in the next file that is saved.
+        wording = wording_for(self._wording.folder, self._wording.style.name)
+        return Rendering(document, wording, {"number": self.number})
 
     def number(
         self,
@@ -90,9 +89,7 @@ class Report:
                 raise OptionError("This report is of one model. Leave model out.")
             advice = suggestion(str(model or ""), self._numbers)
             raise OptionError(f"Name one of the compared models in model. {advice}")
-        return number(
-            self._numbers[model or ""], self._wording(), measure, (of, level, given), show
-        )
+        return number(self._numbers[model or ""], self._wording, measure, (of, level, given), show)
 
     def files(self, path: str | os.PathLike[str], part: str | None = None) -> dict[Path, bytes]:
         """What `save` would write, by path."""

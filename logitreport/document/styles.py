@@ -53,7 +53,6 @@ class Style:
     """Significant figures of a p-value, where the style counts those and not decimals."""
     p_most_decimals: int = 3
     # `Wording` fills these in from `text/styles.jinja`.
-    reference: str = ""
     p_header: str = ""
     p_template: str = ""
     to: str = ""

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from jinja2 import Environment, TemplateNotFound
+from jinja2 import TemplateNotFound
 from jinja2.runtime import Macro
 
 from logitreport.document.styles import STYLES, Style
@@ -53,8 +53,9 @@ def one_line(text: Text) -> str:
 class Wording:
     """One set of templates in one number style."""
 
-    def __init__(self, templates: Environment, style: Style) -> None:
-        self.templates = templates
+    def __init__(self, folder: Path | None, style: Style) -> None:
+        self.folder = folder
+        self.templates = templates = environment(folder)
         self._environment = templates.overlay()
         # An overlay shares these two with its parent until it is given its own.
         self._environment.globals = {**templates.globals, "style": style, "say": self.say}
@@ -62,9 +63,12 @@ class Wording:
         self._files: dict[str, dict[str, Macro]] = {}
         words: dict[str, Any] = {
             word: self.say(f"styles.{word}", name=style.name)
-            for word in ("reference", "p_header", "p_template", "to")
+            for word in ("p_header", "p_template", "to")
         }
         self.style = self._environment.globals["style"] = replace(style, **words)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return wording_for, (self.folder, self.style.name)
 
     def say(self, key: str, /, **values: object) -> str:
         """Fills in a macro: for the key "curves.title", `title` of `text/curves.jinja`."""
@@ -114,9 +118,9 @@ class Wording:
 
 def wording_for(folder: Path | None = None, style: str = "default") -> Wording:
     """A user's folder is read anew each time, but the built-in templates are compiled once."""
-    return _built_in(style) if folder is None else Wording(environment(folder), STYLES[style])
+    return _built_in(style) if folder is None else Wording(folder.absolute(), STYLES[style])
 
 
 @cache
 def _built_in(style: str) -> Wording:
-    return Wording(environment(), STYLES[style])
+    return Wording(None, STYLES[style])

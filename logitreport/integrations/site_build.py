@@ -123,7 +123,7 @@ class SiteBuild:
         document = on_paper(document)
         if any(isinstance(b, Calculator) for each in document.sections for b in each.blocks):
             raise OptionError("A site cannot embed the calculator. Link to an HTML report instead.")
-        wording = report._wording()
+        wording = report._wording
         return Embedding(document, Numbering(document, wording), wording)
 
     def number(self, request: SiteRequest) -> str:

@@ -1,7 +1,6 @@
 import pytest
 
 from logitreport.document.styles import STYLES
-from logitreport.document.templates import environment
 from logitreport.document.wording import Wording
 from logitreport.errors import OutputError
 
@@ -9,7 +8,7 @@ from logitreport.errors import OutputError
 def wording(folder, source):
     (folder / "text").mkdir()
     (folder / "text/layout.jinja").write_text(source)
-    return Wording(environment(folder), STYLES["lancet"])
+    return Wording(folder, STYLES["lancet"])
 
 
 def test_a_users_file_inherits_the_macros_it_lacks(tmp_path):

@@ -115,7 +115,9 @@ def choose_fonts(figure: Figure) -> None:
 def character_width(character: str) -> float:
     """In ems, and a full em for a character that our font lacks."""
     font = font_manager.get_font(
-        font_manager.findfont(font_manager.FontProperties([FONT], "normal", weight="normal"))
+        font_manager.findfont(
+            font_manager.FontProperties(family=[FONT], style="normal", weight="normal")
+        )
     )
     if not font.get_char_index(ord(character)):
         return 0.0 if unicodedata.combining(character) else 1.0

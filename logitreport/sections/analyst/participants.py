@@ -5,8 +5,9 @@ import math
 import pandas as pd
 
 from logitreport.document.blocks import Block, Header, Paragraph, Row, Section, Table
-from logitreport.document.cells import Count, Number, Quartiles
+from logitreport.document.cells import Count, Number, Quartiles, joined
 from logitreport.document.wording import Text
+from logitreport.formula.values import typed_label
 from logitreport.results import Baseline, Described, Spread
 from logitreport.sections.context import Context
 
@@ -25,9 +26,7 @@ def participants(context: Context) -> Section | None:
         events=Count(totals.events, totals.individuals),
     )
     blocks: list[Block] = [Paragraph(sentence)]
-    if flow.missing_texts:
-        texts = [(context.names.variable(n), each) for n, each in flow.missing_texts.items()]
-        blocks.append(Paragraph(context.say("participants.read_as_missing", texts=texts)))
+    blocks.append(Paragraph(_cleaning(context, flow.missing_texts or {})))
     results: dict[str, object] = {
         "flow": {k: v for k, v in flow._asdict().items() if v is not None}
     }
@@ -37,6 +36,23 @@ def participants(context: Context) -> Section | None:
         blocks.append(_baseline(context, found))
         results["baseline"] = _baseline_frame(context, found)
     return Section("participants", context.say("participants.title"), tuple(blocks), results)
+
+
+def _cleaning(context: Context, texts: dict[str, list[str]]) -> Text:
+    """Says what was done to the file's rows and values before any were counted."""
+    own, say, label = context.info.options, context.say, context.names.variable
+    declared = {name: [*map(typed_label, codes)] for name, codes in own.missing.items() if codes}
+    merged = {n: [*dict.fromkeys(declared.get(n, []) + texts.get(n, []))] for n in declared | texts}
+    missing = [(label(name), each) for name, each in merged.items()]
+    changes = [
+        (label(name), [([*map(typed_label, olds)], new) for new, olds in recoding.items()])
+        for name, recoding in own.recode.items()
+    ]
+    return joined(
+        say("participants.skipped", rows=own.skip_rows) if own.skip_rows else "",
+        say("participants.recoded", changes=changes) if changes else "",
+        say("participants.read_as_missing", texts=missing) if missing else "",
+    )
 
 
 def _missing(context: Context, missing: dict[str, float], incomplete: float, size: float) -> Table:

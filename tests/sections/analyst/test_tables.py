@@ -4,7 +4,7 @@ import pandas as pd
 
 import logitreport as lr
 from logitreport.document.select import find
-from tests.cases import BIRTHWT, ROOT
+from tests.cases import BIRTHWT, ROOT, TRIAL
 from tests.samples import simulated
 from tests.sections.helpers import cells, trial, words
 
@@ -29,3 +29,17 @@ def test_small_things_read_well():
     assert all(cell.count(".") == 3 for cell in score[1:-1])
     bent = lr.fit("bent ~ rcs(x, 4)", simulated()).report(sections=["performance"])
     assert "first beats" in find(bent.document, "decision").alt
+
+
+def test_participants_say_what_was_done_to_the_file():
+    options = {
+        "skip_rows": [2, 5],
+        "missing": {"age": [19]},
+        "recode": {"sex": {"m": ["male", ""]}},
+    }
+    text = words(
+        lr.fit("pancreatitis ~ sex + age", TRIAL, **options).report(sections=["participants"])
+    )
+    assert "Of 600 rows" in text and "Rows 2 and 5 of the data were set aside first" in text
+    assert "In sex, “male” or an empty cell became “m”." in text
+    assert "read as missing: “19” in age." in text

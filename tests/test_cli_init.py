@@ -22,6 +22,7 @@ def test_the_columns_are_listed_with_their_problems(run):
     assert rows["Smoker"] == ["yes/no", "N (57), Y (63)"]
     assert "Possible outcomes: Readmitted, Smoker, Sex" in done.out
     assert '5. Column "Age" in audit.xlsx has "999" in rows 13 and 76' in done.out
+    assert "or blank, and its blanks" in " ".join(done.out.split())
     assert '# no = [""]' in Path("analysis.toml").read_text("utf-8")
 
 

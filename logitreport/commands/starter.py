@@ -63,7 +63,7 @@ def for_file(
     outcome = next(iter(possible_outcomes(inventory)), None)
     predictors = _predictors(inventory, outcome)
     problems = [*inventory.problems, *(outcome.as_outcome if outcome else ())]
-    options = {**settings, **mending_options(problems, request)}
+    options = {**settings, **mending_options([x for x in problems if x.mendable], request)}
     missing, recode = options.pop("missing", {}), options.pop("recode", {})
     skipped = {"skip_rows": options.pop("skip_rows")} if "skip_rows" in options else {}
 
@@ -82,11 +82,9 @@ def for_file(
         fixes += ["", f"[recode.{as_toml(name)}]"]
         fixes += _explained(x for x in problems if x.column == name and x.recode)
         fixes += toml_lines(recoding)
-    for entry in inventory.entries:
-        if len(entry.counts) == 1 and entry.missing and entry.name not in recode:
-            ticks = toml_lines({"yes": [entry.counts[0][0]], "no": [""]})
-            advice = f'If an empty cell in "{entry.name}" means no:'
-            fixes += ["", *_commented([advice, f"[recode.{as_toml(entry.name)}]", *ticks])]
+    for problem in (x for x in problems if x.needs_consent and x.column not in recode):
+        table = [f"[recode.{as_toml(problem.column)}]", *toml_lines(problem.recode)]
+        fixes += ["", *_commented([f'If an empty cell in "{problem.column}" means no:', *table])]
 
     suggested = {
         "reference": {x.name: x.counts[0][0] for x in predictors if x.kind == "categories"},

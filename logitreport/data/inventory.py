@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from logitreport.data.names import tidy
@@ -14,9 +13,8 @@ from logitreport.data.partitions import parquet
 from logitreport.data.problems import Problem
 from logitreport.data.readers.files import open_file
 from logitreport.data.table import Categories, Column, ColumnRequest
-from logitreport.data.typing.context import contexts_for
 from logitreport.data.typing.examine import examine
-from logitreport.data.typing.outcomes import names_its_event, other_answers
+from logitreport.data.typing.outcomes import names_its_event, other_answers, value_counts
 
 FEW_VALUES = 10
 
@@ -58,25 +56,21 @@ def take_inventory(path: Path, request: ColumnRequest) -> Inventory:
     names = [tidy(header) for header in source.headers]
     uses = Counter(names)
     places = {name: place for place, name in enumerate(names) if name and uses[name] == 1}
-    columns, problems, _ = examine(source, places, request, thorough=True)
-    skipped = [row for problem in problems for row in problem.skip_rows]
-    rest = replace(source, row_numbers=np.setdiff1d(source.row_numbers, skipped, True))
-    contexts = contexts_for(places, rest, request)
+    columns, problems, _, contexts, rest = examine(source, places, request, thorough=True)
     kinds = {problem.column: problem.unusable for problem in problems if problem.unusable}
     entries = []
     for name in filter(None, uses):
         if name in columns:
             entry = _entry(name, columns[name])
             if 2 < len(entry.counts) <= FEW_VALUES:
-                entry = replace(
-                    entry, as_outcome=tuple(other_answers(columns[name], contexts[name]))
-                )
+                others = other_answers(columns[name], contexts[name])
+                entry = replace(entry, as_outcome=tuple(others))
             entries.append(replace(entry, label=tidy(source.labels.get(places[name], ""))))
         else:
             entries.append(Entry(name, kinds.get(name, "unclear")))
         if uses[name] > 1:
             message = f'Column "{name}" is in {source.name} more than once. Rename all but one.'
-            problems.append(Problem(message, name))
+            problems.append(Problem(message, column=name))
     faults = [problem for problem in problems if not problem.unusable]
     return Inventory(source.name, len(rest.row_numbers), entries, faults)
 
@@ -87,18 +81,16 @@ def _entry(name: str, column: Column) -> Entry:
     if absent.all():
         return entry
     if isinstance(column, Categories):
-        totals = np.bincount(column.codes[~absent], minlength=len(column.levels)).tolist()
-        counts = tuple(pair for pair in zip(column.levels, totals, strict=True) if pair[1])
-        entry = replace(entry, kind="categories", counts=counts)
+        entry = replace(entry, kind="categories", counts=tuple(value_counts(column).items()))
     else:
         values = column.values[~absent]
         entry = replace(entry, kind="number", range=(float(values.min()), float(values.max())))
         if len(set(values[:100].tolist())) <= FEW_VALUES and len(pd.unique(values)) <= FEW_VALUES:
-            distinct, sizes = np.unique(values, return_counts=True)
-            texts = [
-                str(bool(x)).upper() if column.logical else spell(x) for x in distinct.tolist()
-            ]
-            entry = replace(entry, counts=tuple(zip(texts, sizes.tolist(), strict=True)))
+            counts = tuple(
+                (str(x).upper() if column.logical else spell(x), n)
+                for x, n in value_counts(column).items()
+            )
+            entry = replace(entry, counts=counts)
     if len(entry.counts) == 2 and names_its_event(column):
         return replace(entry, kind="yes/no", names_event=True)
     return entry

@@ -42,7 +42,7 @@ def _sort_key(level: str) -> tuple[list[str | float], str, str, str]:
     return parts, accented, level.swapcase(), level
 
 
-def twins(levels: Sequence[str]) -> list[list[str]]:
+def spelling_variants(levels: Sequence[str]) -> list[list[str]]:
     """Groups of levels that are one value, spelled in several ways."""
     keys = [level.translate(_FULL_WIDTH).casefold().rstrip(_TRAILING) or level for level in levels]
     present = set(keys)

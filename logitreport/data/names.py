@@ -1,18 +1,16 @@
 """Finding the requested columns among a source's headers."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
 from logitreport.data.numerals import is_number
-from logitreport.data.readers.raw import RawData
 from logitreport.data.table import ColumnRequest
 from logitreport.errors import DataError, listed, suggestion
 
 HEADER_ROWS = 100
 """How far down a file its header is looked for."""
 # In a formula these are constants, which a column such as "t" must not hide.
-_EXACT_NAMES = ("T", "F", "pi")
+CONSTANTS = ("T", "F", "pi")
 
 
 class UnknownColumnError(DataError):
@@ -58,7 +56,7 @@ def locate(names: Iterable[str], headers: Sequence[str], source: str) -> dict[st
         for place, header in enumerate(headers):
             index.setdefault(spelling(header), []).append(place)
         for name in pending:
-            if spelling is fold and name in _EXACT_NAMES:
+            if spelling is fold and name in CONSTANTS:
                 continue
             if found := index.get(spelling(name)):
                 places[name] = found[0]
@@ -116,42 +114,3 @@ def _could_be_names(cells: Sequence[str], below: Sequence[Sequence[str]]) -> boo
         for place, cell in enumerate(cells)
         if cell.strip()
     )
-
-
-def choose_table(
-    tables: Mapping[str, RawData], request: ColumnRequest, file: str, kind: str
-) -> RawData:
-    """The one sheet or data frame with the requested columns, or else the one to complain of."""
-    counts = {name: count_names(table.headers, request) for name, table in tables.items()}
-    needed = len({*request.names, *request.skipped})
-    fitting = [name for name in tables if counts[name] == needed]
-    if not needed:
-        # Notes and code books are small beside the data.
-        sizes = {name: len(t.headers) * len(t.row_numbers) for name, t in tables.items()}
-        fitting = [name for name in tables if 4 * sizes[name] >= max(sizes.values())]
-    if len(fitting) == 1 or len(tables) == 1:
-        return tables[next(iter(fitting or tables))]
-    if fitting:
-        raise DataError(
-            f"Several {kind}s of {file} have {'the needed columns' if needed else 'data'}: "
-            f'{listed(fitting)}. Name one with the option "sheet".'
-        )
-    nearest = max(counts, key=counts.__getitem__)
-    where = f'{kind} "{nearest}" of {file}, nor has another of {listed(tables)} all the columns'
-    return replace(tables[nearest], name=where)
-
-
-def named_table(names: Sequence[str], sheet: str | int, file: str, kind: str) -> str:
-    """The sheet or data frame with this name, or at this position."""
-    if sheet in names:
-        return str(sheet)
-    for name in names:
-        if fold(name) == fold(str(sheet)):
-            return name
-    if not str(sheet).isdecimal():
-        raise DataError(
-            f'{kind.capitalize()} "{sheet}" is not in {file}. {suggestion(str(sheet), names)}'
-        )
-    if not 1 <= int(sheet) <= len(names):
-        raise DataError(f"{file} has no {kind} {sheet}. From 1, they are {listed(names)}.")
-    return names[int(sheet) - 1]

@@ -22,8 +22,12 @@ _LONGEST_ADVICE = 600
 class Problem:
     """One fault, and the additions to the options that would mend it."""
 
-    message: str
+    fault: str
+    advice: str = ""
+    """The remedy, if it needs an option or a change of formula, which new rows cannot have."""
     column: str = ""
+    correction: str = ""
+    """A change to the file that can take the place of `skip_rows`, `sheet` or the like."""
     summary: str = ""
     """The message without the column and the advice, for a comment beside the fix."""
     missing: tuple[Value, ...] = ()
@@ -31,28 +35,48 @@ class Problem:
     skip_rows: tuple[int, ...] = ()
     unusable: str = ""
     """What the column holds, such as "dates", if it can only be left out of the formula."""
+    needs_consent: bool = False
+    """Only the user can know if the fix is right, so a starter spec has it as a comment."""
+
+    @property
+    def message(self) -> str:
+        return f"{self.fault} {self.advice}".rstrip()
 
     @property
     def mendable(self) -> bool:
-        return bool(self.missing or self.recode or self.skip_rows)
+        return bool(self.missing or self.recode or self.skip_rows) and not self.needs_consent
+
+
+def to_skip(fault: str, rows: Sequence[int], otherwise: str = "") -> Problem:
+    """Rows that hold no data. `otherwise` ends the advice, and says what to do if they are real."""
+    them = "such rows" if len(rows) > 1 else "it"
+    advice = f'Leave {them} out with "skip_rows"{otherwise}.'
+    correction = f"Remove {them} from the data."
+    return Problem(fault, advice, correction=correction, summary=fault, skip_rows=tuple(rows))
 
 
 class ProblemsError(DataError):
     """All the `problems` that were seen. The keywords in `options` mend those that can be."""
 
     def __init__(self, problems: Sequence[Problem], request: ColumnRequest | None = None) -> None:
-        self.problems = tuple(problems)
-        self.options = mending_options(problems, request or ColumnRequest(()))
-        self._request = request
-        super().__init__(_message(self.problems, self.options, request or ColumnRequest(())))
+        self.problems, self._request = tuple(problems), request or ColumnRequest(())
+        self.options = mending_options(problems, self._request)
+        super().__init__(_message(self.problems, self.options, self._request))
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         # The error must survive the trip back from a worker process.
         return type(self), (self.problems, self._request)
 
 
+def refuse(problems: Sequence[Problem], request: ColumnRequest) -> None:
+    if problems:
+        raise ProblemsError(problems, request)
+
+
 def problems_in(error: DataError, column: str = "") -> tuple[Problem, ...]:
-    return error.problems if isinstance(error, ProblemsError) else (Problem(str(error), column),)
+    if isinstance(error, ProblemsError):
+        return error.problems
+    return (Problem(str(error), column=column),)
 
 
 def mended(request: ColumnRequest, problems: Iterable[Problem]) -> ColumnRequest:
@@ -68,10 +92,8 @@ def mended(request: ColumnRequest, problems: Iterable[Problem]) -> ColumnRequest
             added[problem.column] = _combined(added.get(problem.column, {}), problem.recode)
     for column, recoding in added.items():
         # The order of new values can become that of the levels, which a repair should not change.
-        name, ordered = (
-            _spelling_in(recode, column),
-            {x: recoding[x] for x in sort_levels(recoding)},
-        )
+        ordered = {new: recoding[new] for new in sort_levels(recoding)}
+        name = _spelling_in(recode, column)
         recode[name] = _combined(recode.get(name, {}), ordered)
     return replace(request, missing=missing, recode=recode, skip_rows=tuple(sorted(rows)))
 
@@ -160,7 +182,7 @@ def _as_flags(options: Mapping[str, Any]) -> list[str]:
 def _message(
     problems: Sequence[Problem], options: Mapping[str, Any], request: ColumnRequest
 ) -> str:
-    paragraphs = [problem.message for problem in problems[:_MOST_PROBLEMS]]
+    paragraphs = [_worded(problem, request) for problem in problems[:_MOST_PROBLEMS]]
     if len(problems) > 1:
         numbered = (f"{number}. {text}" for number, text in enumerate(paragraphs, 1))
         cut = f" Here are the first {_MOST_PROBLEMS}." * (len(problems) > _MOST_PROBLEMS)
@@ -169,16 +191,21 @@ def _message(
     if unusable and request.everything:
         shell = " (in a shell, put it in single quotes)" * ("`" in "".join(unusable))
         paragraphs.append(f"End the formula{shell} with:\n  - {' - '.join(unusable)}")
-    if options and request.new_rows:
+    if request.new_rows and options.keys() & {"missing", "recode"}:
         paragraphs.append(
-            "These are new rows, to which the options of the fit cannot be added. Correct the data."
-            if "skip_rows" in options
-            else 'New rows are read with the "missing" and "recode" of the fit. Correct the '
-            "values, or fit the model again with those options."
+            'New rows are read with the "missing" and "recode" of the fit. To leave the data as '
+            "they are, fit the model again with those values listed there."
         )
-    elif options:
+    elif options and not request.new_rows:
         paragraphs.append(_advice(options))
     return "\n\n".join(paragraphs)
+
+
+def _worded(problem: Problem, request: ColumnRequest) -> str:
+    """The fault, with a remedy that is open to whoever made this request."""
+    if not (request.new_rows and problem.advice) or (request.file_options and problem.correction):
+        return problem.message
+    return f"{problem.fault} {problem.correction or 'Correct the data.'}"
 
 
 def _advice(options: Mapping[str, Any]) -> str:

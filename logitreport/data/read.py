@@ -9,13 +9,13 @@ import pandas as pd
 
 from logitreport.data.names import UnknownColumnError, select_columns, tidy
 from logitreport.data.numerals import spell
-from logitreport.data.problems import Problem, ProblemsError, problems_in
+from logitreport.data.problems import Problem, ProblemsError, problems_in, refuse
 from logitreport.data.readers.files import open_file
 from logitreport.data.readers.frames import open_frame
 from logitreport.data.readers.precision import widened
 from logitreport.data.readers.raw import RawData
 from logitreport.data.table import ColumnRequest, Table
-from logitreport.data.typing.examine import examine, refuse, without_unknown
+from logitreport.data.typing.examine import examine, without_unknown
 from logitreport.data.typing.missing_texts import missing_texts
 from logitreport.errors import DataError, OptionError
 
@@ -47,9 +47,7 @@ def _read(data: object, request: ColumnRequest) -> Table:
     places = select_columns(source.headers, known, source.name)
     try:
         unnamed = _unnamed(source) if request.everything else []
-        columns, problems, loaded = examine(
-            source, places, known, thorough=bool(unknown or unnamed)
-        )
+        columns, problems, cells, *_ = examine(source, places, known, bool(unknown or unnamed))
     except DataError as error:
         if not unknown:
             raise
@@ -58,7 +56,7 @@ def _read(data: object, request: ColumnRequest) -> Table:
         raise UnknownColumnError(unknown[0].column, map(tidy, source.headers), source.name)
     refuse([*unknown, *unnamed, *problems], known)
     labels = {name: tidy(source.labels[at]) for name, at in places.items() if at in source.labels}
-    texts = {} if request.scored else missing_texts(source, places, loaded, columns)
+    texts = {} if request.scored else missing_texts(source, places, cells, columns)
     file = source.name if isinstance(data, str | os.PathLike) else None
     return Table(columns, source.row_numbers, source.name, labels, missing_texts=texts, file=file)
 

@@ -50,6 +50,11 @@ class Categories:
     def missing(self) -> NDArray[np.bool_]:
         return self.codes < 0
 
+    def counts(self) -> dict[str, int]:
+        """The number of rows at each level."""
+        totals = np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.levels) + 1)
+        return dict(zip(self.levels, totals[1:].tolist(), strict=True))
+
 
 Column = Numbers | Categories
 
@@ -119,6 +124,8 @@ class ColumnRequest:
     event_named: bool = False
     new_rows: bool = False
     """The rows are for a model that is already fitted, whose options cannot be changed."""
+    file_options: bool = False
+    """Options such as `sheet` can be given for these new rows, as on the command line."""
     verbatim: bool = False
     """Keep the codes that an SPSS file declares missing."""
     scored: bool = False

@@ -77,7 +77,7 @@ def request_for(
 
     The fitted file's sheet and skipped rows say nothing of another file.
     """
-    layout = layout or FitOptions()
+    file_options, layout = layout is not None, layout or FitOptions()
     known = fit.variables
     text = frozenset(name for name, variable in known.items() if variable.holds == "text")
     names = tuple(dict.fromkeys((*known, *also)))
@@ -92,6 +92,7 @@ def request_for(
         missing=_by_variable(fit.info.options.missing, names),
         recode=_by_variable(fit.info.options.recode, names),
         new_rows=True,
+        file_options=file_options,
         decoded=decoded_columns(*parse(fit.info.formula)),
         sheet=layout.sheet,
         encoding=layout.encoding,

@@ -1,10 +1,11 @@
-"""Columns that hold a tick or nothing, of which only the ticked rows would be analysed."""
+"""Finds columns of ticks and blanks once the complete rows are counted, at no cost to most fits."""
 
-import numpy as np
+from itertools import islice
 
-from logitreport.data.problems import Problem, ProblemsError, Value
-from logitreport.data.table import Categories, ColumnRequest, Numbers, Table
-from logitreport.errors import listed
+from logitreport.data.problems import refuse
+from logitreport.data.table import ColumnRequest, Table
+from logitreport.data.typing.outcomes import value_counts
+from logitreport.data.typing.ticks import is_tick, tick_problem
 from logitreport.rows.source import Source
 from logitreport.sample.complete_cases import Census, Recipe
 
@@ -23,33 +24,14 @@ def refuse_ticks(rows: Source[Table], recipe: Recipe, census: Census, head: Tabl
     names = [name for name in suspects if name in head.columns and census.flow.missing.get(name)]
     if not names:
         return
-    found = rows.sum(lambda table: {name: _some_values(table, name) for name in names})
+    # Two values are enough to show that a column is no tick.
+    found = rows.sum(
+        lambda table: {x: dict(islice(value_counts(table.columns[x]).items(), 2)) for x in names}
+    )
+    blanks, texts = census.flow.missing, head.missing_texts
     problems = [
-        Problem(
-            f'Column "{name}" in {head.source} is {listed(values)} or blank, and its blanks '
-            f"({census.flow.missing[name]:,.0f}) were dropped as missing, which leaves nothing to "
-            'compare. If a blank means no, keep those rows with "recode". Otherwise leave the '
-            "column out.",
-            name,
-            recode={"yes": tuple(values), "no": ("", *head.missing_texts.get(name, ()))},
-        )
+        tick_problem(name, head.source, min(values), blanks[name], texts.get(name, ()))
         for name, values in found.items()
-        if _is_tick([*values])
+        if is_tick(values)
     ]
-    if problems:
-        raise ProblemsError(problems, ColumnRequest((), recode=recipe.options.recode))
-
-
-def _is_tick(values: list[Value]) -> bool:
-    return len(values) == 1 and (isinstance(values[0], str) or values[0] == 1)
-
-
-def _some_values(table: Table, name: str) -> dict[Value, None]:
-    """Two are enough to show that a column is no tick."""
-    column = table.columns[name]
-    if isinstance(column, Categories):
-        used = np.unique(column.codes[column.codes >= 0])[:2]
-        return dict.fromkeys(column.levels[code] for code in used)
-    assert isinstance(column, Numbers)
-    numbers = np.unique(column.values[~column.missing()])[:2].tolist()
-    return dict.fromkeys(map(bool, numbers) if column.logical else numbers)
+    refuse(problems, ColumnRequest((), recode=recipe.options.recode))

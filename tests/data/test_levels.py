@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from logitreport.data.levels import sort_levels, twins
+from logitreport.data.levels import sort_levels, spelling_variants
 from tests.data.reading import refusal
 
 
@@ -40,4 +40,4 @@ def test_near_duplicates_are_refused(twin):
 
 
 def test_signs_tell_levels_apart():
-    assert twins(["ER+", "ER-", "ER", "?", "*"]) == []
+    assert spelling_variants(["ER+", "ER-", "ER", "?", "*"]) == []

@@ -2,6 +2,7 @@
 
 import ast
 import pickle
+import re
 import shlex
 from pathlib import Path
 
@@ -263,3 +264,88 @@ def test_one_run_leads_from_a_messy_audit_to_the_right_fit(way, run):
     found, expected = lr.load("m.json"), lr.fit(audit.FORMULA, audit.clean())
     assert found.n == expected.n == 113
     pd.testing.assert_frame_equal(found.coefficients(), expected.coefficients())
+
+
+@pytest.mark.parametrize("source", ["csv", "parquet", "pandas", "polars"])
+@pytest.mark.parametrize("label", ["Subtotal", None])
+def test_a_subtotal_is_found_in_a_large_file_though_other_rows_are_larger(source, label, tmp_path):
+    frame = sites(f"S{number}" for number in range(7000))
+    frame.loc[5, ["dose", "dead", "alive"]] = 9, 500, 900
+    data = handed_over(with_rows(frame, {12_000: (label, 6, 19, 131)}), source, tmp_path)
+    assert error_of(GROUPED, data).options == {"skip_rows": [12_001 + (source == "csv")]}
+
+
+@pytest.mark.parametrize("dtype", [object, "str", "string", "category"])
+def test_a_subtotal_is_found_among_many_identifiers(dtype):
+    frame = pd.concat([two_groups()] * 400, ignore_index=True)
+    names = [f"P{row}" if row != 9000 else "Subtotal" for row in frame.index]
+    frame.insert(0, "id", pd.Series(names, dtype=dtype))
+    assert error_of("y ~ g", frame).options == {"skip_rows": [9001]}
+
+
+@pytest.mark.parametrize("formula", [GROUPED, f"{GROUPED} + site"])
+def test_partitions_are_searched_for_totals(formula, tmp_path):
+    frame = with_rows(sites(), {3: ("Subtotal", 6, 19, 131), 15: ("Total", 30, 95, 655)})
+    data = handed_over(frame, "dask", tmp_path)
+    options = error_of(formula, data).options
+    assert options == {"skip_rows": [4, 17]}
+    assert lr.fit(formula, data, **options).n == 750
+    message = str(error_of(formula, handed_over(frame, "folder", tmp_path)))
+    assert 'Row 4 of 0.parquet has "Subtotal"' in message
+    assert 'Row 6 of 2.parquet has "Total"' in message
+    assert "skip_rows" not in message
+
+
+def test_a_total_may_be_a_file_of_its_own(tmp_path):
+    sites().to_parquet(tmp_path / "a.parquet")
+    with_rows(sites()[:0], {0: ("Total", 30, 95, 655)}).to_parquet(tmp_path / "b.parquet")
+    assert 'Row 1 of b.parquet has "Total"' in str(error_of(GROUPED, tmp_path))
+
+
+@pytest.mark.parametrize("source", ["folder", "dask"])
+def test_a_total_hip_is_a_patient_in_partitions(source, tmp_path):
+    frame = two_groups().assign(hip=["Total", "Partial"] * 30)
+    assert lr.fit("y ~ g", handed_over(frame, source, tmp_path)).n == 60
+
+
+def test_an_error_cell_in_the_first_row_is_no_unit(csv):
+    message = refusal(csv("x\n#DIV/0!\n1\n2\n3\n"), "x")
+    assert "spreadsheet's error" in message
+    assert "skip_rows" not in message
+
+
+@pytest.mark.parametrize("source", WHOLE)
+def test_ticks_are_named_with_the_other_problems(source, tmp_path):
+    data = handed_over(coded_ages().assign(tick=["x", None] * 47), source, tmp_path)
+    options = error_of("y ~ x + tick", data).options
+    assert options == {"missing": {"x": [999]}, "recode": {"tick": {"no": [""], "yes": ["x"]}}}
+    assert lr.fit("y ~ x + tick", data, **options).n == 90
+    assert error_of("y ~ x + is.na(tick)", data).options == {"missing": {"x": [999]}}
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("y,x\n1,40\n0,50\n1,60\n0,999\n", "fit the model again"),
+        ("y,x\n1,40\n0,50\n1,60\n0,lost\n", "fit the model again"),
+        ("y,x\n1,2020-01-01\n0,2020-01-02\n", "Correct the data."),
+        ("id,y,x\n1,1,40\n2,0,50\n3,1,60\nTotal,2,150\n", "Remove it from the data."),
+        ("y,x\n1,40\n0,50\n1,60\nA note\n", "delete it."),
+        ('y;x\n1;"1,234"\n0;"2,345"\n', "points for decimals"),
+    ],
+)
+def test_advice_for_new_rows_names_only_what_works_there(csv, text, remedy):
+    model = lr.fit("y ~ x", three_steps(40, 50, 60))
+    with pytest.raises(lr.LogitReportError, match=remedy) as caught:
+        model.performance(csv(text))
+    assert not re.search(r'skip_rows|decimal=|missing=|factor\(|under "missing"', str(caught.value))
+
+
+def test_only_the_predict_command_is_offered_a_sheet(workbook, run):
+    rows = [["x"], [40], [50]]
+    path, model = workbook(a=rows, b=rows), lr.fit("y ~ x", three_steps(40, 50, 60))
+    with pytest.raises(lr.LogitReportError, match="in a file of its own"):
+        model.predict(path)
+    model.save("m.json")
+    assert 'the option "sheet"' in run("predict", "m.json", str(path)).err
+    assert run("predict", "m.json", str(path), "--sheet", "b").code == 0

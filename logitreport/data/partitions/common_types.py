@@ -10,6 +10,8 @@ import pandas as pd
 
 from logitreport.data.levels import MAX_LEVELS, sort_levels
 from logitreport.data.numerals import spell
+from logitreport.data.problems import refuse
+from logitreport.data.readers.frames import from_pandas
 from logitreport.data.readers.precision import widened
 from logitreport.data.readers.raw import RawData, Series
 from logitreport.data.table import Categories, Column, ColumnRequest, Integers, Numbers, Table
@@ -17,7 +19,7 @@ from logitreport.data.typing.checks import names_identifier
 from logitreport.data.typing.codes import check_customary_codes, ends_of
 from logitreport.data.typing.columns import to_column
 from logitreport.data.typing.context import ColumnContext
-from logitreport.data.typing.examine import refuse, settled
+from logitreport.data.typing.examine import with_fixes
 from logitreport.errors import DataError
 
 _MODEL_ROWS = 100_000
@@ -38,9 +40,7 @@ class Coded(NamedTuple):
 
 def coded(series: Series) -> "Coded | Series":
     """Text and factors as `Coded`, and other columns as they are."""
-    if isinstance(series.dtype, pd.ArrowDtype) and hasattr(series.dtype.pyarrow_dtype, "ordered"):
-        encoded: Any = series.array
-        series = encoded.__arrow_array__().to_pandas()
+    series = from_pandas(series)
     if isinstance(series.dtype, pd.CategoricalDtype):
         factor = widened(series).cat
         return Coded(np.asarray(factor.codes), factor.categories.tolist(), declared=True)
@@ -203,7 +203,7 @@ def agree(
     seen: Mapping[str, Seen], contexts: Mapping[str, ColumnContext], request: ColumnRequest
 ) -> dict[str, Reading]:
     """A reading for each column that was surveyed, or else all their problems."""
-    results = {name: settled(partial(_agree, seen[name]), contexts[name]) for name in seen}
+    results = {name: with_fixes(partial(_agree, seen[name]), contexts[name]) for name in seen}
     refuse([problem for _, problems in results.values() for problem in problems], request)
     return {name: reading for name, (reading, _) in results.items() if reading}
 

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
+import pandas as pd
 
 from logitreport.data.levels import sort_levels
 from logitreport.data.names import locate
@@ -15,6 +16,7 @@ from logitreport.data.partitions.common_types import Batch, Cells, Coded, coded
 from logitreport.data.readers.files import reading
 from logitreport.data.readers.frames import from_arrow, has_order
 from logitreport.data.readers.precision import widen
+from logitreport.data.readers.raw import Series
 from logitreport.data.table import Numbers
 from logitreport.data.typing.codes import ends_in_code
 from logitreport.errors import DataError, import_extra
@@ -137,6 +139,17 @@ def read(piece: Piece, names: Sequence[str], plain: Collection[str]) -> Iterator
         _check_unchanged(piece)
         raise
     _check_unchanged(piece)
+
+
+def read_column(piece: Piece, name: str) -> Iterator[Series]:
+    """One column as it is stored, for a look at a column that the model may not use."""
+    with reading(piece.path), _open(piece.path) as file:
+        schema = file.schema_arrow
+        if name in schema.names:
+            for rows in file.iter_batches(_BATCH_CELLS // 10, list(piece.groups), [name]):
+                yield from_arrow(rows.column(0), schema.field(name))
+        elif name in piece.keys:
+            yield pd.Series([piece.keys[name]], dtype=object)
 
 
 def _check_unchanged(piece: Piece) -> None:

@@ -1,6 +1,7 @@
 """Parquet files or a Dask frame become partitions whose tables are typed alike."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, compress
 from pathlib import Path
@@ -10,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from logitreport.data.names import select_columns
-from logitreport.data.numerals import spell
 from logitreport.data.partitions import parquet
 from logitreport.data.partitions.common_types import (
     Batch,
+    Cells,
     Coded,
     Reading,
     Seen,
@@ -23,16 +24,21 @@ from logitreport.data.partitions.common_types import (
     look,
     typed,
 )
-from logitreport.data.problems import Problem
-from logitreport.data.readers.raw import RawData, check_skipped
+from logitreport.data.problems import Problem, refuse
+from logitreport.data.readers.raw import RawData, Series, check_skipped
 from logitreport.data.table import ColumnRequest, Numbers, Table
 from logitreport.data.typing.codes import ends_in_code
 from logitreport.data.typing.context import ColumnContext, contexts_for
-from logitreport.data.typing.examine import refuse, without_unknown
+from logitreport.data.typing.examine import without_unknown
+from logitreport.data.typing.heading_rows import has_import_id, question_rows
 from logitreport.data.typing.imputations import imputation_column, stacked
-from logitreport.data.typing.misread import has_import_id, question_rows
 from logitreport.data.typing.missing_texts import texts_among
-from logitreport.data.typing.totals import numbers_in
+from logitreport.data.typing.totals import (
+    LABEL_COLUMNS,
+    labelled_totals,
+    may_hold_labels,
+    numbers_in,
+)
 from logitreport.errors import DataError, OptionError
 from logitreport.rows.partitioned import Partitioned
 from logitreport.rows.scheduler import Scheduler
@@ -67,32 +73,39 @@ def open_parquet(path: Path, request: ColumnRequest, address: str | None) -> Tab
         scheduler, [[piece] for piece in pieces], [len(piece.rows) for piece in pieces]
     )
     headers = [header for header, _ in next(iter(layouts))]
-    if (at := imputation_column(headers)) is not None:
-        batches = stored.split(partial(parquet.read, names=[headers[at]], plain=()))
-        _refuse_stacked(headers[at], path.name, batches.map(_only_column), request)
     contexts = _contexts(path.name, headers, request)
+    shared = set.intersection(*({x for x, kind in each if kind == "other"} for each in layouts))
+    labels = _screen_unused(
+        lambda at: stored.split(partial(parquet.read_column, name=headers[at])),
+        [at for at, header in enumerate(headers) if header in shared],
+        contexts,
+    )
     plain = {name for name, context in contexts.items() if is_plain(context)}
     return _tables(
         lambda names: stored.split(partial(parquet.read, names=names, plain=plain)),
         kinds,
         contexts,
-        request,
+        labels,
+        can_skip=len(files) == 1,
     )
 
 
 def open_dask_frame(frame: Any, request: ColumnRequest, address: str | None) -> Tables:
     headers, scheduler = [str(name) for name in frame.columns], Scheduler(address)
     places = _places(headers, request, "the data")
-    if (at := imputation_column(headers)) is not None:
-        column = frame[frame.columns[at]].to_delayed()
-        copies: Partitioned[Any] = Partitioned(scheduler, [[p] for p in column], [1] * len(column))
-        _refuse_stacked(headers[at], "the data", copies, request)
-    names = list(places)
-    parts = frame[[frame.columns[place] for place in places.values()]].to_delayed()
-    whole: Partitioned[pd.DataFrame] = Partitioned(
-        scheduler, [[p] for p in parts], [1] * len(parts)
+    contexts = _contexts("the data", headers, request)
+
+    def partitioned(parts: Sequence[Any]) -> Partitioned[Any]:
+        return Partitioned(scheduler, [[part] for part in parts], [1] * len(parts))
+
+    labels = _screen_unused(
+        lambda at: partitioned(frame[frame.columns[at]].to_delayed()),
+        [at for at, dtype in enumerate(frame.dtypes) if dtype.kind in "OU"],
+        contexts,
     )
-    found = whole.sum(
+    names = [*places, *labels]
+    parts = frame[[frame.columns[at] for at in (places | labels).values()]].to_delayed()
+    found = partitioned(parts).sum(
         lambda part: [(len(part), _digest(part), [_kind(x) for _, x in part.items()])]
     )
     ends = accumulate(length for length, _, _ in found)
@@ -109,7 +122,7 @@ def open_dask_frame(frame: Any, request: ColumnRequest, address: str | None) -> 
         scheduler, [[each] for each in filled], [len(rows) for _, rows, _ in filled]
     )
     batches = stored.map(lambda each: _batch(*each, names)).keep()
-    return _tables(lambda _: batches, kinds, _contexts("the data", headers, request), request)
+    return _tables(lambda _: batches, kinds, contexts, labels, can_skip=True)
 
 
 def _places(headers: Sequence[str], request: ColumnRequest, source: str) -> dict[str, int]:
@@ -118,19 +131,41 @@ def _places(headers: Sequence[str], request: ColumnRequest, source: str) -> dict
     return select_columns(headers, request, source)
 
 
-def _only_column(batch: Batch) -> Any:
-    (cells,) = batch.columns.values()
+def _screen_unused(
+    column: Callable[[int], Partitioned[Series]],
+    textual: Sequence[int],
+    contexts: Mapping[str, ColumnContext],
+) -> dict[str, int]:
+    """Refuses stacked imputations, and gives the unused columns that may label rows as totals."""
+    context = next(iter(contexts.values()))
+    request, headers, source = context.request, context.source.headers, context.source.name
+    if (at := imputation_column(headers)) is not None:
+        found = column(at).sum(
+            lambda cells: dict.fromkeys(pd.Series(numbers_in(cells)).dropna().unique(), 1)
+        )
+        if len(found) > 1:
+            refuse([stacked(headers[at], source, list(found))], request)
+    used = select_columns(headers, request, source).values()
+    unused = [at for at in textual if at < LABEL_COLUMNS and at not in used]
+    return {headers[at]: at for at in unused if column(at).sum(may_hold_labels)}
+
+
+def _totals(batch: Batch, places: Mapping[str, int], context: ColumnContext) -> list[Problem]:
+    """Each batch is searched by itself, since a subtotal stands beside its rows or towers."""
+    stored = {places[name]: _as_series(cells) for name, cells in batch.columns.items()}
+    source = replace(context.source, name=batch.source, row_numbers=batch.row_numbers)
+    if 0 in stored and len(batch.row_numbers) == 1:
+        # A row of totals that was added to the rest is a partition of its own.
+        outer = {0: stored[0].tolist()}
+        source = replace(source, outer_rows=outer, load=lambda *_: [stored[0]])
+    used = select_columns(source.headers, context.request, source.name).values()
+    return labelled_totals(source, stored, {at: stored[at] for at in used}, context.request)
+
+
+def _as_series(cells: Cells) -> Series:
+    if isinstance(cells, Numbers):
+        return pd.Series(cells.values, copy=False)
     return cells.series() if isinstance(cells, Coded) else cells
-
-
-def _refuse_stacked(
-    column: str, source: str, parts: Partitioned[Any], request: ColumnRequest
-) -> None:
-    found = parts.sum(
-        lambda cells: dict.fromkeys(pd.Series(numbers_in(cells)).dropna().unique(), 1)
-    )
-    if len(found) > 1:
-        refuse([stacked(column, source, list(found))], request)
 
 
 def _kind(cells: Any) -> str:
@@ -161,14 +196,10 @@ def _no_rows(source: str) -> DataError:
     return DataError(f"There are no rows in {source}. Check any filter that made it.")
 
 
-def _no_cells(places: Sequence[int], _: Collection[int]) -> list[Any]:
-    return []
-
-
 def _contexts(
     name: str, headers: Sequence[str], request: ColumnRequest
 ) -> dict[str, ColumnContext]:
-    source = RawData(name, headers, _no_cells, np.arange(0))
+    source = RawData(name, headers, lambda *_: [], np.arange(0))
     return contexts_for(select_columns(headers, request, name), source, request)
 
 
@@ -176,9 +207,12 @@ def _tables(
     batches: Callable[[Sequence[str]], Partitioned[Batch]],
     kinds: Mapping[str, set[str]],
     contexts: Mapping[str, ColumnContext],
-    request: ColumnRequest,
+    labels: Mapping[str, int],
+    can_skip: bool,
 ) -> Tables:
     """Only the columns whose stored type leaves a doubt are surveyed."""
+    first = next(iter(contexts.values()))
+    request, source = first.request, first.source.name
     if request.skip_rows:
         batches = partial(_skipping, batches, request.skip_rows)
     doubtful = {
@@ -190,21 +224,27 @@ def _tables(
         or kinds[name] not in ({"numbers"}, {"logicals"})
     }
     seen = batches(list(doubtful)).sum(partial(look, contexts=doubtful)) if doubtful else {}
-    if not request.scored and len(seen) == len(contexts):
-        refuse(_question_rows(list(seen.values()), request), request)
+    rows = _question_rows(list(seen.values()), request) if len(seen) == len(contexts) else []
+    # The survey does not list the values of a column that has very many.
+    texts = [each.values for each in seen.values() if "text" in each.kinds]
+    if labels or any(values is None or may_hold_labels(values) for values in texts):
+        places = {**select_columns(first.source.headers, request, source), **labels}
+        rows += batches(list(places)).sum(partial(_totals, places=places, context=first))
+    if not can_skip:
+        rows = [Problem(f"{each.fault} {each.correction}") for each in rows]
+    refuse(rows, request)
     surveyed = agree(seen, contexts, request)
     readings = {
         name: surveyed.get(name) or Reading(context, min(kinds[name]))
         for name, context in contexts.items()
     }
-    source = next(iter(contexts.values())).source.name
-    texts = {
+    absent = {
         name: texts_among(compress(each.positions, each.meanings.missing()))
         for name, each in readings.items()
         if each.positions is not None and each.meanings is not None
     }
     columns = dict.fromkeys(contexts, Numbers(np.zeros(0)))
-    head = Table(columns, np.arange(0), source, missing_texts=texts)
+    head = Table(columns, np.arange(0), source, missing_texts=absent)
     return batches(list(contexts)).map(partial(typed, readings=readings)), head
 
 
@@ -235,8 +275,8 @@ def _question_rows(seen: Sequence[Seen], request: ColumnRequest) -> list[Problem
     if len(found) < len(seen) or {place[1:] for _, place in tops} != {(tops[0][1][1], row)}:
         return []
     firsts = [
-        (spell(value), count, [each for each, _, _ in values.values()])
-        for (value, (count, _, _)), values in zip(tops, found, strict=True)
+        (next(iter(values)), {value: count for value, (count, _, _) in values.items()})
+        for values in found
     ]
     marked = has_import_id(value for values in found for value in values)
     return question_rows(firsts, range(row, row + 1 + marked), tops[0][1][1])

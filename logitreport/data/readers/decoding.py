@@ -13,11 +13,12 @@ from logitreport.errors import OptionError
 
 BYTES = "latin-1"
 """The codec that gives each byte a character, so that parsers pass values on undecoded."""
-REMEDY = (
+ADVICE = (
     'Give the file\'s encoding, such as encoding="gbk" (Chinese), "cp932" (Japanese), "cp949" '
     '(Korean), "windows-1251" (Cyrillic), "windows-1250" (Central European) or "windows-1252" '
     "(Western), or save the file as UTF-8."
 )
+CORRECTION = "Save the file as UTF-8."
 _LETTER = "À-ÖØ-öø-ÿŒœŠšŽžŸ"
 # Bytes that had no meaning, or UTF-8 that was read as Windows-1252.
 _DAMAGED = re.compile("[\x80-\x9f\ufffd]|[ÂÃÐÑ][¡-¿]|â€|ï»¿")
@@ -48,7 +49,7 @@ def check_encoding(encoding: str | None) -> None:
     try:
         decode(b"text", encoding or "utf-8")
     except (LookupError, ValueError):
-        raise OptionError(f'"{encoding}" is not a known encoding. {REMEDY}') from None
+        raise OptionError(f'"{encoding}" is not a known encoding. {ADVICE}') from None
 
 
 @dataclass(frozen=True)

@@ -212,8 +212,10 @@ def _check_widths(
         message += f" In all, {len(ragged):,} lines have too few or too many."
     if len(ragged) > _MOST_RAGGED or len(ragged) == len(_each(scan, "lines")):
         raise DataError(message)
-    message += ' If it is a note or a total, leave it out with "skip_rows".'
-    raise ProblemsError([Problem(message, skip_rows=tuple(ragged))], request)
+    advice = 'If it is a note or a total, leave it out with "skip_rows".'
+    correction = "If it is a note or a total, delete it."
+    problem = Problem(message, advice, correction=correction, skip_rows=tuple(ragged))
+    raise ProblemsError([problem], request)
 
 
 def _parse(

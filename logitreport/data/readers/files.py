@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from logitreport.data.names import fold, tidy
-from logitreport.data.readers.decoding import REMEDY, check_encoding
+from logitreport.data.problems import Problem, ProblemsError
+from logitreport.data.readers.decoding import ADVICE, CORRECTION, check_encoding
 from logitreport.data.readers.delimited import open_delimited
 from logitreport.data.readers.frames import from_arrow, is_all_text
 from logitreport.data.readers.headings import without_headings
@@ -28,7 +29,7 @@ from logitreport.errors import DataError, LogitReportError, import_extra
 
 
 def open_file(path: Path, request: ColumnRequest) -> RawData:
-    with reading(path):
+    with reading(path, request):
         if path.is_dir():
             raise DataError(f'"{path}" is a folder. Name a data file in it.')
         if not path.exists():
@@ -51,7 +52,7 @@ def open_file(path: Path, request: ColumnRequest) -> RawData:
         raise DataError(f"{path.name} has no rows of data below its column names. Add them.")
     # A report is better with a column's name than with a garbled label.
     labels = {at: text for at, text in source.labels.items() if tidy(text) not in source.garbled}
-    return replace(source, load=reading(path)(source.load), labels=labels)
+    return replace(source, load=reading(path, request)(source.load), labels=labels)
 
 
 def _check_names(source: RawData, request: ColumnRequest) -> None:
@@ -60,13 +61,12 @@ def _check_names(source: RawData, request: ColumnRequest) -> None:
         x for x in request.names if not x.isascii() and fold(x) not in map(fold, source.headers)
     ]
     if garbled and (lacking or request.everything):
-        raise DataError(
-            f'{source.name} has the column "{garbled[0]}", which looks garbled. {REMEDY}'
-        )
+        fault = f'{source.name} has the column "{garbled[0]}", which looks garbled.'
+        raise ProblemsError([Problem(fault, ADVICE, correction=CORRECTION)], request)
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, request: ColumnRequest | None = None) -> Iterator[None]:
     """Each library has its own exceptions for a damaged file, with no common base."""
     try:
         yield
@@ -78,7 +78,8 @@ def reading(path: Path) -> Iterator[None]:
         ) from error
     except Exception as error:
         if isinstance(error, UnicodeError) or "requested encoding" in str(error):
-            raise DataError(f"{path.name} has text that cannot be decoded. {REMEDY}") from error
+            fault = f"{path.name} has text that cannot be decoded."
+            raise ProblemsError([Problem(fault, ADVICE, correction=CORRECTION)], request) from error
         raise DataError(
             f"{path.name} cannot be read as a {path.suffix} file ({error}). It may be damaged, "
             "protected by a password or of another format. Save it again."

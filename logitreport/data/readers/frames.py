@@ -1,5 +1,6 @@
 """Frames in memory: pandas, Polars, Arrow and dicts of columns."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -56,7 +57,7 @@ def _frame(data: Any) -> _Frame:
         return _Frame(
             names,
             len(data),
-            lambda place: data[names[place]] if by_name else data.iloc[:, place],
+            lambda place: from_pandas(data[names[place]] if by_name else data.iloc[:, place]),
             lambda row: [data.iat[row, i] for i in range(max(textual, default=0))],
             len(textual) == len(names),
         )
@@ -102,6 +103,14 @@ def _from_mapping(data: Mapping[Any, Any]) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
+def from_pandas(cells: Series) -> Series:
+    """An Arrow dictionary becomes a categorical, so that later steps know one kind of factor."""
+    if isinstance(cells.dtype, pd.ArrowDtype) and hasattr(cells.dtype.pyarrow_dtype, "index_type"):
+        encoded: Any = cells.array
+        return pd.Series(encoded.__arrow_array__().to_pandas(), copy=False)
+    return cells
+
+
 def is_all_text(schema: Any) -> bool:
     return all(str(field.type) in ("string", "large_string", "string_view") for field in schema)
 
@@ -123,9 +132,12 @@ def from_arrow(column: Any, field: Any) -> Series:
 
 
 def _from_polars(column: Any) -> Series:
-    """Convert without pyarrow, which Polars does not need."""
+    """Polars does not need pyarrow, so this must work without it."""
     import polars as pl
 
+    if column.dtype == pl.String and sys.modules.get("pyarrow"):
+        # This spares a Python object for each of a million identifiers.
+        return from_arrow(column.to_arrow(), None)
     if column.dtype in (pl.String, pl.Categorical):
         # A Polars categorical has no order of its own: only an Enum has.
         text = column.cast(pl.String)

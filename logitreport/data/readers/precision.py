@@ -19,10 +19,9 @@ def is_single(dtype: Any) -> bool:
 
 def widened(cells: Series, *, exactly: bool = True) -> Series:
     """A column or factor of single-precision numbers, as `widen` gives them. Others stay."""
-    if isinstance(cells.dtype, pd.CategoricalDtype) and is_single(cells.cat.categories.dtype):
-        return cells.cat.rename_categories(
-            widen(cells.cat.categories.to_numpy(np.float32)).tolist()
-        )
+    if isinstance(cells.dtype, pd.CategoricalDtype) and is_single(cells.dtype.categories.dtype):
+        levels = widen(cells.dtype.categories.to_numpy(np.float32))
+        return cells.cat.rename_categories(levels.tolist())
     if not is_single(cells.dtype):
         return cells
     values = cells.to_numpy(np.float32, na_value=np.nan)

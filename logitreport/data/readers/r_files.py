@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from logitreport.data.names import choose_table, named_table
+from logitreport.data.readers.choice import choose_table, named_table
 from logitreport.data.readers.decoding import BYTES, Decoder
 from logitreport.data.readers.headings import without_headings
 from logitreport.data.readers.precision import narrow

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from logitreport.data.table import ColumnRequest, Integers
 from logitreport.errors import OptionError
@@ -50,11 +49,6 @@ def outer_positions(rows: int) -> list[int]:
     return sorted({*range(min(rows, 1)), *range(max(rows - 8, 0), rows)})
 
 
-def rows_passed_over(kept: NDArray[np.bool_]) -> list[int]:
-    """For each row that is not `kept`, the position of the next one that is."""
-    return [int(position) for position in np.cumsum(kept)[~kept]]
-
-
 def without_rows(source: RawData, numbers: Collection[int]) -> RawData:
     if not numbers:
         return source
@@ -64,12 +58,16 @@ def without_rows(source: RawData, numbers: Collection[int]) -> RawData:
     def load(places: Sequence[int], verbatim: Collection[int]) -> list[Series]:
         return [cells.iloc[kept].reset_index(drop=True) for cells in source.load(places, verbatim)]
 
+    def reread(places: Sequence[int], rows: Integers) -> Sequence[Series]:
+        return source.reread(places, np.flatnonzero(kept)[rows]) if source.reread else ()
+
     return replace(
         source,
         load=load,
+        reread=reread if source.reread else None,
         row_numbers=source.row_numbers[kept],
         outer_rows={int(moved[at]): row for at, row in source.outer_rows.items() if kept[at]},
-        empty_rows=rows_passed_over(kept),
+        empty_rows=(moved[~kept] + 1).tolist(),
     )
 
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from logitreport.data.names import HEADER_ROWS, choose_header, choose_table, fold, named_table, tidy
+from logitreport.data.names import HEADER_ROWS, choose_header, fold, tidy
 from logitreport.data.numerals import parse_number, spell
+from logitreport.data.readers.choice import choose_table, named_table
 from logitreport.data.readers.headings import survey_headings
 from logitreport.data.readers.raw import RawData, Series, check_skipped, outer_positions
 from logitreport.data.readers.sheets import PERCENT, UNCALCULATED, Grid, read_sheets

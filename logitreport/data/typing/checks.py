@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from logitreport.data.levels import MAX_LEVELS, as_factor, in_formula, twins
+from logitreport.data.levels import MAX_LEVELS, as_factor, in_formula
 from logitreport.data.numerals import decimal_marks, is_number, parse_number, spell
-from logitreport.data.problems import ProblemsError
 from logitreport.data.table import Categories, Floats
 from logitreport.data.typing.context import ColumnContext, joined
 from logitreport.errors import DataError, listed
@@ -31,72 +31,30 @@ _IDENTIFIER = re.compile(
 )
 _FEW_LEVELS = 10
 # Excel translates its errors, as in #BEZUG! and #¡VALOR!. Err:502 is LibreOffice's.
-_ERROR_CELL = re.compile(r"#[¡¿]?[^\W\d][\w/]+[!?]|#(?:NV|N/[BD]|GETTING_DATA)|#{4,}|Err:5\d\d")
+ERROR_CELL = re.compile(r"#[¡¿]?[^\W\d][\w/]+[!?]|#(?:NV|N/[BD]|GETTING_DATA)|#{4,}|Err:5\d\d")
 
 
-def first_row(column: Categories, level: str) -> int:
-    return int(np.argmax(column.codes == column.levels.index(level)))
-
-
-def date_error(position: int, value: object, context: ColumnContext) -> DataError:
-    return context.error(
-        position,
-        value,
-        "which is a date or time. Give a number in its place, such as a year, an age or the "
-        "days since entry, or leave the column out of the formula.",
-        unusable="dates",
+def date_error(cited: str, context: ColumnContext) -> DataError:
+    advice = (
+        "Give a number in its place, such as a year, an age or the days since entry, or leave the "
+        "column out of the formula."
     )
+    return context.error(cited, "which is a date or time", advice, unusable="dates")
 
 
 def check_dates(column: Categories, context: ColumnContext) -> None:
     sample = column.levels[:100]
     dates = list(filter(_DATE.fullmatch, sample))
     if 2 * len(dates) > len(sample):
-        raise date_error(first_row(column, dates[0]), dates[0], context)
-
-
-def _cited(column: Categories, levels: Iterable[str], context: ColumnContext) -> str:
-    codes = {level: code for code, level in enumerate(column.levels)}
-    return context.cite_all(column.codes, {level: codes[level] for level in levels})
+        raise date_error(context.cite_first(column, dates[0]), context)
 
 
 def check_error_cells(column: Categories, context: ColumnContext) -> None:
     """Even a declared factor cannot mean these."""
-    if errors := tuple(filter(_ERROR_CELL.fullmatch, column.levels)):
-        fault = (
-            'which is a spreadsheet\'s error, not a value. Correct it, or list it under "missing".'
-        )
-        cited = _cited(column, errors, context)
-        raise ProblemsError([context.problem(cited, fault, missing=errors)])
-
-
-def check_twins(column: Categories, context: ColumnContext) -> None:
-    """Refuse levels that differ only in case or trailing punctuation, or "M" beside "Male"."""
-    if not (groups := twins(column.levels[:MAX_LEVELS])):
-        return
-    if all(re.fullmatch(r"([a-z])\1", level.lower()) for level in groups[0]):
-        fault = f"which may be genotypes. If so, write {as_factor(context.name)} in the formula"
-        raise ProblemsError(
-            [
-                context.problem(
-                    _cited(column, groups[0], context), f'{fault}; if not, "recode" them.'
-                )
-            ]
-        )
-    totals = np.bincount(column.codes[column.codes >= 0], minlength=len(column.levels))
-    counts = dict(zip(column.levels, totals.tolist(), strict=True))
-    meant = context.recode.new_values
-    usual = {
-        max(group, key=lambda x: (x in meant, not x.isdecimal(), counts[x])): group
-        for group in groups
-    }
-    recode = {new: tuple(x for x in usual[new] if x != new) for new in usual}
-    slips = [level for group in recode.values() for level in group]
-    fault = (
-        f"spelled otherwise than {joined([listed([new]) for new in recode][:8])}. Merge them with "
-        f'"recode" or, if they really differ, write {as_factor(context.name)} in the formula.'
-    )
-    raise ProblemsError([context.problem(_cited(column, slips, context), fault, recode=recode)])
+    if errors := tuple(filter(ERROR_CELL.fullmatch, column.levels)):
+        fault = "which is a spreadsheet's error, not a value"
+        advice = 'Correct it, or list it under "missing".'
+        raise context.error(context.cite_levels(column, errors), fault, advice, missing=errors)
 
 
 def check_text(column: Categories, context: ColumnContext, had_missing_words: bool) -> None:
@@ -110,8 +68,9 @@ def check_text(column: Categories, context: ColumnContext, had_missing_words: bo
     if numeric.all():
         measured = had_missing_words or any("." in level or "," in level for level in levels)
         if many and measured and context.predictor:
-            fault = f"a number stored as text. Convert the column to numbers {_or_factor(context)}"
-            raise context.error(first_row(column, levels[0]), levels[0], fault)
+            advice = f"Convert the column to numbers {_or_factor(context)}"
+            cited = context.cite_first(column, levels[0])
+            raise context.error(cited, "a number stored as text", advice)
         return
     strays = [level for level, number in zip(levels, numeric, strict=True) if not number]
     # To give a few numbers a name, as in 0, 1 and "2 or more", is to make categories.
@@ -145,9 +104,9 @@ def _strays_error(
     remedies = [f'take {joined(readings)} with "recode"'] * bool(recode)
     remedies += [f'list {listed(missing, 4)} under "missing"'] * bool(missing)
     remedy = ", and ".join(remedies)
-    fault = f"{fault}. {remedy[0].upper()}{remedy[1:]} {_or_factor(context)}"
-    cited = _cited(column, strays, context)
-    return ProblemsError([context.problem(cited, fault, missing=missing, recode=recode)])
+    advice = f"{remedy[0].upper()}{remedy[1:]} {_or_factor(context)}"
+    cited = context.cite_levels(column, strays)
+    return context.error(cited, fault, advice, missing=missing, recode=recode)
 
 
 def _amounts(
@@ -181,8 +140,7 @@ def check_identifier_text(column: Categories, context: ColumnContext) -> None:
     if distinct >= 0.9 * np.count_nonzero(column.codes >= 0):
         if measured and not names_identifier(context.name):
             check_text(column, context, had_missing_words=True)
-        level = column.levels[0]
-        raise _identifier_error(first_row(column, level), level, distinct, context)
+        raise _identifier_error(context.cite_first(column, column.levels[0]), distinct, context)
 
 
 def check_identifier_numbers(values: Floats, context: ColumnContext) -> None:
@@ -193,22 +151,20 @@ def check_identifier_numbers(values: Floats, context: ColumnContext) -> None:
     distinct = np.unique(values[rows])
     # With several rows a patient, identifiers repeat, but there are still many of them.
     if len(distinct) >= max(5, min(30, 0.9 * len(rows))) and (distinct % 1 == 0).all():
-        raise _identifier_error(int(rows[0]), values[rows[0]], len(distinct), context)
+        raise _identifier_error(context.cite(values[rows[0]], rows[:1]), len(distinct), context)
 
 
+@lru_cache(1024)
 def names_identifier(name: str) -> bool:
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)
     return bool(_IDENTIFIER.fullmatch(" ".join(words).lower())) and name.isascii()
 
 
-def _identifier_error(
-    position: int, value: object, distinct: int, context: ColumnContext
-) -> DataError:
+def _identifier_error(cited: str, distinct: int, context: ColumnContext) -> DataError:
     return context.error(
-        position,
-        value,
-        f"one of {distinct:,} different values, and looks like an identifier. Leave it out of the "
-        f'formula (after a dot, with "- {in_formula(context.name)}") or, if you want a term for '
-        f"each value, write {as_factor(context.name)}.",
+        cited,
+        f"one of {distinct:,} different values, and looks like an identifier",
+        f'Leave it out of the formula (after a dot, with "- {in_formula(context.name)}") or, if '
+        f"you want a term for each value, write {as_factor(context.name)}.",
         unusable="identifier",
     )

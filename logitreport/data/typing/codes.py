@@ -11,7 +11,7 @@ import pandas as pd
 
 from logitreport.data.names import tidy
 from logitreport.data.numerals import parse_number, spell
-from logitreport.data.problems import ProblemsError, as_toml, in_shell
+from logitreport.data.problems import as_toml, in_shell
 from logitreport.data.table import Floats
 from logitreport.data.typing.context import ColumnContext
 
@@ -38,12 +38,14 @@ ENDS = 8
 
 def with_missing_codes(context: ColumnContext, labels: Mapping[Any, str]) -> ColumnContext:
     """A label that is listed as missing stands for its code."""
+    if not (labels and context.missing):
+        return context
     absent = context.missing_texts()
     codes = [code for code, label in labels.items() if tidy(label) in absent]
     return replace(context, missing=(*context.missing, *codes))
 
 
-def check_codes(values: Floats, labels: Mapping[Any, str], context: ColumnContext) -> None:
+def check_labelled_codes(values: Floats, labels: Mapping[Any, str], context: ColumnContext) -> None:
     named = {code: tidy(label) for code, label in labels.items() if not isinstance(code, str)}
     distinct = np.unique(values[np.isfinite(values)])
     measured = distinct[~np.isin(distinct, list(named))]
@@ -52,12 +54,11 @@ def check_codes(values: Floats, labels: Mapping[Any, str], context: ColumnContex
     for code in _apart(measured, named):
         if code in distinct:
             raise context.error(
-                int(np.argmax(values == code)),
-                code,
+                context.cite(code, [int(np.argmax(values == code))]),
                 f'a code labelled "{named[code]}", while its unlabelled values run from '
-                f"{spell(float(measured[0]))} to {spell(float(measured[-1]))}. List the code or "
-                f'its label under "missing" for "{context.name}" or, if it is a real amount, '
-                "remove its label in the file.",
+                f"{spell(float(measured[0]))} to {spell(float(measured[-1]))}",
+                f'List the code or its label under "missing" for "{context.name}" or, if it is a '
+                "real amount, remove its label in the file.",
                 missing=(code,),
             )
 
@@ -79,6 +80,10 @@ def _apart(measured: Floats, named: Mapping[float, str]) -> Iterator[float]:
 
 
 def ends_of(values: Floats) -> Floats:
+    """The lowest and the highest of the distinct finite values, in order."""
+    if len(values) > 10_000 and len(tried := ends_of(values[:: len(values) // 1000])) == 2 * ENDS:
+        # The ends lie at or beyond those of a sample, so the rest need no sorting.
+        values = values[(values <= tried[ENDS - 1]) | (values >= tried[ENDS])]
     distinct = np.unique(values[np.isfinite(values)])
     return np.r_[distinct[:ENDS], distinct[-ENDS:]] if len(distinct) > 2 * ENDS else distinct
 
@@ -100,12 +105,13 @@ def check_customary_codes(values: Floats, context: ColumnContext) -> None:
             if context.missing
             else f"list none, with missing={{{name}: []}} or --missing {flag}"
         )
-        fault = (
-            f"far from its other values, which run from {rest[0]:.6g} to {rest[-1]:.6g}. Such a "
-            f'code usually stands for "unknown": list it under "missing". If it is real, {real}'
+        raise context.error(
+            context.cite_all(values, {code: code for code in codes}),
+            f"far from its other values, which run from {rest[0]:.6g} to {rest[-1]:.6g}",
+            'Such a code usually stands for "unknown": list it under "missing". If it is real, '
+            f"{real}.",
+            missing=tuple(codes),
         )
-        cited = context.cite_all(values, {code: code for code in codes})
-        raise ProblemsError([context.problem(cited, f"{fault}.", missing=tuple(codes))])
 
 
 def ends_in_code(lowest: Any, highest: Any) -> bool:

@@ -17,9 +17,13 @@ from logitreport.data.readers.precision import is_single, widen, widened
 from logitreport.data.readers.raw import Series
 from logitreport.data.table import Categories, Column, Integers, Numbers
 from logitreport.data.typing.checks import check_identifier_numbers, date_error
-from logitreport.data.typing.codes import check_codes, check_customary_codes, with_missing_codes
+from logitreport.data.typing.codes import (
+    check_customary_codes,
+    check_labelled_codes,
+    with_missing_codes,
+)
 from logitreport.data.typing.context import ColumnContext
-from logitreport.data.typing.misread import check_garbled, check_split_levels
+from logitreport.data.typing.garbled import check_garbled, check_split_levels
 from logitreport.data.typing.recoding import Recoding
 from logitreport.data.typing.text import (
     ANSWERS,
@@ -36,6 +40,7 @@ _BOOLEANS = (bool, np.bool_)
 
 
 def to_column(series: Series, context: ColumnContext, value_labels: Mapping[Any, str]) -> Column:
+    """The typed column, with `missing` and `recode` applied. Its first fault is raised."""
     check_garbled(series, value_labels, context)
     coded = with_missing_codes(context, value_labels)
     if is_single(series.dtype):
@@ -54,7 +59,7 @@ def to_column(series: Series, context: ColumnContext, value_labels: Mapping[Any,
         column = _label(column, labels, context) if labels else column
     if isinstance(column, Numbers):
         if labels:
-            check_codes(column.values, labels, context)
+            check_labelled_codes(column.values, labels, context)
         check_identifier_numbers(column.values, context)
         check_customary_codes(column.values, context)
     check_split_levels(column, context)
@@ -62,10 +67,9 @@ def to_column(series: Series, context: ColumnContext, value_labels: Mapping[Any,
 
 
 def _without_codes(column: Column, context: ColumnContext) -> Column:
-    if isinstance(column, Numbers) and (codes := context.missing_numbers()):
-        column = replace(
-            column, values=np.where(np.isin(column.values, codes), np.nan, column.values)
-        )
+    if context.missing and isinstance(column, Numbers) and (codes := context.missing_numbers()):
+        values = np.where(np.isin(column.values, codes), np.nan, column.values)
+        return Numbers(values, column.logical)
     return column
 
 
@@ -80,7 +84,8 @@ def _recoded(series: Series, context: ColumnContext, labels: Mapping[Any, str]) 
         empty = series.isna().to_numpy() | (series.astype(object) == "" if declared else False)
         codes = np.where(empty, len(cells), codes.astype(np.intp))
         cells, names = [*cells, ""], [*names, blank]
-    untyped = not declared and (context.source.untyped or not all(map(_is_text, cells)))
+    all_text = all(isinstance(cell, str) for cell in cells)
+    untyped = not declared and (context.source.untyped or not all_text)
     if recoding.gives_numbers and not context.text and (untyped or recoding.replaces_words):
         # The rest are read on their own, since their decimal mark need not be that of the options.
         staying = [code for code, name in enumerate(names) if name is None]
@@ -111,10 +116,6 @@ def _recoded(series: Series, context: ColumnContext, labels: Mapping[Any, str]) 
     return replace(recode(column.codes, column.levels, levels), declared=True)
 
 
-def _is_text(cell: object) -> bool:
-    return isinstance(cell, str)
-
-
 def _distinct(
     series: Series, context: ColumnContext, labels: Mapping[Any, str]
 ) -> tuple[Integers, list[Any], dict[int, Any], bool]:
@@ -122,17 +123,12 @@ def _distinct(
 
     A labelled value answers to its label and to its number.
     """
-    if labels or is_factor(series):
+    if labels or isinstance(series.dtype, pd.CategoricalDtype):
         column = to_column(series, replace(context, recode=Recoding(), factor=True), labels)
         if isinstance(column, Categories) and column.declared:
             return column.codes, list(column.levels), dict(enumerate(column.numbers or ())), True
     codes, values = _factorized(series, context)
     return codes, values, {at: labels[x] for at, x in enumerate(values) if x in labels}, False
-
-
-def is_factor(series: Series) -> bool:
-    arrow_type = getattr(series.dtype, "pyarrow_dtype", None)
-    return isinstance(series.dtype, pd.CategoricalDtype) or hasattr(arrow_type, "index_type")
 
 
 def _no_before_yes(levels: list[str]) -> list[str]:
@@ -145,17 +141,14 @@ def _convert(series: Series, context: ColumnContext) -> Column:
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return _from_categorical(series.array, context)
-    if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "index_type"):
-        encoded: Any = series.array
-        return _from_categorical(encoded.__arrow_array__().to_pandas().array, context)
     if dtype.kind not in "iufb":
-        return _from_objects(series, context)
+        return _from_values(*_factorized(series, context), context)
     if isinstance(dtype, np.dtype):
         values = np.asarray(series.values, np.float64)
     else:
         values = series.to_numpy(np.float64, na_value=np.nan)
     if context.factor and dtype.kind in "iu" and (np.abs(values) >= EXACT_INTEGERS).any():
-        return _from_objects(series, context)
+        return _from_values(*_factorized(series, context), context)
     return Numbers(values, logical=dtype.kind == "b")
 
 
@@ -173,13 +166,8 @@ def _from_categorical(values: Any, context: ColumnContext) -> Column:
         isinstance(category, _NUMBERS) for category in kept.values()
     )
     exact = numeric and len(set(map(float, kept.values()))) == len(kept)
-    return replace(
-        column, declared=True, numbers=tuple(map(float, kept.values())) if exact else None
-    )
-
-
-def _from_objects(series: Series, context: ColumnContext) -> Column:
-    return _from_values(*_factorized(series, context), context)
+    numbers = tuple(map(float, kept.values())) if exact else None
+    return Categories(column.codes, column.levels, declared=True, numbers=numbers)
 
 
 def _factorized(series: Series, context: ColumnContext) -> tuple[Integers, list[Any]]:
@@ -187,12 +175,9 @@ def _factorized(series: Series, context: ColumnContext) -> tuple[Integers, list[
     try:
         codes, distinct = pd.factorize(cells)
     except (TypeError, NotImplementedError):
-        position = int(
-            np.argmax(
-                series.map(lambda cell: hasattr(cell, "__len__") and not isinstance(cell, str))
-            )
-        )
-        raise _odd_error(position, series.iloc[position], context) from None
+        nested = series.map(lambda cell: hasattr(cell, "__len__") and not isinstance(cell, str))
+        position = int(np.argmax(nested))
+        raise _odd_error(context.cite(series.iloc[position], [position]), context) from None
     return codes, distinct.tolist()
 
 
@@ -205,7 +190,7 @@ def _from_values(codes: Integers, values: list[Any], context: ColumnContext) -> 
         if odd and context.checked:
             code = next(code for code, value in enumerate(values) if type(value) is kind)
             error = date_error if issubclass(kind, _DATES) else _odd_error
-            raise error(int(np.argmax(codes == code)), values[code], context)
+            raise error(context.cite(values[code], [int(np.argmax(codes == code))]), context)
     as_typed = context.text and context.source.untyped
     if not as_typed and all(issubclass(kind, _NUMBERS + _BOOLEANS) for kind in kinds):
         numbers = np.array([*map(as_float, values), np.nan])
@@ -224,9 +209,9 @@ def _from_values(codes: Integers, values: list[Any], context: ColumnContext) -> 
     return from_text(codes, texts, context, untyped)
 
 
-def _odd_error(position: int, value: object, context: ColumnContext) -> Exception:
-    fault = "which is neither a number nor text. Convert the column or leave it out of the formula."
-    return context.error(position, value, fault, unusable="objects")
+def _odd_error(cited: str, context: ColumnContext) -> Exception:
+    advice = "Convert the column or leave it out of the formula."
+    return context.error(cited, "which is neither a number nor text", advice, unusable="objects")
 
 
 def _label(column: Column, labels: Mapping[Any, str], context: ColumnContext) -> Column:

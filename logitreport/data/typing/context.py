@@ -1,21 +1,22 @@
 """One column's place in the request and the source."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from logitreport.data.names import locate, tidy
-from logitreport.data.numerals import parse_number, spell
+from logitreport.data.numerals import spell
 from logitreport.data.problems import Problem, ProblemsError, mended
 from logitreport.data.readers.raw import RawData
-from logitreport.data.table import ColumnRequest, Integers
-from logitreport.data.typing.recoding import Recoding, recoding_of
+from logitreport.data.table import Categories, ColumnRequest, Integers
+from logitreport.data.typing.recoding import Recoding, number_in, recoding_of
 from logitreport.errors import DataError
 
 _MOST_ROWS = 3
 _MOST_VALUES = 8
+_NO_RECODING = Recoding()
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,13 @@ class ColumnContext:
 
     name: str
     source: RawData
+    request: ColumnRequest
     factor: bool
     text: bool
     predictor: bool
     missing: Sequence[str | float]
-    kept: frozenset[str] = frozenset()
-    recode: Recoding = field(default_factory=Recoding)
-    may_hold_codes: bool = False
+    recode: Recoding
+    may_hold_codes: bool
     """A number such as 999 is suspect if it stands apart. Only a whole column can show that."""
 
     @property
@@ -42,10 +43,9 @@ class ColumnContext:
         return {tidy(spell(code)) for code in self.missing}
 
     def missing_numbers(self) -> list[float]:
+        mark = self.source.decimal or ","
         numbers = (
-            parse_number(tidy(code), "." if "." in code else self.source.decimal or ",")
-            if isinstance(code, str)
-            else float(code)
+            number_in(tidy(code), mark) if isinstance(code, str) else float(code)
             for code in self.missing
         )
         return [number for number in numbers if number is not None]
@@ -78,12 +78,21 @@ class ColumnContext:
             cited.append(f"and {rest:,} more such value{'s' * (rest > 1)}")
         return "; ".join(cited)
 
-    def problem(self, found: str, fault: str, **remedies: Any) -> Problem:
-        message = f'Column "{self.name}" in {self.source.name} has {found}, {fault}'
-        return Problem(message, self.name, f"{found}, {fault.partition('. ')[0]}.", **remedies)
+    def cite_levels(self, column: Categories, levels: Iterable[str]) -> str:
+        codes = {level: code for code, level in enumerate(column.levels)}
+        return self.cite_all(column.codes, {level: codes[level] for level in levels})
 
-    def error(self, position: int, value: object, fault: str, **remedies: Any) -> DataError:
-        return ProblemsError([self.problem(self.cite(value, [position]), fault, **remedies)])
+    def cite_first(self, column: Categories, level: str) -> str:
+        return self.cite(level, [int(np.argmax(column.codes == column.levels.index(level)))])
+
+    def problem(self, found: str, fault: str, advice: str = "", **remedies: Any) -> Problem:
+        """It reads: Column "x" in the file has `found`, `fault`. `advice`."""
+        summary = f"{found}, {fault}."
+        whole = f'Column "{self.name}" in {self.source.name} has {summary}'
+        return Problem(whole, advice, self.name, summary=summary, **remedies)
+
+    def error(self, found: str, fault: str, advice: str = "", **remedies: Any) -> DataError:
+        return ProblemsError([self.problem(found, fault, advice, **remedies)], self.request)
 
 
 def joined(items: Sequence[str]) -> str:
@@ -106,12 +115,12 @@ def contexts_for(
         name: ColumnContext(
             name,
             source,
+            request,
             factor=name in request.factors,
             text=name in request.text,
             predictor=name in request.predictors or name not in named,
             missing=missing.get(place, ()),
-            kept=request.kept.get(name, frozenset()),
-            recode=recode.get(place) or Recoding(),
+            recode=recode.get(place) or _NO_RECODING,
             may_hold_codes=not (
                 request.scored or name in request.decoded or missing.get(place) == ()
             ),

@@ -1,37 +1,39 @@
 """Types the requested columns and gathers every problem, so that one run names them all."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from logitreport.data.names import UnknownColumnError, locate
-from logitreport.data.problems import Problem, ProblemsError, problems_in
-from logitreport.data.readers.raw import RawData, Series
-from logitreport.data.table import Column, ColumnRequest
+from logitreport.data.names import CONSTANTS, UnknownColumnError, locate
+from logitreport.data.problems import Problem, problems_in
+from logitreport.data.readers.raw import RawData, Series, without_rows
+from logitreport.data.table import Categories, Column, ColumnRequest
 from logitreport.data.typing import totals
 from logitreport.data.typing.columns import to_column
 from logitreport.data.typing.context import ColumnContext, contexts_for
+from logitreport.data.typing.heading_rows import heading_rows
 from logitreport.data.typing.imputations import stacked_imputations
-from logitreport.data.typing.misread import heading_rows
-from logitreport.data.typing.outcomes import doubts
+from logitreport.data.typing.missing_texts import missing_texts
+from logitreport.data.typing.outcomes import outcome_problems, value_counts
+from logitreport.data.typing.ticks import is_tick, tick_problem
 from logitreport.errors import DataError
 
 T = TypeVar("T")
 _ROUNDS = 5
-# In a formula these are constants, unless a column has the name.
-_CONSTANTS = ("T", "F", "pi")
 
 
 class Examined(NamedTuple):
     columns: dict[str, Column]
     """As they are once the problems are mended. Those that cannot be mended are absent."""
     problems: list[Problem]
-    cells: list[Series]
+    cells: dict[str, Series]
     """The columns as they were stored."""
+    contexts: dict[str, ColumnContext]
+    source: RawData
+    """Without the rows that the problems would skip, as are the columns and the cells."""
 
 
 def without_unknown(
@@ -47,9 +49,9 @@ def without_unknown(
             locate((name for name in names if name not in unknown), headers, source)
             break
         except UnknownColumnError as error:
-            if error.name in _CONSTANTS:
+            if error.name in CONSTANTS:
                 raise
-            unknown[error.name] = Problem(str(error), error.name)
+            unknown[error.name] = Problem(str(error), column=error.name)
     if not unknown:
         return request, []
     known = replace(
@@ -62,7 +64,7 @@ def without_unknown(
     return known, list(unknown.values())
 
 
-def settled(
+def with_fixes(
     convert: Callable[[ColumnContext], T], context: ColumnContext
 ) -> tuple[T | None, list[Problem]]:
     """One problem can hide the next, as "unknown" hides 999, so each is mended in turn."""
@@ -80,88 +82,82 @@ def settled(
 
 
 def examine(
-    source: RawData, places: Mapping[str, int], request: ColumnRequest, *, thorough: bool = False
+    source: RawData, places: Mapping[str, int], request: ColumnRequest, thorough: bool
 ) -> Examined:
-    """Doubts that would not stop a fit are added if something else does, or with `thorough`."""
-    contexts = contexts_for(places, source, request)
-    recoded = set(locate(request.recode, source.headers, source.name).values())
-    declared = {places[name] for name in request.factors | request.text if name in places}
+    """Faults that a later stage finds are added if another stops the fit, or if `thorough`."""
+    loaded = _load(source, places, request)
+    cells = {name: loaded[place] for name, place in places.items()}
+    typed = partial(_typed, source, places, cells, request)
+    found, rows = typed([]), []
+    if not request.scored:
+        searched: dict[int, totals.Searched] = dict(loaded)
+        for name, column in found.columns.items():
+            context = found.contexts[name]
+            # Text that is already sorted into levels, with nothing changed, needs no second pass.
+            unchanged = cells[name].dtype.kind in "OU" and not (context.missing or context.recode)
+            if unchanged and isinstance(column, Categories):
+                searched[places[name]] = column
+        needed = {place: loaded[place] for place in places.values()}
+        rows = stacked_imputations(source)
+        rows += totals.labelled_totals(source, searched, needed, request)
+        rows = rows or totals.unlabelled_total(found.columns, source)
+        rows = rows or heading_rows(found.columns, source)
+        if rows or found.problems or thorough:
+            rows += totals.units_and_notes(source, cells.values())
+    found = typed(rows) if rows else found
+    if (found.problems or thorough) and not request.new_rows:
+        for name, column in found.columns.items():
+            found.problems.extend(outcome_problems(column, found.contexts[name]))
+            found.problems.extend(_ticks(found, name, places[name]))
+    return found
+
+
+def _typed(
+    source: RawData,
+    places: Mapping[str, int],
+    cells: dict[str, Series],
+    request: ColumnRequest,
+    row_problems: Sequence[Problem],
+) -> Examined:
+    if skipped := [row for problem in row_problems for row in problem.skip_rows]:
+        kept = ~np.isin(source.row_numbers, skipped)
+        cells = {name: each.iloc[kept] for name, each in cells.items()}
+        source = without_rows(source, skipped)
+    found = Examined({}, list(row_problems), cells, contexts_for(places, source, request), source)
+    for name, place in places.items():
+        labels = source.value_labels.get(place, {})
+        convert = partial(to_column, cells[name], value_labels=labels)
+        column, problems = with_fixes(convert, found.contexts[name])
+        found.problems.extend(problems)
+        if column is not None:
+            found.columns[name] = column
+    return found
+
+
+def _ticks(found: Examined, name: str, place: int) -> list[Problem]:
+    column, context, source = found.columns[name], found.contexts[name], found.source
+    is_term = context.predictor or context.factor or name == context.request.outcome
+    blanks = int(column.missing().sum())
+    if not (is_term and blanks and is_tick(values := value_counts(column))):
+        return []
+    # A text cannot be recoded if it is also listed under "missing".
+    taken = context.mended(each for each in found.problems if each.column == name).missing_texts()
+    texts = missing_texts(source, {name: place}, found.cells, {name: column}).get(name, ())
+    return [tick_problem(name, source.name, min(values), blanks, sorted({*texts} - taken))]
+
+
+def _load(source: RawData, places: Mapping[str, int], request: ColumnRequest) -> dict[int, Series]:
+    """The needed columns, and the others that are searched for rows headed "Total"."""
+    verbatim = {places[x] for x in (*request.factors, *request.text, *request.kept) if x in places}
     needed = list(places.values())
-    kept_words = {places[name] for name in request.kept if name in places}
-    verbatim = (declared | recoded | kept_words).intersection(needed)
-    loaded, searched = _load(source, needed, verbatim, labels=not request.scored)
-    cells = [loaded[place] for place in needed]
+    verbatim |= {*locate(request.recode, source.headers, source.name).values()} & {*needed}
 
-    def typed(row_problems: list[Problem]) -> Examined:
-        skipped = [row for problem in row_problems for row in problem.skip_rows]
-        kept = np.flatnonzero(~np.isin(source.row_numbers, skipped)) if skipped else slice(None)
-        rest = replace(source, row_numbers=source.row_numbers[kept]) if skipped else source
-        columns, problems = {}, list(row_problems)
-        for (name, place), series in zip(places.items(), cells, strict=True):
-            context = replace(contexts[name], source=rest) if skipped else contexts[name]
-            labels = source.value_labels.get(place, {})
-            convert = partial(
-                to_column, series.iloc[kept] if skipped else series, value_labels=labels
-            )
-            column, found = settled(convert, context)
-            problems += found
-            if column is not None:
-                columns[name] = column
-        if not (request.scored or row_problems) and (
-            sums := totals.unlabelled_total(columns, rest) or heading_rows(columns, rest)
-        ):
-            return typed(sums)
-        if (problems or thorough) and not request.new_rows:
-            for name, column in columns.items():
-                problems += doubts(column, replace(contexts[name], source=rest), request)
-        return Examined(columns, problems, cells)
+    def load(chosen: list[int]) -> dict[int, Series]:
+        return dict(zip(chosen, source.load(chosen, verbatim), strict=True)) if chosen else {}
 
-    if request.scored:
-        return typed([])
-    meant = declared | {p for p in recoded if _declares_total(source, request, p)}
-    examined = typed(
-        stacked_imputations(source) + totals.labelled_totals(source, searched, needed, meant)
-    )
-    if (examined.problems or thorough) and (more := totals.units_and_notes(source, cells)):
-        return typed([problem for problem in examined.problems if problem.skip_rows] + more)
-    return examined
-
-
-def _declares_total(source: RawData, request: ColumnRequest, place: int) -> bool:
-    """A value that `recode` turns into itself is meant as it stands."""
-    return any(
-        new in olds
-        for name, at in locate(request.recode, source.headers, source.name).items()
-        if at == place
-        for new, olds in request.recode[name].items()
-    )
-
-
-def _load(
-    source: RawData, needed: list[int], verbatim: Collection[int], labels: bool
-) -> tuple[dict[int, Series], dict[int, Series]]:
-    """The needed columns and, with `labels`, those to search for rows headed "Total"."""
-
-    def load(places: list[int]) -> dict[int, Series]:
-        return dict(zip(places, source.load(places, verbatim), strict=True)) if places else {}
-
-    first = range(min(totals.LABEL_COLUMNS, len(source.headers)) if labels else 0)
-    extra = [place for place in first if place not in needed]
-    # A fault in a column that the model does not use must not stop it.
-    if len(source.row_numbers) <= totals.SEARCHED_ROWS:
-        try:
-            loaded = load(needed + extra)
-        except DataError:
-            loaded = load(needed)
-        return loaded, loaded
-    loaded = load(needed)
-    if not (labels and totals.hints_at_subtotals(list(loaded.values()))):
-        return loaded, {}
-    with suppress(DataError):
-        loaded |= load(extra)
-    return loaded, loaded
-
-
-def refuse(problems: Sequence[Problem], request: ColumnRequest) -> None:
-    if problems:
-        raise ProblemsError(problems, request)
+    first = range(0 if request.scored else min(totals.LABEL_COLUMNS, len(source.headers)))
+    try:
+        return load(needed + [place for place in first if place not in needed])
+    except DataError:
+        # A fault in a column that the model does not use must not stop it.
+        return load(needed)

@@ -42,7 +42,7 @@ def stacked(
     return Problem(
         f'Column "{column}" in {source} numbers {len(found):,} stacked copies of the data from '
         "multiple imputation. Fitted together, they would count each person many times and give "
-        f'intervals that are far too narrow. Pooling imputations ("imputation") is not available. '
+        'intervals that are far too narrow. Pooling imputations ("imputation") is not available. '
         f"{remedy}",
         skip_rows=rows,
     )

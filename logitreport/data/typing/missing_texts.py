@@ -1,6 +1,6 @@
 """Which texts were read as missing, so that a report can say so."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -17,19 +17,16 @@ def texts_among(cells: Iterable[object]) -> tuple[str, ...]:
 def missing_texts(
     source: RawData,
     places: Mapping[str, int],
-    loaded: Sequence[Series],
+    cells: Mapping[str, Series],
     typed: Mapping[str, Column],
 ) -> dict[str, tuple[str, ...]]:
     """By column, the texts in the cells that became missing, if there are any."""
-    gaps = {name: mask for name in places if (mask := typed[name].missing()).any()}
-    cells = dict(zip(places, loaded, strict=True))
+    # Stored numbers hide no text, unless the reader has made words like NA missing.
+    names = [name for name in typed if source.reread or cells[name].dtype.kind not in "iufb"]
+    gaps = {name: mask for name in names if (mask := typed[name].missing()).any()}
     if gaps and source.reread:
         rows = np.flatnonzero(np.logical_or.reduce(list(gaps.values())))
         cells = dict(zip(gaps, source.reread([places[name] for name in gaps], rows), strict=True))
         gaps = {name: missing[rows] for name, missing in gaps.items()}
-    found = {
-        name: texts_among(cells[name][missing].unique())
-        for name, missing in gaps.items()
-        if cells[name].dtype.kind not in "iufb"
-    }
+    found = {name: texts_among(cells[name][missing].unique()) for name, missing in gaps.items()}
     return {name: texts for name, texts in found.items() if texts}

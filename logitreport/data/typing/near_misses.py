@@ -1,13 +1,12 @@
-"""A rare level that is a typing slip away from a common one, as "Whte" is from "White"."""
+"""One level in several spellings: "male" beside "Male", or the slip "Whte" beside "White"."""
 
 import re
+from collections.abc import Mapping
 
-import numpy as np
-
-from logitreport.data.levels import as_factor
-from logitreport.data.problems import ProblemsError
+from logitreport.data.levels import MAX_LEVELS, as_factor, spelling_variants
 from logitreport.data.table import Categories
 from logitreport.data.typing.context import ColumnContext, joined
+from logitreport.errors import DataError, listed
 
 _MOST_LEVELS = 50
 """Among more levels than this, such as names or places, real ones are often a letter apart."""
@@ -44,8 +43,7 @@ def _is_near_miss(rare: str, common: str) -> bool:
 def check_near_misses(column: Categories, context: ColumnContext) -> None:
     if len(column.levels) > _MOST_LEVELS:
         return
-    counts = np.bincount(np.add(column.codes, 1, dtype=np.intp), minlength=len(column.levels) + 1)
-    rows = dict(zip(column.levels, counts[1:].tolist(), strict=True))
+    rows = column.counts()
     meant = {
         rare: common
         for common in sorted(rows, key=rows.__getitem__)
@@ -54,13 +52,33 @@ def check_near_misses(column: Categories, context: ColumnContext) -> None:
         # A spelling that recurs is a slip only beside a far commoner one.
         if 0 < count * (5 if count < 3 else 50) <= rows[common] and _is_near_miss(rare, common)
     }
-    if not meant:
+    if meant:
+        usual = [f'"{common}" ({rows[common]:,} rows)' for common in dict.fromkeys(meant.values())]
+        raise _merging_error(column, meant, f"which may be mistyped for {joined(usual)}", context)
+
+
+def check_spellings(column: Categories, context: ColumnContext) -> None:
+    """Refuse levels that differ only in case or trailing punctuation, or "M" beside "Male"."""
+    if not (groups := spelling_variants(column.levels[:MAX_LEVELS])):
         return
+    if all(re.fullmatch(r"([a-z])\1", level.lower()) for level in groups[0]):
+        advice = f'If so, write {as_factor(context.name)} in the formula; if not, "recode" them.'
+        cited = context.cite_levels(column, groups[0])
+        raise context.error(cited, "which may be genotypes", advice)
+    counts, asked = column.counts(), context.recode.new_values
+    usual = [max(each, key=lambda x: (x in asked, not x.isdecimal(), counts[x])) for each in groups]
+    meant = {x: new for new, group in zip(usual, groups, strict=True) for x in group if x != new}
+    fault = f"spelled otherwise than {joined([listed([new]) for new in usual[:8]])}"
+    raise _merging_error(column, meant, fault, context)
+
+
+def _merging_error(
+    column: Categories, meant: Mapping[str, str], fault: str, context: ColumnContext
+) -> DataError:
+    """`meant` gives the usual spelling for each of the others."""
     recode = {new: tuple(old for old in meant if meant[old] == new) for new in meant.values()}
-    cited = context.cite_all(column.codes, {rare: column.levels.index(rare) for rare in meant})
-    usual = joined([f'"{common}" ({rows[common]:,} rows)' for common in recode])
-    fault = (
-        f'which may be mistyped for {usual}. Merge them with "recode" or, if they really differ, '
-        f"write {as_factor(context.name)} in the formula."
+    advice = (
+        f'Merge them with "recode" or, if they really differ, write {as_factor(context.name)} in '
+        "the formula."
     )
-    raise ProblemsError([context.problem(cited, fault, recode=recode)])
+    return context.error(context.cite_levels(column, meant), fault, advice, recode=recode)

@@ -32,7 +32,7 @@ class Recoding:
     def replaces_words(self) -> bool:
         """Some text that is no numeral is given a new value, as "<5" is given 5."""
         return any(
-            isinstance(old, str) and old and new and _number(old, self.mark) is None
+            isinstance(old, str) and old and new and number_in(old, self.mark) is None
             for old, new in self.by_old.items()
         )
 
@@ -74,9 +74,10 @@ def _keys(cell: object, mark: str) -> list[str | float]:
     text = tidy(spell(cell))
     if text.lower() in ("true", "false"):
         return [text.lower()]
-    number = _number(text, mark)
+    number = number_in(text, mark)
     return [text] if number is None else [text, number]
 
 
-def _number(text: str, mark: str) -> float | None:
+def number_in(text: str, mark: str) -> float | None:
+    """In an option, a point is always decimal, whatever the `mark` of the file."""
     return parse_number(text, "." if "." in text else mark)

@@ -15,11 +15,9 @@ from logitreport.data.typing.checks import (
     check_error_cells,
     check_identifier_text,
     check_text,
-    check_twins,
-    first_row,
 )
 from logitreport.data.typing.context import ColumnContext
-from logitreport.data.typing.near_misses import check_near_misses
+from logitreport.data.typing.near_misses import check_near_misses, check_spellings
 
 MISSING_WORDS = frozenset({"", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan"}).union(
     f".{letter}"
@@ -44,9 +42,8 @@ def from_text(
 ) -> Column:
     """The column whose rows are `values[codes]`. With `untyped`, numerals are numbers."""
     texts = tidy_all(values)
-    absent = (
-        MISSING_WORDS.difference(context.kept, context.recode.new_values) | context.missing_texts()
-    )
+    kept = context.request.kept.get(context.name, ())
+    absent = MISSING_WORDS.difference(kept, context.recode.new_values) | context.missing_texts()
     if coded := context.missing_numbers():
         mark = context.source.decimal or "."
         absent |= {text for text in texts if parse_number(text, mark) in coded}
@@ -74,7 +71,7 @@ def from_text(
         check_dates(column, context)
         check_identifier_text(column, context)
         check_text(column, context, had_missing_words=gaps)
-        check_twins(column, context)
+        check_spellings(column, context)
         check_near_misses(column, context)
     # More values than a factor may have can only name clusters, whose order does not matter.
     return (
@@ -134,22 +131,18 @@ def _parse(column: Categories, context: ColumnContext) -> list[float]:
     marks = decimal_marks(levels)
     if len(marks) > 1:
         point, comma = (next(x for x in levels if decimal_marks([x]) == {mark}) for mark in ".,")
-        raise context.error(
-            first_row(column, comma),
-            comma,
-            f'but "{point}" in row {context.source.row_number(first_row(column, point))}. '
-            "Use one decimal mark throughout.",
-        )
+        fault = f"but {context.cite_first(column, point)}. Use one decimal mark throughout"
+        raise context.error(context.cite_first(column, comma), fault)
     if not (marks or context.source.decimal_given):
         for level in levels:
             for sign, noun, other in ((",", "comma", "."), (".", "point", ",")):
                 if sign in level and sign != context.source.decimal:
                     raise context.error(
-                        first_row(column, level),
-                        level,
-                        f"where the {noun} could mark either decimals or thousands. "
-                        f'Give decimal="{sign}" if it marks decimals, or else '
-                        f'decimal="{other}".',
+                        context.cite_first(column, level),
+                        f"where the {noun} could mark either decimals or thousands",
+                        f'Give decimal="{sign}" if it marks decimals, or else decimal="{other}".',
+                        correction="Save it with commas between values, points for decimals and "
+                        "no marks for thousands.",
                     )
     mark = marks.pop() if marks else context.source.decimal or "."
     return [number for level in levels if (number := parse_number(level, mark)) is not None]

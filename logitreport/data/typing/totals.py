@@ -1,25 +1,27 @@
 """Rows of totals, units or notes, which must not be taken for patients."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from logitreport.data.names import tidy
+from logitreport.data.names import locate, tidy
 from logitreport.data.numerals import is_number, spell
-from logitreport.data.problems import Problem, as_toml
+from logitreport.data.problems import Problem, as_toml, to_skip
 from logitreport.data.readers.raw import RawData, Series
-from logitreport.data.table import Categories, Column, Floats, Integers
+from logitreport.data.table import Categories, Column, ColumnRequest, Floats, Integers, Numbers
+from logitreport.data.typing.checks import ERROR_CELL
 from logitreport.data.typing.context import joined
 from logitreport.data.typing.text import MISSING_WORDS
 from logitreport.errors import listed
 
 LABEL_COLUMNS = 3
 """How many of the first columns are searched for a word such as "Total", needed or not."""
-SEARCHED_ROWS = 20_000
-"""In longer data, inner rows are searched only if the numbers hint at a subtotal."""
+_LONGEST_BLOCK = 20_000
+"""How many of the rows beside it a subtotal is compared with."""
 _TOTAL = (
     r"(?:grand |sub-? ?|sous[- ])?totals?|(?:zwischen)?summe|gesamt|(?:sub)?tota(?:al|le)"
     "|[合小总]计"
@@ -33,6 +35,12 @@ _SUMMARY = re.compile(
 _MENTION = re.compile(rf"\b(?:{_TOTAL})\b", re.IGNORECASE)
 _HINTS = ("tota", "sum", "gesamt", "计", "mean", "average", "median", "all")
 _TRIED = 20
+_GLANCE = 64
+"""So many rows usually show that a row is no sum, and spare a pass over the others."""
+
+Searched: TypeAlias = "Series | Categories"
+Labelled = tuple[int, str, list[int]]
+"""A column's place, a word in it, and the rows that it marks as summaries."""
 
 
 def _left_out(source: RawData, positions: Iterable[int], what: str, remedy: str = "") -> Problem:
@@ -41,20 +49,30 @@ def _left_out(source: RawData, positions: Iterable[int], what: str, remedy: str 
     several = len(rows) > 1
     # Each verb is written for one row and for several, as in {has|have}.
     text = re.sub(r"\{(\w+)\|(\w+)\}", lambda verb: verb[1 + several], what)
-    summary = f"Row{'s' * several} {joined(shown)} of {source.name} {text}."
-    advice = f'Leave {"them" if several else "it"} out with "skip_rows"{remedy}.'
-    return Problem(f"{summary} {advice}", summary=summary, skip_rows=tuple(rows))
+    return to_skip(f"Row{'s' * several} {joined(shown)} of {source.name} {text}.", rows, remedy)
+
+
+def declared_places(source: RawData, request: ColumnRequest) -> set[int]:
+    """The columns whose values are meant as they stand: factors, and any recoded to themselves."""
+    own = [k for k, each in request.recode.items() if any(x in olds for x, olds in each.items())]
+    factors = (request.factors | request.text).intersection(request.names)
+    return set(locate([*factors, *own], source.headers, source.name).values())
 
 
 def labelled_totals(
-    source: RawData, searched: Mapping[int, Series], needed: Sequence[int], meant: Collection[int]
+    source: RawData,
+    searched: Mapping[int, Searched],
+    needed: Mapping[int, Series],
+    request: ColumnRequest,
 ) -> list[Problem]:
-    """Rows headed "Total" or the like. The values of the `meant` columns are declared levels."""
+    """Rows headed "Total" or the like in a `searched` column. The `needed` ones may hold sums."""
+    meant = declared_places(source, request)
+    numbers = cache(lambda place: _finite(numbers_in(needed[place])))
     found = _outer_labels(source, meant)
-    for place, cells in searched.items():
-        if place not in meant and cells.dtype.kind in "OU":
-            numbers = [searched[other] for other in needed if other != place]
-            found += _inner_labels(cells, place, numbers)
+    for place in (place for place in searched if place not in meant):
+        found += _inner_labels(
+            searched[place], place, lambda own: [numbers(at) for at in needed if at != own]
+        )
     problems, named = [], set[int]()
     for place, word, positions in sorted(found, key=lambda each: -len(each[2])):
         if fresh := sorted(set(positions) - named):
@@ -68,11 +86,7 @@ def labelled_totals(
     return sorted(problems, key=lambda problem: problem.skip_rows)
 
 
-Labelled = tuple[int, str, list[int]]
-"""A column's place, a word in it, and the rows that it marks as summaries."""
-
-
-def _outer_labels(source: RawData, meant: Collection[int]) -> list[Labelled]:
+def _outer_labels(source: RawData, meant: set[int]) -> list[Labelled]:
     """Where totals usually stand, the word is enough, in whichever column."""
     found = []
     for position, cells in source.outer_rows.items():
@@ -107,103 +121,144 @@ def _is_empty(cell: Any) -> bool:
     return cell.strip() in MISSING_WORDS if isinstance(cell, str) else pd.isna(cell) is True
 
 
-def _inner_labels(cells: Series, place: int, others: Sequence[Series]) -> list[Labelled]:
-    """Elsewhere, the word must stand among numbers or identifiers, or the row must hold sums."""
+def may_hold_labels(cells: Any, blanks: bool = False) -> bool:
+    """Whether a column or list may have a word such as "Total" or, with `blanks`, an empty cell.
+
+    One look at all the text together clears most columns, and spares finding their values.
+    """
+    if isinstance(cells, pd.Series):
+        stored: Any = cells.array
+        if cells.dtype.kind not in "OU":
+            return False
+        if isinstance(stored, pd.Categorical):
+            return blanks or may_hold_labels(stored.categories.tolist())
+        if isinstance(stored, pd.arrays.ArrowExtensionArray) and cells.dtype.type is str:
+            if blanks and (cells.hasnans or (cells == "").any()):
+                return True
+            # Arrow keeps the text of a column in one piece, which is the last of its buffers.
+            pieces = (chunk.buffers()[-1] for chunk in stored.__arrow_array__().chunks)
+            return may_hold_labels([str(piece or b"", "utf-8", "ignore") for piece in pieces])
+        cells = cells.tolist()
+    try:
+        together = "\0".join(cells).lower()
+    except TypeError:
+        return blanks or may_hold_labels([cell for cell in cells if type(cell) is str])
+    # A search for one letter is far quicker, and each hint has one of these.
+    hinted = any(x in together for x in "am计") and any(hint in together for hint in _HINTS)
+    return hinted or (blanks and "\0\0" in f"\0{together}\0")
+
+
+def _distinct(cells: Series) -> tuple[Integers, list[Any]]:
+    """Each cell's position among the values. Nested values, such as lists, count as empty."""
     try:
         codes, distinct = pd.factorize(cells)
     except (TypeError, NotImplementedError):
+        return np.full(len(cells), -1), []
+    return codes, distinct.tolist()
+
+
+def _inner_labels(
+    cells: Searched, place: int, numbers_beside: Callable[[int], list[Floats]]
+) -> list[Labelled]:
+    """Elsewhere, the word must stand among numbers or identifiers, or the row must hold sums."""
+    if isinstance(cells, Categories):
+        codes, values = cells.codes, list(cells.levels)
+    elif may_hold_labels(cells, blanks=not place):
+        codes, values = _distinct(cells)
+    else:
         return []
-    values = distinct.tolist()
-    together = "\0".join([value for value in values if type(value) is str]).lower()
     groups: dict[str, list[int]] = {}
-    if any(hint in together for hint in _HINTS):
-        for code, text in enumerate(values):
-            if isinstance(text, str) and (_is_summary(text) or _MENTION.search(text)):
-                groups.setdefault("total" if _MENTION.search(text) else text, []).append(code)
+    for code, text in enumerate(values if may_hold_labels(values) else ()):
+        if isinstance(text, str) and (_is_summary(text) or _MENTION.search(text)):
+            groups.setdefault("total" if _MENTION.search(text) else text, []).append(code)
     marked = {code for group in groups.values() for code in group}
     found = []
+    summaries: Any = _rows_with(codes, marked, len(values)) if marked else False
     if marked:
         rest = [x for code, x in enumerate(values) if code not in marked and not _is_empty(x)]
         among_numbers = len(rest) > 2 and all(is_number(tidy(spell(value))) for value in rest)
         among_names = not place and len(rest) > 9 and np.bincount(codes[codes >= 0]).max() == 1
         for word, group in groups.items():
-            rows = np.flatnonzero(np.isin(codes, group))
+            rows = np.flatnonzero(_rows_with(codes, group, len(values)))
+            if not len(rows):
+                continue
+            label = values[codes[rows[0]]]
             stands_out = (among_numbers and (word == "total" or not place)) or (
-                among_names and word == "total" and _is_summary(values[group[0]])
+                among_names and word == "total" and _is_summary(label)
             )
-            if stands_out or _hold_sums(others, rows, np.isin(codes, list(marked)), least=1):
-                found.append((place, tidy(values[group[0]]), rows.tolist()))
-    blank = (codes < 0) | (codes == values.index("") if "" in values else False)
-    if not place and 0 < 3 * blank.sum() <= len(blank):
-        rows = np.flatnonzero(blank)
-        if _hold_sums(others, rows, blank | np.isin(codes, list(marked)), least=2):
+            if stands_out or _hold_sums(numbers_beside(place), rows, summaries, least=1):
+                found.append((place, tidy(label), rows.tolist()))
+    if not place:
+        blank = (codes < 0) | (codes == values.index("") if "" in values else False)
+        if 0 < 3 * len(rows := np.flatnonzero(blank)) <= len(blank) and _hold_sums(
+            numbers_beside(place), rows, blank | summaries, least=2
+        ):
             found.append((place, "", rows.tolist()))
     return found
 
 
+def _rows_with(codes: Integers, chosen: Iterable[int], count: int) -> Any:
+    return np.isin(np.arange(count + 1), list(chosen)).take(codes)
+
+
 def numbers_in(cells: Series) -> Floats:
     """The cells as numbers, with NaN for any that is none."""
-    plain = cells if cells.dtype.kind in "iuf" else cells.astype(object).map(spell)
-    return pd.to_numeric(plain, errors="coerce").to_numpy(float, na_value=np.nan)
+    if cells.dtype.kind in "iuf":
+        return cells.to_numpy(float, na_value=np.nan)
+    codes, values = _distinct(cells)
+    texts = pd.Series([*map(spell, values), ""], dtype=object)
+    return pd.to_numeric(texts, errors="coerce").to_numpy(float)[codes]
 
 
 @np.errstate(all="ignore")
-def _hold_sums(columns: Sequence[Series], rows: Integers, summaries: Any, least: int) -> bool:
+def _finite(values: Floats) -> Floats:
+    """The values, with 0 for any that would spoil a sum."""
+    return values if np.isfinite(values.sum()) else np.where(np.isfinite(values), values, 0)
+
+
+@np.errstate(all="ignore")
+def _hold_sums(columns: Sequence[Floats], rows: Integers, summaries: Any, least: int) -> bool:
     """Whether these rows add up other rows, in at least `least` columns."""
-    if not columns:
-        return False
-    table = np.nan_to_num(np.column_stack([*map(numbers_in, columns)]), posinf=0, neginf=0)
-    people = np.where(summaries[:, None], 0, table)
-    # Together they count everyone once, or twice if a grand total is among them.
-    everyone, stated = people.sum(axis=0), table[rows].sum(axis=0)
-    whole = np.isclose(stated, everyone, 1e-6) | np.isclose(stated, 2 * everyone, 1e-6)
-    if np.count_nonzero(whole & (table[rows].max(axis=0) > people.max(axis=0))) >= least:
+    people = (~summaries).astype(float)
+    whole = towering = filled = 0
+    for values in columns:
+        stated, everyone = values[rows], values @ people
+        # Together they count everyone once, or twice if a grand total is among them.
+        if np.isclose(stated.sum(), [everyone, 2 * everyone], 1e-6).any():
+            whole += stated.max() > (values * people).max()
+        # Sorting a sheet parts a subtotal from its rows, but it still towers over them.
+        towering += everyone > 0 and all(
+            stated.min() > 1.25 * (values[:end] * people[:end]).max() for end in (_GLANCE, None)
+        )
+        filled += everyone != 0
+    if whole >= least or (least == 1 and towering >= max(2, filled / 2)):
         return True
-    # Sorting a sheet parts a subtotal from its rows, but it still towers over them.
-    towering = (table[rows].min(axis=0) > 1.25 * people.max(axis=0)) & (everyone > 0)
-    if least == 1 and towering.sum() >= max(2, np.count_nonzero(everyone) / 2):
-        return True
-    tried = rows[:_TRIED].tolist()
-    summing = sum(_adds_up(table[row], people, row, summaries, least) for row in tried)
-    return bool(2 * summing >= len(tried))
+    tried = rows[:_TRIED].tolist() if columns else []
+    return 0 < len(tried) <= 2 * sum(_adds_up(columns, row, summaries, least) for row in tried)
 
 
-def _adds_up(stated: Floats, people: Floats, row: int, summaries: Any, least: int) -> bool:
+def _adds_up(columns: Sequence[Floats], row: int, summaries: Any, least: int) -> bool:
     """Whether the row is the sum of those just above it or just below it."""
+    stated = np.array([values[row] for values in columns])
     for side in (slice(row - 1, None, -1) if row else slice(0), slice(row + 1, None)):
-        block = people[side][:SEARCHED_ROWS]
+        for size in (_GLANCE, _LONGEST_BLOCK):
+            block = np.column_stack([values[side][:size] for values in columns])
+            block[summaries[side][:size]] = 0
+            # More rows cannot help once every column has gone past its stated sum.
+            if not ((stated > 5) & ((block.sum(axis=0) <= stated) | (block < 0).any(axis=0))).any():
+                break
         equal = np.isclose(block.cumsum(axis=0), stated, 1e-6) & ((block > 0).cumsum(axis=0) > 1)
         # Small counts agree by chance, and so does one column, unless the block has a clear end.
         matches = equal.sum(axis=1) * (equal & (stated > 5)).any(axis=1)
-        ends = np.append(summaries[side][1:], True)[: len(block)]
+        ends = np.append(summaries[side][1 : len(block) + 1], True)[: len(block)]
         if (matches >= np.where(ends, least, 2)).any():
             return True
     return False
 
 
-@np.errstate(all="ignore")
-def hints_at_subtotals(columns: Sequence[Series]) -> bool:
-    """Whether the largest value of a column adds up the rows beside it, as another column does."""
-    numbers = [np.asarray(cells) for cells in columns if cells.dtype.kind in "iuf"]
-    numbers = [values for values in numbers if values.dtype.kind in "iuf"]
-    for values in (each for each in numbers if not (each[:64] < 0).any()):
-        row = int(values.argmax())
-        row = int(np.where(np.isnan(values), 0, values).argmax()) if np.isnan(values[row]) else row
-        for step in (-1, 1):
-            sums = np.nancumsum(values[row::step][1:SEARCHED_ROWS], dtype=float)
-            sizes = np.flatnonzero(np.abs(sums - values[row]) <= 1e-6 * values[row]) + 1
-            if len(sizes) and values[row] > 5:
-                blocks = (each[row::step][: sizes[0] + 1] for each in numbers)
-                if sum(x[0] > 1 and np.isclose(np.nansum(x[1:]), x[0], 1e-6) for x in blocks) > 1:
-                    return True
-    return False
-
-
 def unlabelled_total(columns: Mapping[str, Column], source: RawData) -> list[Problem]:
     """A row in which each number is the sum of the rest of its column."""
-    numbers = {
-        k: column.values for k, column in columns.items() if not isinstance(column, Categories)
-    }
+    numbers = {k: column.values for k, column in columns.items() if isinstance(column, Numbers)}
     if len(numbers) < 2 or not len(first := next(iter(numbers.values()))):
         return []
     for row in dict.fromkeys((len(first) - 1, int(first.argmax()))):
@@ -218,25 +273,25 @@ def unlabelled_total(columns: Mapping[str, Column], source: RawData) -> list[Pro
     return []
 
 
+@np.errstate(all="ignore")
 def _summed(numbers: Mapping[str, Floats], row: int) -> list[str]:
     sums = []
     for name, values in numbers.items():
-        stated, head = values[row], values[:64]
+        stated, head = values[row], values[:_GLANCE]
         if np.isnan(stated):
             continue
         # A glance settles it for an outcome of 0 and 1, without a pass over the column.
         if np.isinf(stated) or (np.count_nonzero(head > abs(stated) / 2) > 2 and head.min() >= 0):
             return []
-        finite = values[np.isfinite(values)]
-        with np.errstate(all="ignore"):
-            if not abs(finite.sum() - 2 * stated) <= 1e-6 * abs(stated):
-                return []
+        finite = _finite(values)
+        if not abs(finite.sum() - 2 * stated) <= 1e-6 * abs(stated):
+            return []
         if np.count_nonzero(finite) > 3:
             sums.append(name)
     return sums
 
 
-def units_and_notes(source: RawData, columns: Sequence[Series]) -> list[Problem]:
+def units_and_notes(source: RawData, columns: Iterable[Series]) -> list[Problem]:
     """A row of units below the header, and notes below the data. Asked once a column has failed."""
     problems = []
     worded = []
@@ -244,6 +299,8 @@ def units_and_notes(source: RawData, columns: Sequence[Series]) -> list[Problem]
         first, *rest = (
             tidy(spell(x)) if not _is_empty(x) else "" for x in cells.iloc[:200].tolist()
         )
+        # A spreadsheet's error is named as such, and gives no unit.
+        first = "" if ERROR_CELL.fullmatch(first) else first
         filled = list(filter(None, rest))
         measured = 2 * sum(map(is_number, filled)) > len(filled)
         if first and (first in filled or is_number(first) or first[0] in "<>≤≥0123456789"):

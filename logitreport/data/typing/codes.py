@@ -1,5 +1,6 @@
 """Codes among measurements, such as 999 among ages, with or without the label "Unknown"."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -81,9 +82,6 @@ def _apart(measured: Floats, named: Mapping[float, str]) -> Iterator[float]:
 
 def ends_of(values: Floats) -> Floats:
     """The lowest and the highest of the distinct finite values, in order."""
-    if len(values) > 10_000 and len(tried := ends_of(values[:: len(values) // 1000])) == 2 * ENDS:
-        # The ends lie at or beyond those of a sample, so the rest need no sorting.
-        values = values[(values <= tried[ENDS - 1]) | (values >= tried[ENDS])]
     distinct = np.unique(values[np.isfinite(values)])
     return np.r_[distinct[:ENDS], distinct[-ENDS:]] if len(distinct) > 2 * ENDS else distinct
 
@@ -92,7 +90,8 @@ def check_customary_codes(values: Floats, context: ColumnContext) -> None:
     """Refuse a number that commonly means "unknown", if it is far from all the others."""
     if not (context.checked and context.may_hold_codes and len(values)):
         return
-    if not ends_in_code(np.fmin.reduce(values), np.fmax.reduce(values)):
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    if not ends_in_code(low, high) or _near_first_values(values, low, high):
         return
     ends = ends_of(values).tolist()
     meant = {parse_number(name) for name in context.recode.new_values}
@@ -112,6 +111,16 @@ def check_customary_codes(values: Floats, context: ColumnContext) -> None:
             f"{real}.",
             missing=tuple(codes),
         )
+
+
+def _near_first_values(values: Floats, low: float, high: float) -> bool:
+    """Whether the first rows show that no end is far off, as for ranks to 9 or ages to 99."""
+    real = [x for x in values[:64].tolist() if math.isfinite(x) and not is_customary(x)]
+    if not real:
+        return False
+    least, most = min(real), max(real)
+    near_below = low >= 0 or (least < 0 and least - low <= most - least)
+    return near_below and high - most <= most - least
 
 
 def ends_in_code(lowest: Any, highest: Any) -> bool:

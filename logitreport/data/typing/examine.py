@@ -20,9 +20,12 @@ from logitreport.data.typing.missing_texts import missing_texts
 from logitreport.data.typing.outcomes import outcome_problems, value_counts
 from logitreport.data.typing.ticks import is_tick, tick_problem
 from logitreport.errors import DataError
+from logitreport.rows.source import Threads
 
 T = TypeVar("T")
 _ROUNDS = 5
+_THREADED_ROWS = 250_000
+"""From here on, the passes over the columns take longer than handing them to threads."""
 
 
 class Examined(NamedTuple):
@@ -123,15 +126,20 @@ def _typed(
         kept = ~np.isin(source.row_numbers, skipped)
         cells = {name: each.iloc[kept] for name, each in cells.items()}
         source = without_rows(source, skipped)
-    found = Examined({}, list(row_problems), cells, contexts_for(places, source, request), source)
-    for name, place in places.items():
-        labels = source.value_labels.get(place, {})
-        convert = partial(to_column, cells[name], value_labels=labels)
-        column, problems = with_fixes(convert, found.contexts[name])
-        found.problems.extend(problems)
-        if column is not None:
-            found.columns[name] = column
-    return found
+    contexts = contexts_for(places, source, request)
+
+    def convert(name: str) -> dict[str, tuple[Column | None, list[Problem]]]:
+        labels = source.value_labels.get(places[name], {})
+        typed = partial(to_column, cells[name], value_labels=labels)
+        return {name: with_fixes(typed, contexts[name])}
+
+    if len(source.row_numbers) >= _THREADED_ROWS and places:
+        results = Threads(list(places)).sum(convert)
+    else:
+        results = {name: convert(name)[name] for name in places}
+    columns = {name: column for name, (column, _) in results.items() if column is not None}
+    problems = [*row_problems, *(x for _, found in results.values() for x in found)]
+    return Examined(columns, problems, cells, contexts, source)
 
 
 def _ticks(found: Examined, name: str, place: int) -> list[Problem]:

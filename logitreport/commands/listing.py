@@ -1,10 +1,10 @@
-"""What `logitreport init DATA` prints: the columns, the possible outcomes and the problems."""
+"""Words what `logitreport init DATA` prints: the columns, possible outcomes and problems."""
 
 import re
 import textwrap
 from collections.abc import Sequence
 
-from logitreport.data.inventory import FEW_VALUES, Entry, Inventory
+from logitreport.data.inventory import FEW_VALUES, ColumnSummary, Inventory
 
 WIDTH = 100
 _MOST_COLUMNS = 60
@@ -16,7 +16,7 @@ _OUTCOME_WORDS = re.compile(
 )
 
 
-def possible_outcomes(inventory: Inventory) -> list[Entry]:
+def possible_outcomes(inventory: Inventory) -> list[ColumnSummary]:
     """The likeliest first: by its name, by holding yes and no, and then by standing last."""
     found = [entry for entry in reversed(inventory.entries) if entry.can_be_outcome]
     return sorted(
@@ -74,7 +74,7 @@ def column_table(inventory: Inventory, most: int = _MOST_COLUMNS) -> list[str]:
     return lines + [f"... and {counted(rest, 'more column')}"] * (rest > 0)
 
 
-def _values(entry: Entry) -> str:
+def _values(entry: ColumnSummary) -> str:
     if entry.range and not 0 < len(entry.counts) <= 4:
         few = f", {len(entry.counts)} values" * bool(entry.counts)
         return f"{entry.range[0]:.6g} to {entry.range[1]:.6g}{few}"
@@ -92,7 +92,7 @@ def _shortened(items: Sequence[str], width: int) -> str:
     return ", ".join(shown)
 
 
-def _missing(entry: Entry, rows: int) -> str:
+def _missing(entry: ColumnSummary, rows: int) -> str:
     if not entry.missing:
         return ""
     share = entry.missing / rows

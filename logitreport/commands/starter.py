@@ -1,4 +1,4 @@
-"""The text of a spec to start from, for a fitted model or for a file alone."""
+"""Writes the text of a spec to start from, for a fitted model or for a file alone."""
 
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from logitreport.commands.listing import WIDTH, column_table, possible_outcomes
-from logitreport.data.inventory import FEW_VALUES, Entry, Inventory
+from logitreport.data.inventory import FEW_VALUES, ColumnSummary, Inventory
 from logitreport.data.levels import in_formula
 from logitreport.data.problems import Problem, as_toml, mending_options, toml_lines
 from logitreport.data.table import ColumnRequest
@@ -97,7 +97,7 @@ def for_file(
     return _text(path, lines, _unset(suggested, settings), fixes, tables)
 
 
-def _predictors(inventory: Inventory, outcome: Entry | None) -> list[Entry]:
+def _predictors(inventory: Inventory, outcome: ColumnSummary | None) -> list[ColumnSummary]:
     """The first few columns that would cost few rows and few parameters."""
     usable = [
         entry
@@ -112,7 +112,9 @@ def _predictors(inventory: Inventory, outcome: Entry | None) -> list[Entry]:
     return usable[:_MOST_PREDICTORS]
 
 
-def _formula(outcome: Entry | None, predictors: Sequence[Entry], has_event: bool) -> list[str]:
+def _formula(
+    outcome: ColumnSummary | None, predictors: Sequence[ColumnSummary], has_event: bool
+) -> list[str]:
     right = " + ".join(in_formula(entry.name) for entry in predictors) or "1"
     if outcome is None:
         return ["# Write the outcome before the ~.", f"# formula = {as_toml(f'outcome ~ {right}')}"]

@@ -1,4 +1,4 @@
-"""What each column of a file holds, for someone who has yet to write a formula."""
+"""Summarises each column of a file, for someone who has yet to write a formula."""
 
 import os
 from collections import Counter
@@ -20,7 +20,7 @@ FEW_VALUES = 10
 
 
 @dataclass(frozen=True)
-class Entry:
+class ColumnSummary:
     """A column as it is once its problems are mended."""
 
     name: str
@@ -42,9 +42,11 @@ class Entry:
 
 @dataclass(frozen=True)
 class Inventory:
+    """A file's columns and problems. `rows` leaves out those that the problems would skip."""
+
     source: str
     rows: int
-    entries: list[Entry]
+    entries: list[ColumnSummary]
     problems: list[Problem]
 
 
@@ -67,7 +69,7 @@ def take_inventory(path: Path, request: ColumnRequest) -> Inventory:
                 entry = replace(entry, as_outcome=tuple(others))
             entries.append(replace(entry, label=tidy(source.labels.get(places[name], ""))))
         else:
-            entries.append(Entry(name, kinds.get(name, "unclear")))
+            entries.append(ColumnSummary(name, kinds.get(name, "unclear")))
         if uses[name] > 1:
             message = f'Column "{name}" is in {source.name} more than once. Rename all but one.'
             problems.append(Problem(message, column=name))
@@ -75,9 +77,9 @@ def take_inventory(path: Path, request: ColumnRequest) -> Inventory:
     return Inventory(source.name, len(rest.row_numbers), entries, faults)
 
 
-def _entry(name: str, column: Column) -> Entry:
+def _entry(name: str, column: Column) -> ColumnSummary:
     absent = column.missing()
-    entry = Entry(name, "empty", missing=int(absent.sum()))
+    entry = ColumnSummary(name, "empty", missing=int(absent.sum()))
     if absent.all():
         return entry
     if isinstance(column, Categories):
@@ -86,11 +88,9 @@ def _entry(name: str, column: Column) -> Entry:
         values = column.values[~absent]
         entry = replace(entry, kind="number", range=(float(values.min()), float(values.max())))
         if len(set(values[:100].tolist())) <= FEW_VALUES and len(pd.unique(values)) <= FEW_VALUES:
-            counts = tuple(
-                (str(x).upper() if column.logical else spell(x), n)
-                for x, n in value_counts(column).items()
-            )
-            entry = replace(entry, counts=counts)
+            counts = value_counts(column)
+            texts = (str(x).upper() if column.logical else spell(x) for x in counts)
+            entry = replace(entry, counts=tuple(zip(texts, counts.values(), strict=True)))
     if len(entry.counts) == 2 and names_its_event(column):
         return replace(entry, kind="yes/no", names_event=True)
     return entry

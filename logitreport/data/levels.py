@@ -1,4 +1,4 @@
-"""The order of a factor's levels, and levels that look like slips for one another."""
+"""Sorts the levels of a factor, and finds those that are one value in several spellings."""
 
 import re
 import unicodedata

@@ -1,7 +1,7 @@
-"""Finding the requested columns among a source's headers."""
+"""Finds the header row, and the requested columns in it."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from logitreport.data.numerals import is_number
 from logitreport.data.table import ColumnRequest
@@ -46,8 +46,17 @@ def fold(text: str) -> str:
 
 
 def locate(names: Iterable[str], headers: Sequence[str], source: str) -> dict[str, int]:
-    """The position of the header that is each name, or else differs in spacing or case only."""
+    """The position of each name's header. A name that has none is an error."""
     wanted = list(names)
+    places = find_headers(wanted, headers, source)
+    for name in wanted:
+        if name not in places:
+            raise UnknownColumnError(name, map(tidy, headers), source)
+    return {name: places[name] for name in wanted}
+
+
+def find_headers(wanted: Collection[str], headers: Sequence[str], source: str) -> dict[str, int]:
+    """The position of the header that is each name, or else differs in spacing or case only."""
     places: dict[str, int] = {}
     for spelling in (str, tidy, fold):
         if not (pending := [name for name in wanted if name not in places]):
@@ -65,10 +74,7 @@ def locate(names: Iterable[str], headers: Sequence[str], source: str) -> dict[st
                         f'Column "{name}" is in {source} more than once, as columns '
                         f"{listed(place + 1 for place in found)}. Rename or remove all but one."
                     )
-    for name in wanted:
-        if name not in places:
-            raise UnknownColumnError(name, map(tidy, headers), source)
-    return {name: places[name] for name in wanted}
+    return places
 
 
 def select_columns(headers: Sequence[str], request: ColumnRequest, source: str) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Numbers written as text, with either decimal mark."""
+"""Reads numbers that are written as text, with either decimal mark."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""What is wrong with the data, with the options that mend it, in a form that can be pasted."""
+"""Says what is wrong with the data, with options that mend it and can be pasted."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Typed columns: all that later stages know of a user's data."""
+"""Defines the typed columns that later stages see, and the request that asks for them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

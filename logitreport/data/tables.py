@@ -30,7 +30,7 @@ def has_partitions(data: object, scheduler: str | None) -> bool:
         frames = sys.modules.get("dask.dataframe")
         return frames is not None and isinstance(data, frames.DataFrame)
     is_parquet = path.suffix.lower() in (".parquet", ".pq")
-    return os.path.isdir(path) or bool(scheduler and is_parquet)  # noqa: PTH112 - as above
+    return os.path.isdir(path) or bool(scheduler and is_parquet)  # noqa: PTH112 - Path's can raise
 
 
 def open_tables(data: object, request: ColumnRequest, scheduler: str | None = None) -> Opened:
@@ -42,10 +42,11 @@ def open_tables(data: object, request: ColumnRequest, scheduler: str | None = No
             )
         table = read_table(data, request)
         return Opened(Threads([table]), table.take(slice(0)))
-    refuse_options(request, "a frame" if _path(data) is None else "Parquet data")
+    path = _path(data)
+    refuse_options(request, "Parquet data" if path else "a frame")
     from logitreport.data.partitions.sources import open_dask_frame, open_parquet
 
-    if (path := _path(data)) is None:
+    if path is None:
         return Opened(*open_dask_frame(data, request, scheduler))
     tables, head = open_parquet(path.resolve(), request, scheduler)
     return Opened(tables, replace(head, file=head.source))

@@ -24,13 +24,15 @@ from logitreport.formula.terms import Expansion, expand
 from logitreport.options import FitOptions
 
 
-class Asked(NamedTuple):
+class ModelColumns(NamedTuple):
+    """The two sides of a formula, with any dot expanded, and the data that they name."""
+
     left: Node
     expansion: Expansion
     opened: Opened
 
 
-def read_for(left: Node, right: Node, data: object, options: FitOptions) -> Asked:
+def read_for(left: Node, right: Node, data: object, options: FitOptions) -> ModelColumns:
     refuse_exclude(right)
     request, expansion = _request(left, right, options)
     try:
@@ -56,7 +58,7 @@ def read_for(left: Node, right: Node, data: object, options: FitOptions) -> Aske
             f'"{outcome[0]}" is the outcome, so it cannot predict itself. '
             "Remove it from the right side."
         )
-    return Asked(left, expansion, opened)
+    return ModelColumns(left, expansion, opened)
 
 
 def decoded_columns(*expressions: Node) -> frozenset[str]:

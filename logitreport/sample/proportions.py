@@ -1,4 +1,4 @@
-"""An outcome that is the share of a row's individuals who had the event."""
+"""Recognises and checks an outcome that is the share of a row's people who had the event."""
 
 from dataclasses import replace
 

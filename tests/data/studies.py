@@ -1,4 +1,4 @@
-"""Two small studies with exact odds ratios, and each way of handing them over."""
+"""Small studies with known odds ratios, and each way of handing them over."""
 
 import math
 
@@ -51,3 +51,21 @@ def error_of(formula, data, **options):
     with pytest.raises(lr.LogitReportError) as caught:
         lr.fit(formula, data, **options)
     return caught.value
+
+
+GROUPED = "cbind(dead, alive) ~ dose"
+
+
+def sites(names="ABCDE"):
+    rows = [(site, *row) for site in names for row in ((1, 3, 47), (2, 6, 44), (3, 10, 40))]
+    return pd.DataFrame(rows, columns=["site", "dose", "dead", "alive"])
+
+
+def with_rows(frame, rows):
+    """Each row goes before the position that is its key."""
+    extra = pd.DataFrame(rows.values(), [at - 0.5 for at in rows], frame.columns)
+    return pd.concat([frame, extra]).sort_index().reset_index(drop=True)
+
+
+def coded_ages():
+    return pd.concat([three_steps(40, 50, 60), pd.DataFrame({"x": 999, "y": [0, 0, 1, 0]})])

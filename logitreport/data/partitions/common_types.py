@@ -1,6 +1,6 @@
 """Types each column once for all partitions, as if they were one file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -13,7 +13,7 @@ from logitreport.data.numerals import spell
 from logitreport.data.problems import refuse
 from logitreport.data.readers.frames import from_pandas
 from logitreport.data.readers.precision import widened
-from logitreport.data.readers.raw import RawData, Series
+from logitreport.data.readers.raw import Series
 from logitreport.data.table import Categories, Column, ColumnRequest, Integers, Numbers, Table
 from logitreport.data.typing.checks import names_identifier
 from logitreport.data.typing.codes import check_customary_codes, ends_of
@@ -32,6 +32,9 @@ class Coded(NamedTuple):
     values: list[Any]
     declared: bool = False
     untyped: bool = False
+
+    def take(self, rows: Integers) -> "Coded":
+        return self._replace(codes=self.codes[rows])
 
     def series(self) -> Series:
         cells = pd.Series(pd.Categorical.from_codes(self.codes, pd.Index(self.values)))
@@ -61,30 +64,14 @@ class Batch:
     row_numbers: Integers
     columns: Mapping[str, Cells]
 
-
-class _Place(int):
-    """A row number that names its file in a message."""
-
-    file: str
-
-    def __format__(self, _: str) -> str:
-        return f"{int(self)} of {self.file}" if self.file else f"{int(self)}"
+    def without_rows(self, numbers: Sequence[int]) -> "Batch":
+        kept = np.flatnonzero(~np.isin(self.row_numbers, numbers))
+        columns = {name: cells.take(kept) for name, cells in self.columns.items()}
+        return Batch(self.source, self.row_numbers[kept], columns)
 
 
 @dataclass(frozen=True)
-class _Scattered(RawData):
-    """Rows from several files."""
-
-    files: Any = None
-
-    def row_number(self, position: int) -> int:
-        place = _Place(self.row_numbers[position])
-        place.file = "" if self.files[position] == self.name else self.files[position]
-        return place
-
-
-@dataclass(frozen=True)
-class Seen:
+class Survey:
     """What a column holds, as a sum over batches."""
 
     kinds: dict[str, str]
@@ -97,7 +84,7 @@ class Seen:
     ends: dict[float, tuple[str, int]] = field(default_factory=dict)
     """The lowest and highest numbers, each with its first file and row."""
 
-    def __add__(self, other: "Seen") -> "Seen":
+    def __add__(self, other: "Survey") -> "Survey":
         both = other.ends | self.ends
         ends = {value: both[value] for value in ends_of(np.array([*both])).tolist()}
         values = None
@@ -107,9 +94,9 @@ class Seen:
                 earlier, file, row = values.get(value, (0, file, row))
                 values[value] = (earlier + count, file, row)
         if values is None or len(values) > MAX_LEVELS:
-            return Seen(other.kinds | self.kinds, None, ends=ends)
+            return Survey(other.kinds | self.kinds, None, ends=ends)
         orders = tuple(dict.fromkeys(self.orders + other.orders))
-        return Seen(other.kinds | self.kinds, values, orders, self.untyped or other.untyped)
+        return Survey(other.kinds | self.kinds, values, orders, self.untyped or other.untyped)
 
 
 def is_plain(context: ColumnContext) -> bool:
@@ -119,11 +106,8 @@ def is_plain(context: ColumnContext) -> bool:
     )
 
 
-def look(batch: Batch, contexts: Mapping[str, ColumnContext]) -> dict[str, Seen]:
-    return {name: _look(batch, contexts[name]) for name in contexts}
-
-
-def _look(batch: Batch, context: ColumnContext) -> Seen:
+def survey(batch: Batch, context: ColumnContext) -> Survey:
+    """What one column of a batch holds."""
     cells = _cells(batch, context)
     measured = context.recode.gives_numbers and context.recode.replaces_words and not context.text
     if isinstance(cells, Coded) and len(cells.values) <= MAX_LEVELS and not measured:
@@ -135,19 +119,19 @@ def _look(batch: Batch, context: ColumnContext) -> Seen:
             if code >= 0
         }
         if not values:
-            return Seen({}, {})
+            return Survey({}, {})
         order = tuple(cells.values) if cells.declared else None
-        return Seen({"text": batch.source}, values, (order,), cells.untyped)
-    column = _alone(batch, context)
+        return Survey({"text": batch.source}, values, (order,), cells.untyped)
+    column = _typed_alone(batch, context)
     if column.missing().all():
-        return Seen({}, {})
+        return Survey({}, {})
     if isinstance(column, Categories):
-        return Seen({"text": batch.source}, None)
+        return Survey({"text": batch.source}, None)
     ends = {
         value: (batch.source, int(batch.row_numbers[np.argmax(column.values == value)]))
         for value in ends_of(column.values).tolist()
     }
-    return Seen({"logicals" if column.logical else "numbers": batch.source}, None, ends=ends)
+    return Survey({"logicals" if column.logical else "numbers": batch.source}, None, ends=ends)
 
 
 def _cells(batch: Batch, context: ColumnContext) -> Cells:
@@ -159,21 +143,20 @@ def _cells(batch: Batch, context: ColumnContext) -> Cells:
     return cells
 
 
-def _alone(batch: Batch, context: ColumnContext) -> Column:
+def _typed_alone(batch: Batch, context: ColumnContext) -> Column:
     cells = batch.columns[context.name]
     if isinstance(cells, Numbers):
         return cells
     source = replace(context.source, name=batch.source, row_numbers=batch.row_numbers)
-    context = replace(context, may_hold_codes=False)
     if isinstance(cells, Coded):
         # A few rows may all differ though the column is no identifier.
         context, source = replace(context, predictor=False), replace(source, untyped=cells.untyped)
         cells = cells.series()
-    return to_column(cells, replace(context, source=source), {})
+    return to_column(cells, replace(context, source=source, may_hold_codes=False), {})
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ColumnType:
     """How every partition reads one column."""
 
     context: ColumnContext
@@ -189,7 +172,7 @@ class Reading:
                 return self.meanings.take(np.full(len(cells), -1))
             moves = [*(self.positions.get(value, -1) for value in cells.values), -1]
             return self.meanings.take(np.array(moves)).take(cells.codes.astype(np.intp))
-        column = _alone(batch, self.context)
+        column = _typed_alone(batch, self.context)
         if isinstance(column, Categories):
             # Orders that differ between partitions would make the reference depend on the first.
             return replace(column, declared=False)
@@ -199,16 +182,16 @@ class Reading:
         return Categories(codes, tuple(map(spell, values.tolist())))
 
 
-def agree(
-    seen: Mapping[str, Seen], contexts: Mapping[str, ColumnContext], request: ColumnRequest
-) -> dict[str, Reading]:
-    """A reading for each column that was surveyed, or else all their problems."""
-    results = {name: with_fixes(partial(_agree, seen[name]), contexts[name]) for name in seen}
+def common_types(
+    seen: Mapping[str, Survey], contexts: Mapping[str, ColumnContext], request: ColumnRequest
+) -> dict[str, ColumnType]:
+    """Gives a type for each column that was surveyed, or raises all their problems."""
+    results = {name: with_fixes(partial(_common_type, seen[name]), contexts[name]) for name in seen}
     refuse([problem for _, problems in results.values() for problem in problems], request)
-    return {name: reading for name, (reading, _) in results.items() if reading}
+    return {name: kind for name, (kind, _) in results.items() if kind}
 
 
-def _agree(seen: Seen, context: ColumnContext) -> Reading:
+def _common_type(seen: Survey, context: ColumnContext) -> ColumnType:
     if seen.ends:
         files, rows = map(np.array, zip(*seen.ends.values(), strict=True))
         ends = np.array([*seen.ends])
@@ -217,7 +200,7 @@ def _agree(seen: Seen, context: ColumnContext) -> Reading:
     if seen.values:
         return _by_value(seen.values, seen, context)
     if "text" not in seen.kinds:
-        return Reading(context, "logicals" if set(seen.kinds) == {"logicals"} else "numbers")
+        return ColumnType(context, "logicals" if set(seen.kinds) == {"logicals"} else "numbers")
     other = seen.kinds.get("numbers") or seen.kinds.get("logicals")
     if other and not context.factor:
         raise DataError(
@@ -225,12 +208,12 @@ def _agree(seen: Seen, context: ColumnContext) -> Reading:
             f"{'other partitions' if other == seen.kinds['text'] else other}. "
             "Store it with one type throughout."
         )
-    return Reading(context, "text")
+    return ColumnType(context, "text")
 
 
 def _by_value(
-    found: Mapping[Any, tuple[int, str, int]], seen: Seen, context: ColumnContext
-) -> Reading:
+    found: Mapping[Any, tuple[int, str, int]], seen: Survey, context: ColumnContext
+) -> ColumnType:
     """Reads a scale model of the column, so that the checks and spellings are the whole one's."""
     counts, files, rows = map(np.array, zip(*found.values(), strict=True))
     repeats = np.ceil(counts * min(_MODEL_ROWS / counts.sum(), 1)).astype(int)
@@ -244,14 +227,13 @@ def _by_value(
         model, _scattered(context, files.repeat(padded), rows.repeat(padded), seen), {}
     )
     meanings = column.take(np.append(np.cumsum(repeats) - 1, -1))
-    return Reading(context, "text", {value: at for at, value in enumerate(found)}, meanings)
+    return ColumnType(context, "text", {value: at for at, value in enumerate(found)}, meanings)
 
 
-def _scattered(context: ColumnContext, files: Any, rows: Integers, seen: Seen) -> ColumnContext:
-    name, load = context.source.name, context.source.load
-    return replace(
-        context, source=_Scattered(name, (), load, rows, untyped=seen.untyped, files=files)
-    )
+def _scattered(context: ColumnContext, files: Any, rows: Integers, seen: Survey) -> ColumnContext:
+    """The context for cells that were gathered from these files and rows."""
+    source = replace(context.source, row_numbers=rows, untyped=seen.untyped, files=files)
+    return replace(context, source=source)
 
 
 def _common_order(orders: tuple[tuple[Any, ...] | None, ...]) -> list[Any] | None:
@@ -272,6 +254,6 @@ def _common_order(orders: tuple[tuple[Any, ...] | None, ...]) -> list[Any] | Non
     return [by_name[name] for name in sort_levels(by_name)]
 
 
-def typed(batch: Batch, readings: Mapping[str, Reading]) -> Table:
-    columns = {name: reading.column(batch) for name, reading in readings.items()}
+def to_table(batch: Batch, types: Mapping[str, ColumnType]) -> Table:
+    columns = {name: each.column(batch) for name, each in types.items()}
     return Table(columns, batch.row_numbers, batch.source)

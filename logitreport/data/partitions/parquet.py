@@ -1,4 +1,4 @@
-"""Parquet files as partitions: a folder of them, or one file by its row groups."""
+"""Reads Parquet as partitions: a folder by its files, and a file by its row groups."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence

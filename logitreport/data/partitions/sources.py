@@ -1,6 +1,6 @@
 """Parquet files or a Dask frame become partitions whose tables are typed alike."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, compress
@@ -16,13 +16,13 @@ from logitreport.data.partitions.common_types import (
     Batch,
     Cells,
     Coded,
-    Reading,
-    Seen,
-    agree,
+    ColumnType,
+    Survey,
     coded,
+    common_types,
     is_plain,
-    look,
-    typed,
+    survey,
+    to_table,
 )
 from logitreport.data.problems import Problem, refuse
 from logitreport.data.readers.raw import RawData, Series, check_skipped
@@ -69,9 +69,7 @@ def open_parquet(path: Path, request: ColumnRequest, address: str | None) -> Tab
             )
         for column, place in places.items():
             kinds.setdefault(column, set()).add(layout[place][1])
-    stored: Partitioned[parquet.Piece] = Partitioned(
-        scheduler, [[piece] for piece in pieces], [len(piece.rows) for piece in pieces]
-    )
+    stored = _partitioned(scheduler, pieces, [len(piece.rows) for piece in pieces])
     headers = [header for header, _ in next(iter(layouts))]
     contexts = _contexts(path.name, headers, request)
     shared = set.intersection(*({x for x, kind in each if kind == "other"} for each in layouts))
@@ -94,18 +92,14 @@ def open_dask_frame(frame: Any, request: ColumnRequest, address: str | None) -> 
     headers, scheduler = [str(name) for name in frame.columns], Scheduler(address)
     places = _places(headers, request, "the data")
     contexts = _contexts("the data", headers, request)
-
-    def partitioned(parts: Sequence[Any]) -> Partitioned[Any]:
-        return Partitioned(scheduler, [[part] for part in parts], [1] * len(parts))
-
     labels = _screen_unused(
-        lambda at: partitioned(frame[frame.columns[at]].to_delayed()),
+        lambda at: _partitioned(scheduler, frame[frame.columns[at]].to_delayed()),
         [at for at, dtype in enumerate(frame.dtypes) if dtype.kind in "OU"],
         contexts,
     )
     names = [*places, *labels]
     parts = frame[[frame.columns[at] for at in (places | labels).values()]].to_delayed()
-    found = partitioned(parts).sum(
+    found = _partitioned(scheduler, parts).sum(
         lambda part: [(len(part), _digest(part), [_kind(x) for _, x in part.items()])]
     )
     ends = accumulate(length for length, _, _ in found)
@@ -118,11 +112,15 @@ def open_dask_frame(frame: Any, request: ColumnRequest, address: str | None) -> 
         raise _no_rows("the data")
     check_skipped(request, filled[-1][1][-1], "the data")
     kinds = {name: {each[at] for n, _, each in found if n} for at, name in enumerate(names)}
-    stored: Partitioned[tuple[pd.DataFrame, range, int]] = Partitioned(
-        scheduler, [[each] for each in filled], [len(rows) for _, rows, _ in filled]
-    )
-    batches = stored.map(lambda each: _batch(*each, names)).keep()
+    stored = _partitioned(scheduler, filled, [len(rows) for _, rows, _ in filled])
+    batches = stored.map(lambda each: _batch(names, *each)).keep()
     return _tables(lambda _: batches, kinds, contexts, labels, can_skip=True)
+
+
+def _partitioned(
+    scheduler: Scheduler, parts: Sequence[Any], rows: Sequence[int] = ()
+) -> Partitioned[Any]:
+    return Partitioned(scheduler, [[part] for part in parts], rows or [1] * len(parts))
 
 
 def _places(headers: Sequence[str], request: ColumnRequest, source: str) -> dict[str, int]:
@@ -181,7 +179,7 @@ def _digest(part: pd.DataFrame) -> int:
     return int(pd.util.hash_pandas_object(part, index=False, categorize=hashable).to_numpy().sum())
 
 
-def _batch(part: pd.DataFrame, rows: range, digest: int, names: Sequence[str]) -> Batch:
+def _batch(names: Sequence[str], part: pd.DataFrame, rows: range, digest: int) -> Batch:
     if len(part) != len(rows) or _digest(part) != digest:
         raise DataError(
             f"Rows {rows[0]:,} to {rows[-1]:,} of the Dask frame have changed since they were "
@@ -204,7 +202,7 @@ def _contexts(
 
 
 def _tables(
-    batches: Callable[[Sequence[str]], Partitioned[Batch]],
+    stored: Callable[[Sequence[str]], Partitioned[Batch]],
     kinds: Mapping[str, set[str]],
     contexts: Mapping[str, ColumnContext],
     labels: Mapping[str, int],
@@ -213,8 +211,11 @@ def _tables(
     """Only the columns whose stored type leaves a doubt are surveyed."""
     first = next(iter(contexts.values()))
     request, source = first.request, first.source.name
-    if request.skip_rows:
-        batches = partial(_skipping, batches, request.skip_rows)
+
+    def batches(names: Iterable[str]) -> Partitioned[Batch]:
+        read, skipped = stored(list(names)), request.skip_rows
+        return read.map(partial(Batch.without_rows, numbers=skipped)) if skipped else read
+
     doubtful = {
         name: context
         for name, context in contexts.items()
@@ -223,51 +224,34 @@ def _tables(
         or context.recode
         or kinds[name] not in ({"numbers"}, {"logicals"})
     }
-    seen = batches(list(doubtful)).sum(partial(look, contexts=doubtful)) if doubtful else {}
+    seen: dict[str, Survey] = {}
+    if doubtful:
+        seen = batches(doubtful).sum(lambda rows: {k: survey(rows, v) for k, v in doubtful.items()})
     rows = _question_rows(list(seen.values()), request) if len(seen) == len(contexts) else []
     # The survey does not list the values of a column that has very many.
     texts = [each.values for each in seen.values() if "text" in each.kinds]
     if labels or any(values is None or may_hold_labels(values) for values in texts):
         places = {**select_columns(first.source.headers, request, source), **labels}
-        rows += batches(list(places)).sum(partial(_totals, places=places, context=first))
+        rows += batches(places).sum(partial(_totals, places=places, context=first))
     if not can_skip:
         rows = [Problem(f"{each.fault} {each.correction}") for each in rows]
     refuse(rows, request)
-    surveyed = agree(seen, contexts, request)
-    readings = {
-        name: surveyed.get(name) or Reading(context, min(kinds[name]))
+    surveyed = common_types(seen, contexts, request)
+    types = {
+        name: surveyed.get(name) or ColumnType(context, min(kinds[name]))
         for name, context in contexts.items()
     }
     absent = {
         name: texts_among(compress(each.positions, each.meanings.missing()))
-        for name, each in readings.items()
+        for name, each in types.items()
         if each.positions is not None and each.meanings is not None
     }
     columns = dict.fromkeys(contexts, Numbers(np.zeros(0)))
     head = Table(columns, np.arange(0), source, missing_texts=absent)
-    return batches(list(contexts)).map(partial(typed, readings=readings)), head
+    return batches(contexts).map(partial(to_table, types=types)), head
 
 
-def _skipping(
-    batches: Callable[[Sequence[str]], Partitioned[Batch]],
-    rows: Sequence[int],
-    names: Sequence[str],
-) -> Partitioned[Batch]:
-    return batches(names).map(partial(_without_rows, rows=rows))
-
-
-def _without_rows(batch: Batch, rows: Sequence[int]) -> Batch:
-    kept = np.flatnonzero(~np.isin(batch.row_numbers, rows))
-    columns = {
-        name: cells._replace(codes=cells.codes[kept])
-        if isinstance(cells, Coded)
-        else cells.take(kept)
-        for name, cells in batch.columns.items()
-    }
-    return Batch(batch.source, batch.row_numbers[kept], columns)
-
-
-def _question_rows(seen: Sequence[Seen], request: ColumnRequest) -> list[Problem]:
+def _question_rows(seen: Sequence[Survey], request: ColumnRequest) -> list[Problem]:
     """For columns that are all text. Each lists its values in the order in which they came."""
     found = [each.values for each in seen if each.values]
     tops = [next(iter(values.items())) for values in found]

@@ -1,4 +1,4 @@
-"""CSV and TSV files."""
+"""Opens CSV, TSV and other delimited text files."""
 
 import io
 from collections.abc import Collection, Sequence

@@ -1,4 +1,4 @@
-"""Frames in memory: pandas, Polars, Arrow and dicts of columns."""
+"""Opens frames in memory: pandas, Polars, Arrow and dicts of columns."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The rows that Qualtrics writes between the column names and the answers."""
+"""Passes over the rows that Qualtrics writes between the column names and the answers."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What the first lines of delimited text show: the separator, the header and the decimal mark."""
+"""Finds the separator, the header and the decimal mark in the first lines of a text file."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""Numbers in single precision, which holds 0.2 as 0.20000000298."""
+"""Restores numbers from single precision, which holds 0.2 as 0.20000000298."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""R's .rds and .RData files.
+"""Opens R's .rds and .RData files.
 
 rdata parses them. Its converter would drop the labels, and convert every object in the file.
 """

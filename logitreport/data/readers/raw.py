@@ -1,4 +1,4 @@
-"""What every file format and kind of frame offers to the reader."""
+"""Defines `RawData`, which every reader returns, and the options that all readers share."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -39,9 +39,12 @@ class RawData:
     """The user named the decimal mark, so the other one groups thousands."""
     garbled: Collection[str] = ()
     """Those of the texts loaded so far that were not decoded rightly."""
+    files: Any = None
+    """For rows that are gathered from partitions, the name of each one's file."""
 
-    def row_number(self, position: int) -> int:
-        return int(self.row_numbers[position])
+    def row_name(self, position: int) -> str:
+        file = self.name if self.files is None else self.files[position]
+        return f"{self.row_numbers[position]}{f' of {file}' * bool(file != self.name)}"
 
 
 def outer_positions(rows: int) -> list[int]:
@@ -50,6 +53,7 @@ def outer_positions(rows: int) -> list[int]:
 
 
 def without_rows(source: RawData, numbers: Collection[int]) -> RawData:
+    """The same data, less the rows that have these numbers."""
     if not numbers:
         return source
     kept = ~np.isin(source.row_numbers, list(numbers))

@@ -1,4 +1,4 @@
-"""Where the records of delimited text lie.
+"""Finds where each record of delimited text starts and ends.
 
 pandas parses the values, but says neither which line a row came from nor, when it reads only
 some columns, that a line has too few or too many.
@@ -31,10 +31,8 @@ class Records:
 
     def joined(self, content: bytes) -> bytes:
         gaps = np.flatnonzero(self.starts[1:] != self.ends[:-1])
-        starts, ends = (
-            np.r_[self.starts[:1], self.starts[gaps + 1]],
-            np.r_[self.ends[gaps], self.ends[-1:]],
-        )
+        starts = np.r_[self.starts[:1], self.starts[gaps + 1]]
+        ends = np.r_[self.ends[gaps], self.ends[-1:]]
         return b"".join([content[start:end] for start, end in zip(starts, ends, strict=True)])
 
 

@@ -1,4 +1,4 @@
-"""The cells of a workbook's sheets, with what their formats and formulas say of them.
+"""Reads the cells of a workbook's sheets, and what their formats and formulas say of them.
 
 calamine gives values alone, in a grid that reaches to the furthest cell. So the XML of a sheet is
 first rewritten, where that is needed: some cells become marked text, and wide gaps are closed.

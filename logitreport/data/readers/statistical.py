@@ -1,4 +1,4 @@
-"""Stata, SPSS and SAS files."""
+"""Opens Stata, SPSS and SAS files."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -30,23 +30,11 @@ _SAS_TIMES = (
         "D",
     ),
 )
+_STATA_TIMES = {"t[cC]": "ms", "(?:t?d|tb)": "D", "tw": "week", "tm": "M", "tq": "3M", "th": "6M"}
 # The display formats of dates and times, with the unit that each counts: pyreadstat knows only
 # some. Stata's %ty and SPSS's MONTH and WKDAY hold the numbers that they show.
 _TIMES = {
-    "read_dta": (
-        "1960-01-01",
-        [
-            (rf"%-?{letters}.*", unit)
-            for letters, unit in (
-                ("t[cC]", "ms"),
-                ("(?:t?d|tb)", "D"),
-                ("tw", "week"),
-                ("tm", "M"),
-                ("tq", "3M"),
-                ("th", "6M"),
-            )
-        ],
-    ),
+    "read_dta": ("1960-01-01", [(rf"%-?{code}.*", unit) for code, unit in _STATA_TIMES.items()]),
     "read_sav": (
         "1582-10-14",
         [(r"[AEJS]?DATE|DATETIME|YMDHMS|MOYR|QYR|WKYR", "s"), (r"[DM]?TIME", "clock")],

@@ -1,4 +1,4 @@
-"""A text file as blocks of whole records, of which only one is in memory at a time."""
+"""Reads a text file in blocks of whole records, of which one is in memory at a time."""
 
 import codecs
 import gzip

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Opens Excel and OpenDocument workbooks."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence

@@ -1,4 +1,4 @@
-"""Columns that would give a plausible but wrong model: dates, identifiers, numbers with text."""
+"""Refuses dates, identifiers and numbers mixed with text, which would give a wrong model."""
 
 import re
 from collections import Counter

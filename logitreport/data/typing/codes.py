@@ -1,4 +1,4 @@
-"""Codes among measurements, such as 999 among ages, with or without the label "Unknown"."""
+"""Finds missing-value codes among measurements, such as 999 among ages."""
 
 import math
 import re
@@ -55,7 +55,7 @@ def check_labelled_codes(values: Floats, labels: Mapping[Any, str], context: Col
     for code in _apart(measured, named):
         if code in distinct:
             raise context.error(
-                context.cite(code, [int(np.argmax(values == code))]),
+                context.cite_cell(code, values == code),
                 f'a code labelled "{named[code]}", while its unlabelled values run from '
                 f"{spell(float(measured[0]))} to {spell(float(measured[-1]))}",
                 f'List the code or its label under "missing" for "{context.name}" or, if it is a '
@@ -115,7 +115,8 @@ def check_customary_codes(values: Floats, context: ColumnContext) -> None:
 
 def _near_first_values(values: Floats, low: float, high: float) -> bool:
     """Whether the first rows show that no end is far off, as for ranks to 9 or ages to 99."""
-    real = [x for x in values[:64].tolist() if math.isfinite(x) and not is_customary(x)]
+    first: list[float] = values[:64].tolist()
+    real = [x for x in first if math.isfinite(x) and not is_customary(x)]
     if not real:
         return False
     least, most = min(real), max(real)

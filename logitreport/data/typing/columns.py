@@ -31,7 +31,7 @@ from logitreport.data.typing.text import (
     MISSING_WORDS,
     answers_among,
     from_text,
-    recode,
+    with_levels,
 )
 
 _DATES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, pd.Period)
@@ -49,14 +49,12 @@ def to_column(series: Series, context: ColumnContext, value_labels: Mapping[Any,
         coded = replace(coded, missing=(*coded.missing, *codes))
     series = widened(series, exactly=bool(coded.missing or context.recode))
     if context.recode:
-        column = _recoded(series, coded, value_labels)
+        column = _without_codes(_recoded(series, coded, value_labels), coded)
         # Labels that are left can only mark codes among measurements.
         labels = {k: v for k, v in value_labels.items() if context.recode.new(k) is None}
-        column = _without_codes(column, coded)
     else:
-        labels = dict(value_labels)
-        column = _without_codes(_convert(series, coded), coded)
-        column = _label(column, labels, context) if labels else column
+        column, labels = _without_codes(_convert(series, coded), coded), dict(value_labels)
+        column = _with_labels(column, labels, context) if labels else column
     if isinstance(column, Numbers):
         if labels:
             check_labelled_codes(column.values, labels, context)
@@ -76,7 +74,7 @@ def _without_codes(column: Column, context: ColumnContext) -> Column:
 def _recoded(series: Series, context: ColumnContext, labels: Mapping[Any, str]) -> Column:
     """The column with `recode` applied to its distinct values, before any of them is judged."""
     recoding = context.recode
-    codes, cells, aliases, declared = _distinct(series, context, labels)
+    codes, cells, aliases, declared = _values_to_recode(series, context, labels)
     names = [recoding.new(cell) for cell in cells]
     for code, alias in aliases.items():
         names[code] = recoding.new(alias) if names[code] is None else names[code]
@@ -98,7 +96,7 @@ def _recoded(series: Series, context: ColumnContext, labels: Mapping[Any, str]) 
             logical = rest.logical and {*recoding.new_values} <= {"0", "1"}
             return Numbers(np.where(moves[codes] < 0, numbers[codes], rest.values), logical)
     texts = [spell(cell) if name is None else name for cell, name in zip(cells, names, strict=True)]
-    merged = recode(codes, texts, list(dict.fromkeys(texts)))
+    merged = with_levels(codes, texts, list(dict.fromkeys(texts)))
     known = {*recoding.new_values, *MISSING_WORDS, *context.missing_texts()}
     meant = declared or known.issuperset(merged.levels)
     column = from_text(
@@ -113,10 +111,10 @@ def _recoded(series: Series, context: ColumnContext, labels: Mapping[Any, str]) 
     else:
         return column
     levels = [level for level in order if level in column.levels]
-    return replace(recode(column.codes, column.levels, levels), declared=True)
+    return replace(with_levels(column.codes, column.levels, levels), declared=True)
 
 
-def _distinct(
+def _values_to_recode(
     series: Series, context: ColumnContext, labels: Mapping[Any, str]
 ) -> tuple[Integers, list[Any], dict[int, Any], bool]:
     """Codes, values, the values' other names, and whether they are the levels of a factor.
@@ -161,7 +159,7 @@ def _from_categorical(values: Any, context: ColumnContext) -> Column:
     kept = {
         name: value for name, value in zip(names, categories, strict=True) if name not in absent
     }
-    column = recode(codes, names, list(kept))
+    column = with_levels(codes, names, list(kept))
     numeric = values.categories.dtype.kind in "iufb" or all(
         isinstance(category, _NUMBERS) for category in kept.values()
     )
@@ -176,8 +174,9 @@ def _factorized(series: Series, context: ColumnContext) -> tuple[Integers, list[
         codes, distinct = pd.factorize(cells)
     except (TypeError, NotImplementedError):
         nested = series.map(lambda cell: hasattr(cell, "__len__") and not isinstance(cell, str))
-        position = int(np.argmax(nested))
-        raise _odd_error(context.cite(series.iloc[position], [position]), context) from None
+        raise _odd_error(
+            context.cite_cell(series.iloc[int(nested.argmax())], nested), context
+        ) from None
     return codes, distinct.tolist()
 
 
@@ -190,7 +189,7 @@ def _from_values(codes: Integers, values: list[Any], context: ColumnContext) -> 
         if odd and context.checked:
             code = next(code for code, value in enumerate(values) if type(value) is kind)
             error = date_error if issubclass(kind, _DATES) else _odd_error
-            raise error(context.cite(values[code], [int(np.argmax(codes == code))]), context)
+            raise error(context.cite_cell(values[code], codes == code), context)
     as_typed = context.text and context.source.untyped
     if not as_typed and all(issubclass(kind, _NUMBERS + _BOOLEANS) for kind in kinds):
         numbers = np.array([*map(as_float, values), np.nan])
@@ -214,7 +213,7 @@ def _odd_error(cited: str, context: ColumnContext) -> Exception:
     return context.error(cited, "which is neither a number nor text", advice, unusable="objects")
 
 
-def _label(column: Column, labels: Mapping[Any, str], context: ColumnContext) -> Column:
+def _with_labels(column: Column, labels: Mapping[Any, str], context: ColumnContext) -> Column:
     """A factor in the order of the codes, if every value that occurs has a label."""
     numeric = isinstance(column, Numbers)
     values: list[Any]
@@ -235,5 +234,5 @@ def _label(column: Column, labels: Mapping[Any, str], context: ColumnContext) ->
         value: name if uses[name] == 1 else f"{name} ({spell(value)})"
         for value, name in named.items()
     }
-    factor = recode(codes, [named.get(value) for value in values], list(named.values()))
+    factor = with_levels(codes, [named.get(value) for value in values], list(named.values()))
     return replace(factor, declared=True, numbers=tuple(map(float, named)) if numeric else None)

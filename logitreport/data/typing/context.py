@@ -1,4 +1,4 @@
-"""One column's place in the request and the source."""
+"""Gathers what the options say of one column, and words the problems that are found in it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -52,10 +52,8 @@ class ColumnContext:
 
     def mended(self, problems: Iterable[Problem]) -> "ColumnContext":
         """As if the user had followed the advice."""
-        given = ColumnRequest(
-            (), missing={self.name: self.missing}, recode={self.name: self.recode.given}
-        )
-        new = mended(given, problems)
+        missing, recode = {self.name: self.missing}, {self.name: self.recode.given}
+        new = mended(ColumnRequest((), missing=missing, recode=recode), problems)
         recoding = recoding_of(self.name, new.recode[self.name], decimal=self.source.decimal)
         return replace(self, missing=new.missing[self.name], recode=recoding)
 
@@ -63,12 +61,15 @@ class ColumnContext:
         """A value with its rows, as in '"<5" in rows 4, 9, 13 and 20 more'."""
         shown = spell(value)
         shown = shown if len(shown) <= 60 else f"{shown[:60]}…"
-        first = (f"{self.source.row_number(at)}" for at in positions[: _MOST_ROWS + 1])
         # For partitions, only the first row with each value is known.
-        rows = list(dict.fromkeys(first))
+        rows = list(dict.fromkeys(map(self.source.row_name, positions[: _MOST_ROWS + 1])))
         if len(rows) > _MOST_ROWS and len(positions) > len(rows):
             rows[-1] = f"{len(positions) - _MOST_ROWS:,} more"
         return f'"{shown}" in row{"s" * (len(rows) > 1)} {joined(rows)}'
+
+    def cite_cell(self, value: object, rows: Any) -> str:
+        """A value with the first of the rows that are true."""
+        return self.cite(value, [int(np.argmax(rows))])
 
     def cite_all(self, cells: Any, values: Mapping[Any, Any]) -> str:
         """Several values, each with the rows where `cells` holds its entry in `values`."""
@@ -83,7 +84,7 @@ class ColumnContext:
         return self.cite_all(column.codes, {level: codes[level] for level in levels})
 
     def cite_first(self, column: Categories, level: str) -> str:
-        return self.cite(level, [int(np.argmax(column.codes == column.levels.index(level)))])
+        return self.cite_cell(level, column.codes == column.levels.index(level))
 
     def problem(self, found: str, fault: str, advice: str = "", **remedies: Any) -> Problem:
         """It reads: Column "x" in the file has `found`, `fault`. `advice`."""

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from logitreport.data.names import CONSTANTS, UnknownColumnError, locate
+from logitreport.data.names import CONSTANTS, UnknownColumnError, find_headers, locate, tidy
 from logitreport.data.problems import Problem, problems_in
 from logitreport.data.readers.raw import RawData, Series, without_rows
 from logitreport.data.table import Categories, Column, ColumnRequest
@@ -28,7 +28,7 @@ _THREADED_ROWS = 250_000
 """From here on, the passes over the columns take longer than handing them to threads."""
 
 
-class Examined(NamedTuple):
+class CheckedColumns(NamedTuple):
     columns: dict[str, Column]
     """As they are once the problems are mended. Those that cannot be mended are absent."""
     problems: list[Problem]
@@ -43,20 +43,16 @@ def without_unknown(
     headers: Sequence[str], request: ColumnRequest, source: str
 ) -> tuple[ColumnRequest, list[Problem]]:
     """The request less the columns that are not there, and a problem for each of those."""
-    names = dict.fromkeys(
-        (*request.names, *sorted(request.skipped), *request.missing, *request.recode)
-    )
-    unknown: dict[str, Problem] = {}
-    while True:
-        try:
-            locate((name for name in names if name not in unknown), headers, source)
-            break
-        except UnknownColumnError as error:
-            if error.name in CONSTANTS:
-                raise
-            unknown[error.name] = Problem(str(error), column=error.name)
+    names = (*request.names, *sorted(request.skipped), *request.missing, *request.recode)
+    places = find_headers(names, headers, source)
+    unknown = {
+        x: UnknownColumnError(x, map(tidy, headers), source) for x in names if x not in places
+    }
     if not unknown:
         return request, []
+    # The caller tries again, with the name read as a constant.
+    if constants := [name for name in unknown if name in CONSTANTS]:
+        raise unknown[constants[0]]
     known = replace(
         request,
         names=tuple(name for name in request.names if name not in unknown),
@@ -64,7 +60,7 @@ def without_unknown(
         missing={name: each for name, each in request.missing.items() if name not in unknown},
         recode={name: each for name, each in request.recode.items() if name not in unknown},
     )
-    return known, list(unknown.values())
+    return known, [Problem(str(error), column=name) for name, error in unknown.items()]
 
 
 def with_fixes(
@@ -86,7 +82,7 @@ def with_fixes(
 
 def examine(
     source: RawData, places: Mapping[str, int], request: ColumnRequest, thorough: bool
-) -> Examined:
+) -> CheckedColumns:
     """Faults that a later stage finds are added if another stops the fit, or if `thorough`."""
     loaded = _load(source, places, request)
     cells = {name: loaded[place] for name, place in places.items()}
@@ -121,7 +117,7 @@ def _typed(
     cells: dict[str, Series],
     request: ColumnRequest,
     row_problems: Sequence[Problem],
-) -> Examined:
+) -> CheckedColumns:
     if skipped := [row for problem in row_problems for row in problem.skip_rows]:
         kept = ~np.isin(source.row_numbers, skipped)
         cells = {name: each.iloc[kept] for name, each in cells.items()}
@@ -139,10 +135,10 @@ def _typed(
         results = {name: convert(name)[name] for name in places}
     columns = {name: column for name, (column, _) in results.items() if column is not None}
     problems = [*row_problems, *(x for _, found in results.values() for x in found)]
-    return Examined(columns, problems, cells, contexts, source)
+    return CheckedColumns(columns, problems, cells, contexts, source)
 
 
-def _ticks(found: Examined, name: str, place: int) -> list[Problem]:
+def _ticks(found: CheckedColumns, name: str, place: int) -> list[Problem]:
     column, context, source = found.columns[name], found.contexts[name], found.source
     is_term = context.predictor or context.factor or name == context.request.outcome
     blanks = int(column.missing().sum())

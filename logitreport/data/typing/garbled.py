@@ -1,10 +1,8 @@
-"""Text that was decoded with the wrong encoding, by us or before the file was saved."""
+"""Refuses text that was decoded with the wrong encoding, here or before it was saved."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from logitreport.data.levels import MAX_LEVELS
 from logitreport.data.names import tidy
@@ -23,9 +21,8 @@ def check_garbled(cells: Series, labels: Mapping[Any, str], context: ColumnConte
     for value in cells.dropna().unique().tolist():
         text = labels.get(value, value)
         if isinstance(text, str) and tidy(text) in garbled:
-            position = int(np.argmax(cells.isin([value])))
             shown = "".join(each if each.isprintable() else "\ufffd" for each in text)
-            cited = context.cite(shown, [position])
+            cited = context.cite_cell(shown, cells.isin([value]))
             raise context.error(cited, "which looks garbled", ADVICE, correction=CORRECTION)
 
 

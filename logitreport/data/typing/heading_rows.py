@@ -1,4 +1,4 @@
-"""Rows of questions or of column names, which must not be taken for people."""
+"""Finds rows of questions or of column names, which must not be taken for people."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -33,7 +33,7 @@ def heading_rows(columns: Mapping[str, Column], source: RawData) -> list[Problem
                 return []
             firsts.append((column.levels[code], column.counts()))
     second = [each.levels[each.codes[1]] for each in factors.values() if each.codes[1] >= 0]
-    rows = [source.row_number(at) for at in range(1 + has_import_id(second))]
+    rows = source.row_numbers[: 1 + has_import_id(second)].tolist()
     return question_rows(firsts, rows, source.name)
 
 

@@ -1,4 +1,4 @@
-"""Imputed copies of the data, stacked in one file, which must not count as more people."""
+"""Finds imputed copies of the data in one file, which must not count as more people."""
 
 import re
 from collections.abc import Sequence

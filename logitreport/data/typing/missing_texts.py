@@ -1,4 +1,4 @@
-"""Which texts were read as missing, so that a report can say so."""
+"""Lists the texts that were read as missing, so that a report can name them."""
 
 from collections.abc import Iterable, Mapping
 

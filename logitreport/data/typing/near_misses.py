@@ -1,4 +1,4 @@
-"""One level in several spellings: "male" beside "Male", or the slip "Whte" beside "White"."""
+"""Refuses one level in several spellings: "male" beside "Male", or "Whte" beside "White"."""
 
 import re
 from collections.abc import Mapping

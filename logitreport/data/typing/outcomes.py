@@ -1,4 +1,4 @@
-"""Faults of the outcome, which a later stage refuses. They are named early, beside others."""
+"""Finds faults of the outcome early, so that they can be named beside other problems."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The option `recode` for one column: which value becomes which."""
+"""Turns the option `recode` for one column into a table of which value becomes which."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -10,12 +10,7 @@ from logitreport.data.levels import MAX_LEVELS, sort_levels
 from logitreport.data.names import tidy_all
 from logitreport.data.numerals import decimal_marks, is_number, parse_number
 from logitreport.data.table import Categories, Column, Integers, Numbers
-from logitreport.data.typing.checks import (
-    check_dates,
-    check_error_cells,
-    check_identifier_text,
-    check_text,
-)
+from logitreport.data.typing import checks
 from logitreport.data.typing.context import ColumnContext
 from logitreport.data.typing.near_misses import check_near_misses, check_spellings
 
@@ -53,7 +48,7 @@ def from_text(
     else:
         names = [None if text in absent else text for text in texts]
         names = _merge_answers(codes, names, context) if len(names) <= MAX_LEVELS else names
-        column = recode(codes, names, list(dict.fromkeys(filter(None, names))))
+        column = with_levels(codes, names, list(dict.fromkeys(filter(None, names))))
     levels = column.levels
     if not levels:
         return Numbers(np.full(len(codes), np.nan))
@@ -66,20 +61,20 @@ def from_text(
             numbers = list(map(float, levels)) if plain else _parse(column, context)
             if not (context.factor and any(EXACT_INTEGERS <= abs(x) < np.inf for x in numbers)):
                 return _look_up(column, numbers)
-    check_error_cells(column, context)
+    checks.check_error_cells(column, context)
     if context.checked:
-        check_dates(column, context)
-        check_identifier_text(column, context)
-        check_text(column, context, had_missing_words=gaps)
+        checks.check_dates(column, context)
+        checks.check_identifier_text(column, context)
+        checks.check_text(column, context, had_missing_words=gaps)
         check_spellings(column, context)
         check_near_misses(column, context)
     # More values than a factor may have can only name clusters, whose order does not matter.
-    return (
-        recode(column.codes, levels, sort_levels(levels)) if len(levels) <= MAX_LEVELS else column
-    )
+    if len(levels) > MAX_LEVELS:
+        return column
+    return with_levels(column.codes, levels, sort_levels(levels))
 
 
-def recode(codes: Integers, names: Sequence[str | None], levels: Sequence[str]) -> Categories:
+def with_levels(codes: Integers, names: Sequence[str | None], levels: Sequence[str]) -> Categories:
     """The rows `names[codes]` as positions in `levels`. Other names become missing."""
     if list(names) != list(levels):
         position: dict[str | None, int] = {level: code for code, level in enumerate(levels)}

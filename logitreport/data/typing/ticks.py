@@ -1,4 +1,4 @@
-"""Columns that hold a tick or nothing, of which only the ticked rows would be analysed."""
+"""Describes a column that holds a tick or nothing, whose blanks would be dropped as missing."""
 
 from collections.abc import Collection, Sequence
 

@@ -1,4 +1,4 @@
-"""Rows of totals, units or notes, which must not be taken for patients."""
+"""Finds rows of totals, units or notes, which must not be taken for patients."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -43,8 +43,8 @@ Labelled = tuple[int, str, list[int]]
 """A column's place, a word in it, and the rows that it marks as summaries."""
 
 
-def _left_out(source: RawData, positions: Iterable[int], what: str, remedy: str = "") -> Problem:
-    rows = [source.row_number(position) for position in positions]
+def _left_out(source: RawData, positions: list[int], what: str, remedy: str = "") -> Problem:
+    rows = source.row_numbers[positions].tolist()
     shown = [*map(str, rows[:8]), *[f"{len(rows) - 8:,} more"] * (len(rows) > 8)]
     several = len(rows) > 1
     # Each verb is written for one row and for several, as in {has|have}.
@@ -52,7 +52,7 @@ def _left_out(source: RawData, positions: Iterable[int], what: str, remedy: str 
     return to_skip(f"Row{'s' * several} {joined(shown)} of {source.name} {text}.", rows, remedy)
 
 
-def declared_places(source: RawData, request: ColumnRequest) -> set[int]:
+def _declared_places(source: RawData, request: ColumnRequest) -> set[int]:
     """The columns whose values are meant as they stand: factors, and any recoded to themselves."""
     own = [k for k, each in request.recode.items() if any(x in olds for x, olds in each.items())]
     factors = (request.factors | request.text).intersection(request.names)
@@ -66,7 +66,7 @@ def labelled_totals(
     request: ColumnRequest,
 ) -> list[Problem]:
     """Rows headed "Total" or the like in a `searched` column. The `needed` ones may hold sums."""
-    meant = declared_places(source, request)
+    meant = _declared_places(source, request)
     numbers = cache(lambda place: _finite(numbers_in(needed[place])))
     found = _outer_labels(source, meant)
     for place in (place for place in searched if place not in meant):
@@ -148,8 +148,10 @@ def may_hold_labels(cells: Any, blanks: bool = False) -> bool:
     return hinted or (blanks and "\0\0" in f"\0{together}\0")
 
 
-def _distinct(cells: Series) -> tuple[Integers, list[Any]]:
+def _distinct(cells: Searched) -> tuple[Integers, list[Any]]:
     """Each cell's position among the values. Nested values, such as lists, count as empty."""
+    if isinstance(cells, Categories):
+        return cells.codes, list(cells.levels)
     try:
         codes, distinct = pd.factorize(cells)
     except (TypeError, NotImplementedError):
@@ -161,12 +163,9 @@ def _inner_labels(
     cells: Searched, place: int, numbers_beside: Callable[[int], list[Floats]]
 ) -> list[Labelled]:
     """Elsewhere, the word must stand among numbers or identifiers, or the row must hold sums."""
-    if isinstance(cells, Categories):
-        codes, values = cells.codes, list(cells.levels)
-    elif may_hold_labels(cells, blanks=not place):
-        codes, values = _distinct(cells)
-    else:
+    if not (isinstance(cells, Categories) or may_hold_labels(cells, blanks=not place)):
         return []
+    codes, values = _distinct(cells)
     groups: dict[str, list[int]] = {}
     for code, text in enumerate(values if may_hold_labels(values) else ()):
         if isinstance(text, str) and (_is_summary(text) or _MENTION.search(text)):
@@ -292,7 +291,7 @@ def _summed(numbers: Mapping[str, Floats], row: int) -> list[str]:
 
 
 def units_and_notes(source: RawData, columns: Iterable[Series]) -> list[Problem]:
-    """A row of units below the header, and notes below the data. Asked once a column has failed."""
+    """A row of units below the header, and notes below the data. Sought only if a column fails."""
     problems = []
     worded = []
     for cells in columns:

@@ -1,0 +1,36 @@
+"""Stacked imputations are not counted as more people."""
+
+import pandas as pd
+import pytest
+from pytest import approx
+
+import logitreport as lr
+from tests.data.studies import (
+    SOURCES,
+    error_of,
+    handed_over,
+    odds_ratio,
+    two_groups,
+)
+
+
+def imputed(name, numbers):
+    return pd.concat(two_groups().assign(**{name: number}) for number in numbers)
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_stacked_imputations_are_refused(source, tmp_path):
+    error = error_of("y ~ g", handed_over(imputed(".imp", range(1, 6)), source, tmp_path))
+    assert 'Pooling imputations ("imputation") is not available' in str(error)
+    (tmp_path / "one").mkdir()
+    assert lr.fit("y ~ g", handed_over(imputed(".imp", [1]), source, tmp_path / "one")).n == 60
+
+
+@pytest.mark.parametrize("name", [".imp", "_mi_m", "Imputation_", "_Imputation_"])
+def test_the_original_rows_of_a_stack_can_be_kept(name, tmp_path):
+    data = handed_over(imputed(name, range(4)), "csv", tmp_path)
+    options = error_of("y ~ g", data).options
+    assert options == {"skip_rows": ["62-241"]}
+    model = lr.fit("y ~ g", data, **options)
+    assert (model.n, odds_ratio(model)) == (60, approx(4))
+    assert len(model.predict(data)) == 240

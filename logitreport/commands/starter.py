@@ -1,4 +1,4 @@
-"""The text of a spec to start from, for a fitted model or for a file alone."""
+"""Writes the text of a spec to start from, for a fitted model or for a file alone."""
 
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from logitreport.commands.listing import WIDTH, column_table, possible_outcomes
-from logitreport.data.inventory import FEW_VALUES, Entry, Inventory
+from logitreport.data.inventory import FEW_VALUES, ColumnSummary, Inventory
 from logitreport.data.levels import in_formula
 from logitreport.data.problems import Problem, as_toml, mending_options, toml_lines
 from logitreport.data.table import ColumnRequest
@@ -63,7 +63,7 @@ def for_file(
     outcome = next(iter(possible_outcomes(inventory)), None)
     predictors = _predictors(inventory, outcome)
     problems = [*inventory.problems, *(outcome.as_outcome if outcome else ())]
-    options = {**settings, **mending_options(problems, request)}
+    options = {**settings, **mending_options([x for x in problems if x.mendable], request)}
     missing, recode = options.pop("missing", {}), options.pop("recode", {})
     skipped = {"skip_rows": options.pop("skip_rows")} if "skip_rows" in options else {}
 
@@ -82,11 +82,9 @@ def for_file(
         fixes += ["", f"[recode.{as_toml(name)}]"]
         fixes += _explained(x for x in problems if x.column == name and x.recode)
         fixes += toml_lines(recoding)
-    for entry in inventory.entries:
-        if len(entry.counts) == 1 and entry.missing and entry.name not in recode:
-            ticks = toml_lines({"yes": [entry.counts[0][0]], "no": [""]})
-            advice = f'If an empty cell in "{entry.name}" means no:'
-            fixes += ["", *_commented([advice, f"[recode.{as_toml(entry.name)}]", *ticks])]
+    for problem in (x for x in problems if x.needs_consent and x.column not in recode):
+        table = [f"[recode.{as_toml(problem.column)}]", *toml_lines(problem.recode)]
+        fixes += ["", *_commented([f'If an empty cell in "{problem.column}" means no:', *table])]
 
     suggested = {
         "reference": {x.name: x.counts[0][0] for x in predictors if x.kind == "categories"},
@@ -99,7 +97,7 @@ def for_file(
     return _text(path, lines, _unset(suggested, settings), fixes, tables)
 
 
-def _predictors(inventory: Inventory, outcome: Entry | None) -> list[Entry]:
+def _predictors(inventory: Inventory, outcome: ColumnSummary | None) -> list[ColumnSummary]:
     """The first few columns that would cost few rows and few parameters."""
     usable = [
         entry
@@ -114,7 +112,9 @@ def _predictors(inventory: Inventory, outcome: Entry | None) -> list[Entry]:
     return usable[:_MOST_PREDICTORS]
 
 
-def _formula(outcome: Entry | None, predictors: Sequence[Entry], has_event: bool) -> list[str]:
+def _formula(
+    outcome: ColumnSummary | None, predictors: Sequence[ColumnSummary], has_event: bool
+) -> list[str]:
     right = " + ".join(in_formula(entry.name) for entry in predictors) or "1"
     if outcome is None:
         return ["# Write the outcome before the ~.", f"# formula = {as_toml(f'outcome ~ {right}')}"]

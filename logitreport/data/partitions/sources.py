@@ -1,6 +1,7 @@
 """Parquet files or a Dask frame become partitions whose tables are typed alike."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, compress
 from pathlib import Path
@@ -10,29 +11,34 @@ import numpy as np
 import pandas as pd
 
 from logitreport.data.names import select_columns
-from logitreport.data.numerals import spell
 from logitreport.data.partitions import parquet
 from logitreport.data.partitions.common_types import (
     Batch,
+    Cells,
     Coded,
-    Reading,
-    Seen,
-    agree,
+    ColumnType,
+    Survey,
     coded,
+    common_types,
     is_plain,
-    look,
-    typed,
+    survey,
+    to_table,
 )
-from logitreport.data.problems import Problem
-from logitreport.data.readers.raw import RawData, check_skipped
+from logitreport.data.problems import Problem, refuse
+from logitreport.data.readers.raw import RawData, Series, check_skipped
 from logitreport.data.table import ColumnRequest, Numbers, Table
 from logitreport.data.typing.codes import ends_in_code
 from logitreport.data.typing.context import ColumnContext, contexts_for
-from logitreport.data.typing.examine import refuse, without_unknown
+from logitreport.data.typing.examine import without_unknown
+from logitreport.data.typing.heading_rows import has_import_id, question_rows
 from logitreport.data.typing.imputations import imputation_column, stacked
-from logitreport.data.typing.misread import has_import_id, question_rows
 from logitreport.data.typing.missing_texts import texts_among
-from logitreport.data.typing.totals import numbers_in
+from logitreport.data.typing.totals import (
+    LABEL_COLUMNS,
+    labelled_totals,
+    may_hold_labels,
+    numbers_in,
+)
 from logitreport.errors import DataError, OptionError
 from logitreport.rows.partitioned import Partitioned
 from logitreport.rows.scheduler import Scheduler
@@ -63,36 +69,37 @@ def open_parquet(path: Path, request: ColumnRequest, address: str | None) -> Tab
             )
         for column, place in places.items():
             kinds.setdefault(column, set()).add(layout[place][1])
-    stored: Partitioned[parquet.Piece] = Partitioned(
-        scheduler, [[piece] for piece in pieces], [len(piece.rows) for piece in pieces]
-    )
+    stored = _partitioned(scheduler, pieces, [len(piece.rows) for piece in pieces])
     headers = [header for header, _ in next(iter(layouts))]
-    if (at := imputation_column(headers)) is not None:
-        batches = stored.split(partial(parquet.read, names=[headers[at]], plain=()))
-        _refuse_stacked(headers[at], path.name, batches.map(_only_column), request)
     contexts = _contexts(path.name, headers, request)
+    shared = set.intersection(*({x for x, kind in each if kind == "other"} for each in layouts))
+    labels = _screen_unused(
+        lambda at: stored.split(partial(parquet.read_column, name=headers[at])),
+        [at for at, header in enumerate(headers) if header in shared],
+        contexts,
+    )
     plain = {name for name, context in contexts.items() if is_plain(context)}
     return _tables(
         lambda names: stored.split(partial(parquet.read, names=names, plain=plain)),
         kinds,
         contexts,
-        request,
+        labels,
+        can_skip=len(files) == 1,
     )
 
 
 def open_dask_frame(frame: Any, request: ColumnRequest, address: str | None) -> Tables:
     headers, scheduler = [str(name) for name in frame.columns], Scheduler(address)
     places = _places(headers, request, "the data")
-    if (at := imputation_column(headers)) is not None:
-        column = frame[frame.columns[at]].to_delayed()
-        copies: Partitioned[Any] = Partitioned(scheduler, [[p] for p in column], [1] * len(column))
-        _refuse_stacked(headers[at], "the data", copies, request)
-    names = list(places)
-    parts = frame[[frame.columns[place] for place in places.values()]].to_delayed()
-    whole: Partitioned[pd.DataFrame] = Partitioned(
-        scheduler, [[p] for p in parts], [1] * len(parts)
+    contexts = _contexts("the data", headers, request)
+    labels = _screen_unused(
+        lambda at: _partitioned(scheduler, frame[frame.columns[at]].to_delayed()),
+        [at for at, dtype in enumerate(frame.dtypes) if dtype.kind in "OU"],
+        contexts,
     )
-    found = whole.sum(
+    names = [*places, *labels]
+    parts = frame[[frame.columns[at] for at in (places | labels).values()]].to_delayed()
+    found = _partitioned(scheduler, parts).sum(
         lambda part: [(len(part), _digest(part), [_kind(x) for _, x in part.items()])]
     )
     ends = accumulate(length for length, _, _ in found)
@@ -105,11 +112,15 @@ def open_dask_frame(frame: Any, request: ColumnRequest, address: str | None) -> 
         raise _no_rows("the data")
     check_skipped(request, filled[-1][1][-1], "the data")
     kinds = {name: {each[at] for n, _, each in found if n} for at, name in enumerate(names)}
-    stored: Partitioned[tuple[pd.DataFrame, range, int]] = Partitioned(
-        scheduler, [[each] for each in filled], [len(rows) for _, rows, _ in filled]
-    )
-    batches = stored.map(lambda each: _batch(*each, names)).keep()
-    return _tables(lambda _: batches, kinds, _contexts("the data", headers, request), request)
+    stored = _partitioned(scheduler, filled, [len(rows) for _, rows, _ in filled])
+    batches = stored.map(lambda each: _batch(names, *each)).keep()
+    return _tables(lambda _: batches, kinds, contexts, labels, can_skip=True)
+
+
+def _partitioned(
+    scheduler: Scheduler, parts: Sequence[Any], rows: Sequence[int] = ()
+) -> Partitioned[Any]:
+    return Partitioned(scheduler, [[part] for part in parts], rows or [1] * len(parts))
 
 
 def _places(headers: Sequence[str], request: ColumnRequest, source: str) -> dict[str, int]:
@@ -118,19 +129,41 @@ def _places(headers: Sequence[str], request: ColumnRequest, source: str) -> dict
     return select_columns(headers, request, source)
 
 
-def _only_column(batch: Batch) -> Any:
-    (cells,) = batch.columns.values()
+def _screen_unused(
+    column: Callable[[int], Partitioned[Series]],
+    textual: Sequence[int],
+    contexts: Mapping[str, ColumnContext],
+) -> dict[str, int]:
+    """Refuses stacked imputations, and gives the unused columns that may label rows as totals."""
+    context = next(iter(contexts.values()))
+    request, headers, source = context.request, context.source.headers, context.source.name
+    if (at := imputation_column(headers)) is not None:
+        found = column(at).sum(
+            lambda cells: dict.fromkeys(pd.Series(numbers_in(cells)).dropna().unique(), 1)
+        )
+        if len(found) > 1:
+            refuse([stacked(headers[at], source, list(found))], request)
+    used = select_columns(headers, request, source).values()
+    unused = [at for at in textual if at < LABEL_COLUMNS and at not in used]
+    return {headers[at]: at for at in unused if column(at).sum(may_hold_labels)}
+
+
+def _totals(batch: Batch, places: Mapping[str, int], context: ColumnContext) -> list[Problem]:
+    """Each batch is searched by itself, since a subtotal stands beside its rows or towers."""
+    stored = {places[name]: _as_series(cells) for name, cells in batch.columns.items()}
+    source = replace(context.source, name=batch.source, row_numbers=batch.row_numbers)
+    if 0 in stored and len(batch.row_numbers) == 1:
+        # A row of totals that was added to the rest is a partition of its own.
+        outer = {0: stored[0].tolist()}
+        source = replace(source, outer_rows=outer, load=lambda *_: [stored[0]])
+    used = select_columns(source.headers, context.request, source.name).values()
+    return labelled_totals(source, stored, {at: stored[at] for at in used}, context.request)
+
+
+def _as_series(cells: Cells) -> Series:
+    if isinstance(cells, Numbers):
+        return pd.Series(cells.values, copy=False)
     return cells.series() if isinstance(cells, Coded) else cells
-
-
-def _refuse_stacked(
-    column: str, source: str, parts: Partitioned[Any], request: ColumnRequest
-) -> None:
-    found = parts.sum(
-        lambda cells: dict.fromkeys(pd.Series(numbers_in(cells)).dropna().unique(), 1)
-    )
-    if len(found) > 1:
-        refuse([stacked(column, source, list(found))], request)
 
 
 def _kind(cells: Any) -> str:
@@ -146,7 +179,7 @@ def _digest(part: pd.DataFrame) -> int:
     return int(pd.util.hash_pandas_object(part, index=False, categorize=hashable).to_numpy().sum())
 
 
-def _batch(part: pd.DataFrame, rows: range, digest: int, names: Sequence[str]) -> Batch:
+def _batch(names: Sequence[str], part: pd.DataFrame, rows: range, digest: int) -> Batch:
     if len(part) != len(rows) or _digest(part) != digest:
         raise DataError(
             f"Rows {rows[0]:,} to {rows[-1]:,} of the Dask frame have changed since they were "
@@ -161,26 +194,28 @@ def _no_rows(source: str) -> DataError:
     return DataError(f"There are no rows in {source}. Check any filter that made it.")
 
 
-def _no_cells(places: Sequence[int], _: Collection[int]) -> list[Any]:
-    return []
-
-
 def _contexts(
     name: str, headers: Sequence[str], request: ColumnRequest
 ) -> dict[str, ColumnContext]:
-    source = RawData(name, headers, _no_cells, np.arange(0))
+    source = RawData(name, headers, lambda *_: [], np.arange(0))
     return contexts_for(select_columns(headers, request, name), source, request)
 
 
 def _tables(
-    batches: Callable[[Sequence[str]], Partitioned[Batch]],
+    stored: Callable[[Sequence[str]], Partitioned[Batch]],
     kinds: Mapping[str, set[str]],
     contexts: Mapping[str, ColumnContext],
-    request: ColumnRequest,
+    labels: Mapping[str, int],
+    can_skip: bool,
 ) -> Tables:
     """Only the columns whose stored type leaves a doubt are surveyed."""
-    if request.skip_rows:
-        batches = partial(_skipping, batches, request.skip_rows)
+    first = next(iter(contexts.values()))
+    request, source = first.request, first.source.name
+
+    def batches(names: Iterable[str]) -> Partitioned[Batch]:
+        read, skipped = stored(list(names)), request.skip_rows
+        return read.map(partial(Batch.without_rows, numbers=skipped)) if skipped else read
+
     doubtful = {
         name: context
         for name, context in contexts.items()
@@ -189,45 +224,34 @@ def _tables(
         or context.recode
         or kinds[name] not in ({"numbers"}, {"logicals"})
     }
-    seen = batches(list(doubtful)).sum(partial(look, contexts=doubtful)) if doubtful else {}
-    if not request.scored and len(seen) == len(contexts):
-        refuse(_question_rows(list(seen.values()), request), request)
-    surveyed = agree(seen, contexts, request)
-    readings = {
-        name: surveyed.get(name) or Reading(context, min(kinds[name]))
+    seen: dict[str, Survey] = {}
+    if doubtful:
+        seen = batches(doubtful).sum(lambda rows: {k: survey(rows, v) for k, v in doubtful.items()})
+    rows = _question_rows(list(seen.values()), request) if len(seen) == len(contexts) else []
+    # The survey does not list the values of a column that has very many.
+    texts = [each.values for each in seen.values() if "text" in each.kinds]
+    if labels or any(values is None or may_hold_labels(values) for values in texts):
+        places = {**select_columns(first.source.headers, request, source), **labels}
+        rows += batches(places).sum(partial(_totals, places=places, context=first))
+    if not can_skip:
+        rows = [Problem(f"{each.fault} {each.correction}") for each in rows]
+    refuse(rows, request)
+    surveyed = common_types(seen, contexts, request)
+    types = {
+        name: surveyed.get(name) or ColumnType(context, min(kinds[name]))
         for name, context in contexts.items()
     }
-    source = next(iter(contexts.values())).source.name
-    texts = {
+    absent = {
         name: texts_among(compress(each.positions, each.meanings.missing()))
-        for name, each in readings.items()
+        for name, each in types.items()
         if each.positions is not None and each.meanings is not None
     }
     columns = dict.fromkeys(contexts, Numbers(np.zeros(0)))
-    head = Table(columns, np.arange(0), source, missing_texts=texts)
-    return batches(list(contexts)).map(partial(typed, readings=readings)), head
+    head = Table(columns, np.arange(0), source, missing_texts=absent)
+    return batches(contexts).map(partial(to_table, types=types)), head
 
 
-def _skipping(
-    batches: Callable[[Sequence[str]], Partitioned[Batch]],
-    rows: Sequence[int],
-    names: Sequence[str],
-) -> Partitioned[Batch]:
-    return batches(names).map(partial(_without_rows, rows=rows))
-
-
-def _without_rows(batch: Batch, rows: Sequence[int]) -> Batch:
-    kept = np.flatnonzero(~np.isin(batch.row_numbers, rows))
-    columns = {
-        name: cells._replace(codes=cells.codes[kept])
-        if isinstance(cells, Coded)
-        else cells.take(kept)
-        for name, cells in batch.columns.items()
-    }
-    return Batch(batch.source, batch.row_numbers[kept], columns)
-
-
-def _question_rows(seen: Sequence[Seen], request: ColumnRequest) -> list[Problem]:
+def _question_rows(seen: Sequence[Survey], request: ColumnRequest) -> list[Problem]:
     """For columns that are all text. Each lists its values in the order in which they came."""
     found = [each.values for each in seen if each.values]
     tops = [next(iter(values.items())) for values in found]
@@ -235,8 +259,8 @@ def _question_rows(seen: Sequence[Seen], request: ColumnRequest) -> list[Problem
     if len(found) < len(seen) or {place[1:] for _, place in tops} != {(tops[0][1][1], row)}:
         return []
     firsts = [
-        (spell(value), count, [each for each, _, _ in values.values()])
-        for (value, (count, _, _)), values in zip(tops, found, strict=True)
+        (next(iter(values)), {value: count for value, (count, _, _) in values.items()})
+        for values in found
     ]
     marked = has_import_id(value for values in found for value in values)
     return question_rows(firsts, range(row, row + 1 + marked), tops[0][1][1])

@@ -1,4 +1,4 @@
-"""What every file format and kind of frame offers to the reader."""
+"""Defines `RawData`, which every reader returns, and the options that all readers share."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from logitreport.data.table import ColumnRequest, Integers
 from logitreport.errors import OptionError
@@ -40,9 +39,12 @@ class RawData:
     """The user named the decimal mark, so the other one groups thousands."""
     garbled: Collection[str] = ()
     """Those of the texts loaded so far that were not decoded rightly."""
+    files: Any = None
+    """For rows that are gathered from partitions, the name of each one's file."""
 
-    def row_number(self, position: int) -> int:
-        return int(self.row_numbers[position])
+    def row_name(self, position: int) -> str:
+        file = self.name if self.files is None else self.files[position]
+        return f"{self.row_numbers[position]}{f' of {file}' * bool(file != self.name)}"
 
 
 def outer_positions(rows: int) -> list[int]:
@@ -50,12 +52,8 @@ def outer_positions(rows: int) -> list[int]:
     return sorted({*range(min(rows, 1)), *range(max(rows - 8, 0), rows)})
 
 
-def rows_passed_over(kept: NDArray[np.bool_]) -> list[int]:
-    """For each row that is not `kept`, the position of the next one that is."""
-    return [int(position) for position in np.cumsum(kept)[~kept]]
-
-
 def without_rows(source: RawData, numbers: Collection[int]) -> RawData:
+    """The same data, less the rows that have these numbers."""
     if not numbers:
         return source
     kept = ~np.isin(source.row_numbers, list(numbers))
@@ -64,12 +62,16 @@ def without_rows(source: RawData, numbers: Collection[int]) -> RawData:
     def load(places: Sequence[int], verbatim: Collection[int]) -> list[Series]:
         return [cells.iloc[kept].reset_index(drop=True) for cells in source.load(places, verbatim)]
 
+    def reread(places: Sequence[int], rows: Integers) -> Sequence[Series]:
+        return source.reread(places, np.flatnonzero(kept)[rows]) if source.reread else ()
+
     return replace(
         source,
         load=load,
+        reread=reread if source.reread else None,
         row_numbers=source.row_numbers[kept],
         outer_rows={int(moved[at]): row for at, row in source.outer_rows.items() if kept[at]},
-        empty_rows=rows_passed_over(kept),
+        empty_rows=(moved[~kept] + 1).tolist(),
     )
 
 

@@ -17,9 +17,13 @@ from logitreport.data.readers.precision import is_single, widen, widened
 from logitreport.data.readers.raw import Series
 from logitreport.data.table import Categories, Column, Integers, Numbers
 from logitreport.data.typing.checks import check_identifier_numbers, date_error
-from logitreport.data.typing.codes import check_codes, check_customary_codes, with_missing_codes
+from logitreport.data.typing.codes import (
+    check_customary_codes,
+    check_labelled_codes,
+    with_missing_codes,
+)
 from logitreport.data.typing.context import ColumnContext
-from logitreport.data.typing.misread import check_garbled, check_split_levels
+from logitreport.data.typing.garbled import check_garbled, check_split_levels
 from logitreport.data.typing.recoding import Recoding
 from logitreport.data.typing.text import (
     ANSWERS,
@@ -27,7 +31,7 @@ from logitreport.data.typing.text import (
     MISSING_WORDS,
     answers_among,
     from_text,
-    recode,
+    with_levels,
 )
 
 _DATES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, pd.Period)
@@ -36,6 +40,7 @@ _BOOLEANS = (bool, np.bool_)
 
 
 def to_column(series: Series, context: ColumnContext, value_labels: Mapping[Any, str]) -> Column:
+    """The typed column, with `missing` and `recode` applied. Its first fault is raised."""
     check_garbled(series, value_labels, context)
     coded = with_missing_codes(context, value_labels)
     if is_single(series.dtype):
@@ -44,17 +49,15 @@ def to_column(series: Series, context: ColumnContext, value_labels: Mapping[Any,
         coded = replace(coded, missing=(*coded.missing, *codes))
     series = widened(series, exactly=bool(coded.missing or context.recode))
     if context.recode:
-        column = _recoded(series, coded, value_labels)
+        column = _without_codes(_recoded(series, coded, value_labels), coded)
         # Labels that are left can only mark codes among measurements.
         labels = {k: v for k, v in value_labels.items() if context.recode.new(k) is None}
-        column = _without_codes(column, coded)
     else:
-        labels = dict(value_labels)
-        column = _without_codes(_convert(series, coded), coded)
-        column = _label(column, labels, context) if labels else column
+        column, labels = _without_codes(_convert(series, coded), coded), dict(value_labels)
+        column = _with_labels(column, labels, context) if labels else column
     if isinstance(column, Numbers):
         if labels:
-            check_codes(column.values, labels, context)
+            check_labelled_codes(column.values, labels, context)
         check_identifier_numbers(column.values, context)
         check_customary_codes(column.values, context)
     check_split_levels(column, context)
@@ -62,17 +65,16 @@ def to_column(series: Series, context: ColumnContext, value_labels: Mapping[Any,
 
 
 def _without_codes(column: Column, context: ColumnContext) -> Column:
-    if isinstance(column, Numbers) and (codes := context.missing_numbers()):
-        column = replace(
-            column, values=np.where(np.isin(column.values, codes), np.nan, column.values)
-        )
+    if context.missing and isinstance(column, Numbers) and (codes := context.missing_numbers()):
+        values = np.where(np.isin(column.values, codes), np.nan, column.values)
+        return Numbers(values, column.logical)
     return column
 
 
 def _recoded(series: Series, context: ColumnContext, labels: Mapping[Any, str]) -> Column:
     """The column with `recode` applied to its distinct values, before any of them is judged."""
     recoding = context.recode
-    codes, cells, aliases, declared = _distinct(series, context, labels)
+    codes, cells, aliases, declared = _values_to_recode(series, context, labels)
     names = [recoding.new(cell) for cell in cells]
     for code, alias in aliases.items():
         names[code] = recoding.new(alias) if names[code] is None else names[code]
@@ -80,7 +82,8 @@ def _recoded(series: Series, context: ColumnContext, labels: Mapping[Any, str]) 
         empty = series.isna().to_numpy() | (series.astype(object) == "" if declared else False)
         codes = np.where(empty, len(cells), codes.astype(np.intp))
         cells, names = [*cells, ""], [*names, blank]
-    untyped = not declared and (context.source.untyped or not all(map(_is_text, cells)))
+    all_text = all(isinstance(cell, str) for cell in cells)
+    untyped = not declared and (context.source.untyped or not all_text)
     if recoding.gives_numbers and not context.text and (untyped or recoding.replaces_words):
         # The rest are read on their own, since their decimal mark need not be that of the options.
         staying = [code for code, name in enumerate(names) if name is None]
@@ -93,7 +96,7 @@ def _recoded(series: Series, context: ColumnContext, labels: Mapping[Any, str]) 
             logical = rest.logical and {*recoding.new_values} <= {"0", "1"}
             return Numbers(np.where(moves[codes] < 0, numbers[codes], rest.values), logical)
     texts = [spell(cell) if name is None else name for cell, name in zip(cells, names, strict=True)]
-    merged = recode(codes, texts, list(dict.fromkeys(texts)))
+    merged = with_levels(codes, texts, list(dict.fromkeys(texts)))
     known = {*recoding.new_values, *MISSING_WORDS, *context.missing_texts()}
     meant = declared or known.issuperset(merged.levels)
     column = from_text(
@@ -108,31 +111,22 @@ def _recoded(series: Series, context: ColumnContext, labels: Mapping[Any, str]) 
     else:
         return column
     levels = [level for level in order if level in column.levels]
-    return replace(recode(column.codes, column.levels, levels), declared=True)
+    return replace(with_levels(column.codes, column.levels, levels), declared=True)
 
 
-def _is_text(cell: object) -> bool:
-    return isinstance(cell, str)
-
-
-def _distinct(
+def _values_to_recode(
     series: Series, context: ColumnContext, labels: Mapping[Any, str]
 ) -> tuple[Integers, list[Any], dict[int, Any], bool]:
     """Codes, values, the values' other names, and whether they are the levels of a factor.
 
     A labelled value answers to its label and to its number.
     """
-    if labels or is_factor(series):
+    if labels or isinstance(series.dtype, pd.CategoricalDtype):
         column = to_column(series, replace(context, recode=Recoding(), factor=True), labels)
         if isinstance(column, Categories) and column.declared:
             return column.codes, list(column.levels), dict(enumerate(column.numbers or ())), True
     codes, values = _factorized(series, context)
     return codes, values, {at: labels[x] for at, x in enumerate(values) if x in labels}, False
-
-
-def is_factor(series: Series) -> bool:
-    arrow_type = getattr(series.dtype, "pyarrow_dtype", None)
-    return isinstance(series.dtype, pd.CategoricalDtype) or hasattr(arrow_type, "index_type")
 
 
 def _no_before_yes(levels: list[str]) -> list[str]:
@@ -145,17 +139,14 @@ def _convert(series: Series, context: ColumnContext) -> Column:
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return _from_categorical(series.array, context)
-    if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "index_type"):
-        encoded: Any = series.array
-        return _from_categorical(encoded.__arrow_array__().to_pandas().array, context)
     if dtype.kind not in "iufb":
-        return _from_objects(series, context)
+        return _from_values(*_factorized(series, context), context)
     if isinstance(dtype, np.dtype):
         values = np.asarray(series.values, np.float64)
     else:
         values = series.to_numpy(np.float64, na_value=np.nan)
     if context.factor and dtype.kind in "iu" and (np.abs(values) >= EXACT_INTEGERS).any():
-        return _from_objects(series, context)
+        return _from_values(*_factorized(series, context), context)
     return Numbers(values, logical=dtype.kind == "b")
 
 
@@ -168,18 +159,13 @@ def _from_categorical(values: Any, context: ColumnContext) -> Column:
     kept = {
         name: value for name, value in zip(names, categories, strict=True) if name not in absent
     }
-    column = recode(codes, names, list(kept))
+    column = with_levels(codes, names, list(kept))
     numeric = values.categories.dtype.kind in "iufb" or all(
         isinstance(category, _NUMBERS) for category in kept.values()
     )
     exact = numeric and len(set(map(float, kept.values()))) == len(kept)
-    return replace(
-        column, declared=True, numbers=tuple(map(float, kept.values())) if exact else None
-    )
-
-
-def _from_objects(series: Series, context: ColumnContext) -> Column:
-    return _from_values(*_factorized(series, context), context)
+    numbers = tuple(map(float, kept.values())) if exact else None
+    return Categories(column.codes, column.levels, declared=True, numbers=numbers)
 
 
 def _factorized(series: Series, context: ColumnContext) -> tuple[Integers, list[Any]]:
@@ -187,12 +173,10 @@ def _factorized(series: Series, context: ColumnContext) -> tuple[Integers, list[
     try:
         codes, distinct = pd.factorize(cells)
     except (TypeError, NotImplementedError):
-        position = int(
-            np.argmax(
-                series.map(lambda cell: hasattr(cell, "__len__") and not isinstance(cell, str))
-            )
-        )
-        raise _odd_error(position, series.iloc[position], context) from None
+        nested = series.map(lambda cell: hasattr(cell, "__len__") and not isinstance(cell, str))
+        raise _odd_error(
+            context.cite_cell(series.iloc[int(nested.argmax())], nested), context
+        ) from None
     return codes, distinct.tolist()
 
 
@@ -205,7 +189,7 @@ def _from_values(codes: Integers, values: list[Any], context: ColumnContext) -> 
         if odd and context.checked:
             code = next(code for code, value in enumerate(values) if type(value) is kind)
             error = date_error if issubclass(kind, _DATES) else _odd_error
-            raise error(int(np.argmax(codes == code)), values[code], context)
+            raise error(context.cite_cell(values[code], codes == code), context)
     as_typed = context.text and context.source.untyped
     if not as_typed and all(issubclass(kind, _NUMBERS + _BOOLEANS) for kind in kinds):
         numbers = np.array([*map(as_float, values), np.nan])
@@ -224,12 +208,12 @@ def _from_values(codes: Integers, values: list[Any], context: ColumnContext) -> 
     return from_text(codes, texts, context, untyped)
 
 
-def _odd_error(position: int, value: object, context: ColumnContext) -> Exception:
-    fault = "which is neither a number nor text. Convert the column or leave it out of the formula."
-    return context.error(position, value, fault, unusable="objects")
+def _odd_error(cited: str, context: ColumnContext) -> Exception:
+    advice = "Convert the column or leave it out of the formula."
+    return context.error(cited, "which is neither a number nor text", advice, unusable="objects")
 
 
-def _label(column: Column, labels: Mapping[Any, str], context: ColumnContext) -> Column:
+def _with_labels(column: Column, labels: Mapping[Any, str], context: ColumnContext) -> Column:
     """A factor in the order of the codes, if every value that occurs has a label."""
     numeric = isinstance(column, Numbers)
     values: list[Any]
@@ -250,5 +234,5 @@ def _label(column: Column, labels: Mapping[Any, str], context: ColumnContext) ->
         value: name if uses[name] == 1 else f"{name} ({spell(value)})"
         for value, name in named.items()
     }
-    factor = recode(codes, [named.get(value) for value in values], list(named.values()))
+    factor = with_levels(codes, [named.get(value) for value in values], list(named.values()))
     return replace(factor, declared=True, numbers=tuple(map(float, named)) if numeric else None)

@@ -10,16 +10,9 @@ from logitreport.data.levels import MAX_LEVELS, sort_levels
 from logitreport.data.names import tidy_all
 from logitreport.data.numerals import decimal_marks, is_number, parse_number
 from logitreport.data.table import Categories, Column, Integers, Numbers
-from logitreport.data.typing.checks import (
-    check_dates,
-    check_error_cells,
-    check_identifier_text,
-    check_text,
-    check_twins,
-    first_row,
-)
+from logitreport.data.typing import checks
 from logitreport.data.typing.context import ColumnContext
-from logitreport.data.typing.near_misses import check_near_misses
+from logitreport.data.typing.near_misses import check_near_misses, check_spellings
 
 MISSING_WORDS = frozenset({"", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan"}).union(
     f".{letter}"
@@ -44,9 +37,8 @@ def from_text(
 ) -> Column:
     """The column whose rows are `values[codes]`. With `untyped`, numerals are numbers."""
     texts = tidy_all(values)
-    absent = (
-        MISSING_WORDS.difference(context.kept, context.recode.new_values) | context.missing_texts()
-    )
+    kept = context.request.kept.get(context.name, ())
+    absent = MISSING_WORDS.difference(kept, context.recode.new_values) | context.missing_texts()
     if coded := context.missing_numbers():
         mark = context.source.decimal or "."
         absent |= {text for text in texts if parse_number(text, mark) in coded}
@@ -56,7 +48,7 @@ def from_text(
     else:
         names = [None if text in absent else text for text in texts]
         names = _merge_answers(codes, names, context) if len(names) <= MAX_LEVELS else names
-        column = recode(codes, names, list(dict.fromkeys(filter(None, names))))
+        column = with_levels(codes, names, list(dict.fromkeys(filter(None, names))))
     levels = column.levels
     if not levels:
         return Numbers(np.full(len(codes), np.nan))
@@ -69,20 +61,20 @@ def from_text(
             numbers = list(map(float, levels)) if plain else _parse(column, context)
             if not (context.factor and any(EXACT_INTEGERS <= abs(x) < np.inf for x in numbers)):
                 return _look_up(column, numbers)
-    check_error_cells(column, context)
+    checks.check_error_cells(column, context)
     if context.checked:
-        check_dates(column, context)
-        check_identifier_text(column, context)
-        check_text(column, context, had_missing_words=gaps)
-        check_twins(column, context)
+        checks.check_dates(column, context)
+        checks.check_identifier_text(column, context)
+        checks.check_text(column, context, had_missing_words=gaps)
+        check_spellings(column, context)
         check_near_misses(column, context)
     # More values than a factor may have can only name clusters, whose order does not matter.
-    return (
-        recode(column.codes, levels, sort_levels(levels)) if len(levels) <= MAX_LEVELS else column
-    )
+    if len(levels) > MAX_LEVELS:
+        return column
+    return with_levels(column.codes, levels, sort_levels(levels))
 
 
-def recode(codes: Integers, names: Sequence[str | None], levels: Sequence[str]) -> Categories:
+def with_levels(codes: Integers, names: Sequence[str | None], levels: Sequence[str]) -> Categories:
     """The rows `names[codes]` as positions in `levels`. Other names become missing."""
     if list(names) != list(levels):
         position: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
@@ -134,22 +126,18 @@ def _parse(column: Categories, context: ColumnContext) -> list[float]:
     marks = decimal_marks(levels)
     if len(marks) > 1:
         point, comma = (next(x for x in levels if decimal_marks([x]) == {mark}) for mark in ".,")
-        raise context.error(
-            first_row(column, comma),
-            comma,
-            f'but "{point}" in row {context.source.row_number(first_row(column, point))}. '
-            "Use one decimal mark throughout.",
-        )
+        fault = f"but {context.cite_first(column, point)}. Use one decimal mark throughout"
+        raise context.error(context.cite_first(column, comma), fault)
     if not (marks or context.source.decimal_given):
         for level in levels:
             for sign, noun, other in ((",", "comma", "."), (".", "point", ",")):
                 if sign in level and sign != context.source.decimal:
                     raise context.error(
-                        first_row(column, level),
-                        level,
-                        f"where the {noun} could mark either decimals or thousands. "
-                        f'Give decimal="{sign}" if it marks decimals, or else '
-                        f'decimal="{other}".',
+                        context.cite_first(column, level),
+                        f"where the {noun} could mark either decimals or thousands",
+                        f'Give decimal="{sign}" if it marks decimals, or else decimal="{other}".',
+                        correction="Save it with commas between values, points for decimals and "
+                        "no marks for thousands.",
                     )
     mark = marks.pop() if marks else context.source.decimal or "."
     return [number for level in levels if (number := parse_number(level, mark)) is not None]

@@ -19,6 +19,8 @@ from logitreport.estimands.contrasts import check_choices
 from logitreport.estimands.profiles import as_given, read_profiles, typical
 from logitreport.estimators.catalogue import estimate
 from logitreport.estimators.published import published_model
+from logitreport.formula.encode import ModelMatrix, design_matrix
+from logitreport.formula.from_formulaic import Formula
 from logitreport.options import (
     BootstrapOptions,
     FitOptions,
@@ -162,6 +164,12 @@ class Model:
         result = predictions.predictions(self._fit, table).set_axis(index)
         warn_of(extrapolation(self._fit, table))
         return result
+
+    def design_matrix(self, data: object) -> ModelMatrix:
+        """formulaic's `ModelMatrix` for any rows that `predict` takes, with NaN for gaps."""
+        table, index = read_profiles(self._fit, data)
+        predictions.refuse_undefined(self._fit, table)
+        return design_matrix(self._fit.design, table, index)
 
     def contrast(self, a: object, b: object) -> pd.DataFrame:
         """Profile `a` against `b`: `odds_ratio`, `risk_difference` and `risk_ratio`."""
@@ -314,7 +322,7 @@ def _drawn(block: blocks.Figure) -> "Figure":
     return figure
 
 
-def fit(formula: str, data: object, **options: Any) -> Model:
+def fit(formula: str | Formula, data: object, **options: Any) -> Model:
     """Fit a logistic regression. `data` is a path, or a pandas, Polars, Arrow or Dask frame.
 
     Options:
@@ -340,7 +348,10 @@ def fit(formula: str, data: object, **options: Any) -> Model:
 
 
 def from_coefficients(
-    formula: str, coefficients: Mapping[str, float], covariance: object = None, **options: Any
+    formula: str | Formula,
+    coefficients: Mapping[str, float],
+    covariance: object = None,
+    **options: Any,
 ) -> Model:
     """A model from a published equation. Terms may have our names or R's.
 

@@ -18,8 +18,9 @@ def missing_texts(
     source: Source, places: Mapping[str, int], loaded: Sequence[Series], typed: Mapping[str, Column]
 ) -> dict[str, tuple[str, ...]]:
     """By column, the texts in the cells that became missing, if there are any."""
-    gaps = {name: mask for name in places if (mask := typed[name].missing()).any()}
     cells = dict(zip(places, loaded, strict=True))
+    names = [name for name in places if source.reread or cells[name].dtype.kind not in "iufb"]
+    gaps = {name: mask for name in names if (mask := typed[name].missing()).any()}
     if gaps and source.reread:
         rows = np.flatnonzero(np.logical_or.reduce(list(gaps.values())))
         cells = dict(zip(gaps, source.reread([places[name] for name in gaps], rows), strict=True))

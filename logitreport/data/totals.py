@@ -187,8 +187,8 @@ def hints_at_subtotals(columns: Sequence[Series]) -> bool:
     numbers = [np.asarray(cells) for cells in columns if cells.dtype.kind in "iuf"]
     numbers = [values for values in numbers if values.dtype.kind in "iuf"]
     for values in numbers:
-        row = int(values.argmax())
-        row = int(np.where(np.isnan(values), 0, values).argmax()) if np.isnan(values[row]) else row
+        # argmax would copy a read-only column, and stop at its first gap.
+        row = int((values == np.fmax.reduce(values)).argmax())
         for step in (-1, 1):
             sums = np.nancumsum(values[row::step][1:SEARCHED_ROWS], dtype=float)
             sizes = np.flatnonzero(np.abs(sums - values[row]) <= 1e-6 * values[row]) + 1

@@ -17,7 +17,8 @@ from logitreport.estimators.coefficients import Coefficients
 from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import ModelInfo
 from logitreport.formula.design import Design, Predictor, freeze_design
-from logitreport.formula.evaluate import evaluate, label_of, vector
+from logitreport.formula.evaluate import evaluate
+from logitreport.formula.from_formulaic import Formula, as_text
 from logitreport.formula.learn import Learner, Levels
 from logitreport.formula.operations import COMPARISONS
 from logitreport.formula.syntax import (
@@ -32,7 +33,7 @@ from logitreport.formula.syntax import (
     with_constant,
 )
 from logitreport.formula.terms import expand
-from logitreport.formula.values import typed_label
+from logitreport.formula.values import label_of, typed_label, vector
 from logitreport.options import FitOptions, PublishedOptions
 from logitreport.rows.source import Threads
 from logitreport.sample.groups import around, features_of, thresholds
@@ -41,9 +42,9 @@ from logitreport.sample.variables import Spread, Variable, kind_of, with_groups
 
 
 def published_model(
-    formula: str, coefficients: object, covariance: object, options: PublishedOptions
+    formula: str | Formula, coefficients: object, covariance: object, options: PublishedOptions
 ) -> Fit:
-    left, right = parse(formula)
+    left, right = parse(formula := as_text(formula))
     if "." in names_in(left, right):
         raise FormulaError('Without data, "." stands for nothing. Name the predictors.')
     # No data say whether T and F are columns, but in `right = F` they are not.

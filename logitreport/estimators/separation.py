@@ -7,7 +7,8 @@ import numpy as np
 from logitreport.data.table import Floats, Numbers
 from logitreport.engine.separation import Separation
 from logitreport.formula.design import Term
-from logitreport.formula.evaluate import as_categories, evaluate, two_values
+from logitreport.formula.evaluate import evaluate
+from logitreport.formula.values import as_categories, two_values
 from logitreport.rows.source import add
 from logitreport.sample.chunks import Chunk
 from logitreport.sample.sample import Sample

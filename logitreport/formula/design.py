@@ -11,6 +11,7 @@ from logitreport.errors import FormulaError
 from logitreport.formula.bases import Basis
 from logitreport.formula.freeze import apply, freeze, plain_name
 from logitreport.formula.learn import Learner
+from logitreport.formula.rank import reduced_factors
 from logitreport.formula.splines import SPLINES
 from logitreport.formula.syntax import Call, Node, names_in
 from logitreport.formula.terms import MAX_COLUMNS, Expansion
@@ -87,22 +88,17 @@ class Design:
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
-        """R's coding: a factor loses its reference if an earlier term holds the rest."""
+        """The terms, with their coding. Without an intercept, R's first factor keeps all levels."""
         terms = [Term((), range(1))] if self.intercept else []
-        stands_in_for_intercept = not self.intercept
-        holders: dict[int, set[int]] = {}
-        for position, product in enumerate(self.products):
+        factors = frozenset(i for i, each in enumerate(self.predictors) if each.levels is not None)
+        needs_intercept = not self.intercept
+        codings = reduced_factors(self.products, factors)
+        for product, reduced in zip(self.products, codings, strict=True):
             parts = []
             for index in product:
-                predictor, all_levels = self.predictors[index], False
-                if predictor.levels is not None:
-                    rest = [holders.get(other, set()) for other in product if other != index]
-                    covered = not rest or bool(set.intersection(*rest))
-                    all_levels = stands_in_for_intercept or not covered
-                    stands_in_for_intercept = False
-                parts.append(Part(predictor, all_levels))
-            for index in product:
-                holders.setdefault(index, set()).add(position)
+                all_levels = index in factors and (needs_intercept or index not in reduced)
+                needs_intercept &= index not in factors
+                parts.append(Part(self.predictors[index], all_levels))
             start = terms[-1].columns.stop if terms else 0
             stop = start + math.prod(len(part.fields) for part in parts)
             terms.append(Term(tuple(parts), range(start, stop)))

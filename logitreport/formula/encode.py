@@ -1,80 +1,39 @@
-"""Hands evaluated columns to formulaic, which multiplies them out into the design matrix."""
+"""Hands evaluated columns to formulaic, which codes them and builds the design matrix."""
 
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from formulaic import ModelSpec, SimpleFormula
-from formulaic.materializers import FormulaMaterializer
-from formulaic.parser.types import Factor
-from formulaic.parser.types import Term as Product
+import pandas as pd
+from formulaic import FactorValues, ModelMatrix, ModelSpec
+from formulaic.materializers.base import EncodedTermStructure
+from formulaic.transforms.contrasts import TreatmentContrasts
 from scipy.sparse import csr_array
 
 from logitreport.data.table import Categories, Floats, Integers, Numbers, Table
 from logitreport.errors import DataError
 from logitreport.formula.design import Design, Part, Predictor, Term
 from logitreport.formula.evaluate import evaluate
+from logitreport.formula.rank import formula_of
 from logitreport.formula.values import positions_in, unseen_level
 from logitreport.rows.matrix import Matrix
 
+__all__ = ["ModelMatrix", "design_matrix", "encode", "offset_of"]
+
 SPARSE_FROM = 40
 """A term with this many cells of factor levels is stored sparse."""
+_BATCH_BYTES = 16_000_000
+_FEW_ROWS = 2_000
+_CONTRASTS = TreatmentContrasts()
+
+TermColumns = list[list[Any]]
+"""A term is given to formulaic as the columns of each of its parts."""
 
 
-class _Columns(FormulaMaterializer):  # type: ignore[misc]  # formulaic has no type marker
-    """Takes columns that are already coded, and returns them without a frame around them."""
-
-    REGISTER_NAME = "logitreport"
-    REGISTER_OUTPUTS = ("columns",)
-    # Lets one function serve for the three kinds of encoding that formulaic asks for.
-    INTERFACE_EXPLICIT_OVERRIDES = False
-    INTERFACE_SKIPPED_NAMES = frozenset(
-        {"_encode_constant", "_encode_categorical", "_encode_numerical"}
-    )
-
-    def _encode_numerical(self, values: Any, *args: Any, **kwargs: Any) -> Any:
-        return values
-
-    _encode_constant = _encode_categorical = _encode_numerical
-
-    def _get_columns_for_term(self, factors: list[Any], spec: Any, scale: float = 1) -> Any:
-        # The inherited product would copy a lone factor's columns.
-        return factors[0] if len(factors) == 1 else super()._get_columns_for_term(factors, spec)
-
-    def _combine_columns(self, cols: Any, spec: Any, drop_rows: Any) -> Any:
-        return [values for _, values in cols]
-
-
-@functools.lru_cache(maxsize=64)
-def _spec(sizes: tuple[int, ...]) -> ModelSpec:
-    products = [
-        Product([Factor(f"t{term}p{part}", eval_method="lookup") for part in range(size)])
-        for term, size in enumerate(sizes)
-    ]
-    # The coding is R's, decided in the design, so formulaic must not reduce any rank itself.
-    formula = SimpleFormula(products, _ordering="none")
-    return ModelSpec(formula=formula, ensure_full_rank=False, na_action="ignore")
-
-
-def _multiplied(terms: Iterable[list[list[Any]]]) -> list[Any]:
-    """All columns of the matrix, from the columns of each term's parts."""
-    products: list[list[list[Any]]] = []
-    for is_product, run in itertools.groupby(terms, key=lambda parts: len(parts) > 1):
-        # formulaic's bookkeeping costs by the term, so neighbouring main effects go as one.
-        group = list(run)
-        products += group if is_product else [[[column for (part,) in group for column in part]]]
-    inputs = {
-        f"t{term}p{part}": dict(enumerate(columns))
-        for term, parts in enumerate(products)
-        for part, columns in enumerate(parts)
-    }
-    return list(_Columns(inputs).get_model_matrix(_spec(tuple(map(len, products)))))
-
-
-def level_codes(predictor: Predictor, table: Table) -> Integers:
+def _level_codes(predictor: Predictor, table: Table) -> Integers:
     column, levels = evaluate(predictor.expression, table), predictor.levels or ()
     if isinstance(column, Categories) and column.levels == levels:
         return column.codes
@@ -88,7 +47,8 @@ def _numbers(predictor: Predictor, table: Table) -> Floats:
     column = evaluate(predictor.expression, table)
     if not isinstance(column, Numbers):
         raise DataError(f"{predictor.text} is a number in this model, but text in {table.source}.")
-    return column.values
+    # A derivative may be one constant for all rows.
+    return column.values if len(column) == len(table) else column.values.repeat(len(table))
 
 
 def _is_sparse(term: Term) -> bool:
@@ -96,77 +56,120 @@ def _is_sparse(term: Term) -> bool:
     return math.prod(cells) >= SPARSE_FROM
 
 
+@functools.lru_cache(maxsize=64)
+def _sparse_coding(levels: int, all_levels: bool) -> tuple[Floats, Integers]:
+    """Gives the value and the column of each level's one cell in formulaic's coding matrix."""
+    coding = _CONTRASTS.get_coding_matrix(range(levels), not all_levels, sparse=True)
+    return coding @ np.ones(coding.shape[1]), (coding @ np.arange(coding.shape[1])).astype(np.int32)
+
+
+def _columns(part: Part, sparse: bool, table: Table) -> tuple[list[Any], Sequence[Any]]:
+    """Gives a part's columns, and the position of each among the part's fields.
+
+    formulaic's sparse output handles every column apart, at a cost of more than a whole fit. So
+    a sparse factor is one column, which has each row's only cell, and its position varies by row.
+    """
+    predictor = part.predictor
+    if predictor.levels is None:
+        values = _numbers(predictor, table)
+        columns = [values] if predictor.basis is None else list(predictor.basis(values))
+        return columns, range(len(columns))
+    codes, count = _level_codes(predictor, table), len(predictor.levels)
+    places: Sequence[Any] = range(len(part.fields))
+    if sparse:
+        values, positions = _sparse_coding(count, part.all_levels)
+        coded, places = values.take(codes)[None], [positions.take(codes)]
+    else:
+        # Bytes stay bytes in formulaic, which would widen booleans to 64 bits.
+        dummies = (codes == np.arange(count, dtype=np.int8)[:, None]).view(np.uint8).T
+        coded = np.asarray(_CONTRASTS.apply(dummies, range(count), not part.all_levels)).T
+    return list(np.where(codes < 0, np.nan, coded) if codes.min(initial=0) < 0 else coded), places
+
+
+@functools.lru_cache(maxsize=256)
+def _spec(sizes: tuple[int, ...], output: str) -> ModelSpec:
+    names = ([f"t{term}p{part}" for part in range(size)] for term, size in enumerate(sizes))
+    # The rank was reduced over the whole design, of which these may be only some terms.
+    return ModelSpec(formula_of(names), ensure_full_rank=False, na_action="ignore", output=output)
+
+
+@functools.lru_cache(maxsize=64)
+def _no_columns(rows: int) -> pd.DataFrame:
+    return pd.DataFrame(index=range(rows))
+
+
+def _multiplied(products: list[TermColumns], rows: int) -> Floats:
+    """Has formulaic multiply the terms out. Each of their columns is a row of the result."""
+    grouped: list[TermColumns] = []
+    for is_main_effect, run in itertools.groupby(products, key=lambda parts: len(parts) == 1):
+        # formulaic's bookkeeping costs by the term, so neighbouring main effects go as one.
+        grouped += [[[column for (part,) in run for column in part]]] if is_main_effect else run
+    inputs = {
+        f"t{term}p{part}": FactorValues(dict(enumerate(columns)), kind="numerical", encoded=True)
+        for term, parts in enumerate(grouped)
+        for part, columns in enumerate(parts)
+    }
+    # A frame costs by the column. An array is stored row by row, so turning it costs by the cell.
+    spec = _spec(tuple(map(len, grouped)), "numpy" if rows < _FEW_ROWS else "pandas")
+    matrix = spec.get_model_matrix(_no_columns(rows), inputs)
+    return np.ascontiguousarray((matrix if rows < _FEW_ROWS else matrix.to_numpy(float)).T, float)
+
+
+def _built(products: list[TermColumns], rows: int) -> Floats:
+    """formulaic copies the columns that it is given, so a wide block goes in several batches."""
+    widths = [math.prod(map(len, parts)) for parts in products]
+    size = sum(column.nbytes for parts in products for part in parts for column in part)
+    if 0 < size <= _BATCH_BYTES:
+        return _multiplied(products, rows)
+    ends, step = np.cumsum([0, *widths]), len(products) * _BATCH_BYTES // max(size, 1) + 1
+    result = np.empty((ends[-1], rows))
+    for start in range(0, len(products) if rows else 0, step):
+        batch = products[start : start + step]
+        result[ends[start] : ends[start + len(batch)]] = _multiplied(batch, rows)
+    return result
+
+
 def encode(terms: Sequence[Term], table: Table) -> Matrix:
-    """The columns of these terms side by side. A missing predictor gives NaN."""
-    codes = functools.cache(lambda predictor: level_codes(predictor, table))
-
-    @functools.cache
-    def columns_of(part: Part, sparse: bool) -> list[Any]:
-        predictor = part.predictor
-        if predictor.levels is None:
-            values = _numbers(predictor, table)
-            return [values] if predictor.basis is None else list(predictor.basis(values))
-        found = codes(predictor)
-        if found.min(initial=0) < 0:
-            return [np.where(found < 0, np.nan, column) for column in indicators(part, sparse)]
-        return indicators(part, sparse)
-
-    def indicators(part: Part, sparse: bool) -> list[Any]:
-        found, first = codes(part.predictor), 0 if part.all_levels else 1
-        if sparse:
-            # One column stands for all levels; `_places` sends each cell to its own.
-            return [found >= first]
-        return [found == first + level for level in range(len(part.fields))]
-
-    sparse = [_is_sparse(term) for term in terms]
-    coded = (
-        [columns_of(part, is_sparse) for part in term.parts] or [[np.ones(1)]]
-        for term, is_sparse in zip(terms, sparse, strict=True)
-    )
+    """Builds the columns of these terms side by side. A missing predictor gives NaN."""
+    coded = functools.cache(lambda part, sparse: _columns(part, sparse, table))
+    products: dict[bool, list[TermColumns]] = {False: [], True: []}
+    places: dict[bool, list[Any]] = {False: [], True: []}
+    rows, width = len(table), 0
+    for term in terms:
+        sparse = _is_sparse(term)
+        parts = [coded(part, sparse) for part in term.parts] or [([np.ones(rows, np.uint8)], [0])]
+        products[sparse].append([columns for columns, _ in parts])
+        own, stride = [width], 1
+        # In formulaic's products, as in R's, the first part varies fastest.
+        for part, (_, steps) in zip(term.parts, parts, strict=False):
+            own = [place + stride * step for step in steps for place in own]
+            stride *= len(part.fields)
+        places[sparse] += own
+        width += len(term.columns)
     with np.errstate(all="ignore"):
-        built = iter(_multiplied(coded))
-
-    dense: list[Any] = []
-    places: list[Any] = []
-    cells: list[Any] = []
-    cell_places: list[Any] = []
-    start = 0
-    for term, is_sparse in zip(terms, sparse, strict=True):
-        for place in _places(term, codes) if is_sparse else range(len(term.columns)):
-            (cells if is_sparse else dense).append(next(built))
-            (cell_places if is_sparse else places).append(start + place)
-        start += len(term.columns)
-    rows = len(table)
-    if not cells:
-        return Matrix(_stack(dense, rows, float))
-    stored = (
-        _stack(cells, rows, float).T.ravel(),
-        _stack(cell_places, rows, np.int32).T.ravel(),
-        np.arange(rows + 1, dtype=np.int32) * len(cells),
-    )
-    return Matrix(
-        _stack(dense, rows, float), csr_array(stored, (rows, start)), np.array(places, int)
-    )
+        dense, cells = _built(products[False], rows), _built(products[True], rows)
+    if not places[True]:
+        return Matrix(dense)
+    starts = np.arange(rows + 1, dtype=np.int32) * len(cells)
+    stored = cells.T.ravel(), np.stack(places[True], axis=1).ravel(), starts
+    return Matrix(dense, csr_array(stored, (rows, width)), np.array(places[False], int))
 
 
-def _stack(columns: list[Any], rows: int, dtype: Any) -> Any:
-    stacked = np.empty((len(columns), rows), dtype)
-    for target, column in zip(stacked, columns, strict=True):
-        target[:] = column
-    return stacked
-
-
-def _places(term: Term, codes: Any) -> list[Any]:
-    """For each product of a sparse term, the column that it belongs to in each row."""
-    places: list[Any] = [0]
-    stride = 1
-    for part in term.parts:
-        steps: Any = range(len(part.fields))
-        if part.predictor.levels is not None:
-            steps = [np.maximum(codes(part.predictor).astype(np.intp) - (not part.all_levels), 0)]
-        places = [place + stride * step for step in steps for place in places]
-        stride *= len(part.fields)
-    return places
+def design_matrix(design: Design, table: Table, index: "pd.Index[Any]") -> ModelMatrix:
+    """Labels the matrix, and gives it a spec that tells which columns each term has."""
+    values, names = encode(design.terms, table).to_array(), design.column_names
+    for term in filter(_is_sparse, design.terms):
+        # A missing value is stored in one cell of a sparse term, but belongs in them all.
+        own = values[:, term.columns.start : term.columns.stop]
+        own[np.isnan(own).any(axis=1)] = np.nan
+    formula = formula_of([part.predictor.text for part in term.parts] for term in design.terms)
+    structure = [
+        EncodedTermStructure(label, [], [names[column] for column in term.columns])
+        for label, term in zip(formula, design.terms, strict=True)
+    ]
+    # formulaic could not evaluate these labels. It has no materializer of this name, so it refuses.
+    spec = ModelSpec(formula, "Model.design_matrix", output="pandas", structure=structure)
+    return ModelMatrix(pd.DataFrame(values, index, list(names), copy=False), spec)
 
 
 def offset_of(design: Design, table: Table) -> Floats | None:

@@ -7,34 +7,13 @@ import numpy as np
 
 from logitreport.data.table import Column, Numbers, Table
 from logitreport.errors import DataError, listed
-from logitreport.formula.operations import ARITHMETIC, COMPARISONS, as_numbers, operate
+from logitreport.formula.operations import ARITHMETIC, as_numbers, operate
 from logitreport.formula.syntax import Call, Constant, Name, Node
 from logitreport.formula.values import (
     Mask,
-    as_categories,
-    by_level,
     column_of,
-    label_of,
-    positions_in,
-    two_values,
     vector,
 )
-
-# All that the analyses need of an expression and its values.
-__all__ = [
-    "ARITHMETIC",
-    "COMPARISONS",
-    "Mask",
-    "as_categories",
-    "by_level",
-    "evaluate",
-    "gaps",
-    "label_of",
-    "positions_in",
-    "refuse_invalid",
-    "two_values",
-    "vector",
-]
 
 _DOMAINS = {
     "log": "A logarithm needs values above 0. ",

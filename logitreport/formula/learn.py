@@ -9,8 +9,9 @@ import numpy as np
 from logitreport.data.levels import MAX_LEVELS, sort_levels
 from logitreport.data.table import Categories, Column, Floats, Numbers, Table
 from logitreport.errors import DataError, FormulaError
-from logitreport.formula.evaluate import as_categories, evaluate, gaps, refuse_invalid
+from logitreport.formula.evaluate import evaluate, gaps, refuse_invalid
 from logitreport.formula.syntax import Call, Constant, Name, Node, Scalar
+from logitreport.formula.values import as_categories
 from logitreport.rows.source import Largest, Source
 from logitreport.rows.tally import Tally
 

@@ -76,7 +76,7 @@ NAME: /([A-Za-z][A-Za-z0-9.]*::)?([^\W\d]|\.)[\w.\u0300-\u036f\u0900-\u0e4e]*/
 %ignore /\s+/
 %ignore /#[^\n]*/
 """
-_WORDS: dict[str, Scalar] = {
+WORDS: dict[str, Scalar] = {
     **dict.fromkeys(("TRUE", "True"), True),
     **dict.fromkeys(("FALSE", "False"), False),
     **dict.fromkeys(("NA", "NA_character_", "NA_real_", "NA_integer_", "np.nan"), None),
@@ -245,7 +245,7 @@ def _leaf(token: Token) -> Node:
         return Constant(float(text.removesuffix("L")), text)
     if token.type == "STRING":
         return Constant(tidy(_ESCAPE.sub(_unescaped, text[1:-1])), text)
-    return Constant(_WORDS[text], text) if text in _WORDS else Name(text.strip("`"), text)
+    return Constant(WORDS[text], text) if text in WORDS else Name(text.strip("`"), text)
 
 
 def _unescaped(match: re.Match[str]) -> str:

@@ -111,12 +111,16 @@ def in_parallel(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
         yield from run(function, items)
 
 
+def _as_it_is(item: T) -> T:
+    return item
+
+
 @dataclass(frozen=True)
 class Threads(Source[T]):
     """Blocks in this process's memory."""
 
     items: Sequence[Any]
-    derive: Callable[[Any], T] = lambda item: item
+    derive: Callable[[Any], T] = _as_it_is
     in_memory = True
 
     def sum(self, function: Callable[[T], U]) -> U:

@@ -8,16 +8,10 @@ import numpy as np
 from logitreport.data.table import Categories, Column, Floats, Numbers, Table
 from logitreport.errors import DataError
 from logitreport.formula.design import Design
-from logitreport.formula.evaluate import (
-    Mask,
-    as_categories,
-    evaluate,
-    gaps,
-    refuse_invalid,
-    two_values,
-)
+from logitreport.formula.evaluate import evaluate, gaps, refuse_invalid
 from logitreport.formula.learn import Levels
 from logitreport.formula.syntax import Name, Node, names_in
+from logitreport.formula.values import Mask, as_categories, two_values
 from logitreport.options import FitOptions
 from logitreport.sample.outcome import Outcome, too_many_values, whole_counts
 

@@ -10,8 +10,10 @@ import pandas as pd
 from logitreport.data.table import Categories, Column, Integers, Numbers, Table
 from logitreport.document.wording import Message, Text
 from logitreport.formula.design import Design
-from logitreport.formula.evaluate import COMPARISONS, evaluate, label_of, positions_in, vector
+from logitreport.formula.evaluate import evaluate
+from logitreport.formula.operations import COMPARISONS
 from logitreport.formula.syntax import Call, Constant, Name, Node, Scalar, names_in, walk
+from logitreport.formula.values import label_of, positions_in, vector
 
 
 class End(NamedTuple):

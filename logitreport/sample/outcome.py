@@ -8,11 +8,18 @@ import numpy as np
 from logitreport.data.table import Column, Floats, Numbers, Table
 from logitreport.data.text import ANSWERS, answers_among
 from logitreport.errors import DataError, FormulaError, OptionError, listed
-from logitreport.formula.evaluate import as_categories, by_level, evaluate, label_of
+from logitreport.formula.evaluate import evaluate
 from logitreport.formula.freeze import freeze
 from logitreport.formula.learn import Learner, Levels
 from logitreport.formula.syntax import Call, Node, Scalar, names_in
-from logitreport.formula.values import read_label, typed_label, vector
+from logitreport.formula.values import (
+    as_categories,
+    by_level,
+    label_of,
+    read_label,
+    typed_label,
+    vector,
+)
 
 _MEANINGS = {**ANSWERS, "1": True, "0": False}
 _ASK = "Say which is the event with the option event (--event on the command line)."

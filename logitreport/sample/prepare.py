@@ -12,9 +12,11 @@ from logitreport.data.table import Categories, Numbers, Table
 from logitreport.errors import DataError, OptionError
 from logitreport.formula.design import Design, freeze_design
 from logitreport.formula.encode import encode
-from logitreport.formula.evaluate import by_level, refuse_invalid
+from logitreport.formula.evaluate import refuse_invalid
+from logitreport.formula.from_formulaic import Formula, as_text
 from logitreport.formula.learn import Learner
 from logitreport.formula.syntax import parse
+from logitreport.formula.values import by_level
 from logitreport.options import FitOptions
 from logitreport.rows.source import Source, add
 from logitreport.sample.chunks import CLUSTER, Chunk, Totals, encode_chunk
@@ -27,7 +29,8 @@ from logitreport.sample.sample import Sample
 from logitreport.sample.ticks import refuse_ticks
 
 
-def prepare(formula: str, data: object, options: FitOptions) -> Sample:
+def prepare(formula: str | Formula, data: object, options: FitOptions) -> Sample:
+    formula = as_text(formula)
     left, expansion, (tables, head) = read_for(*parse(formula), data, options)
     blocks = _blocks(tables, options.cluster)
     learner = Learner(blocks, options.frequency_weights)

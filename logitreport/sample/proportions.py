@@ -6,7 +6,8 @@ import numpy as np
 
 from logitreport.data.table import Floats, Numbers, Table
 from logitreport.errors import DataError, OptionError
-from logitreport.formula.evaluate import Mask, evaluate
+from logitreport.formula.evaluate import evaluate
+from logitreport.formula.values import Mask
 from logitreport.options import FitOptions
 from logitreport.rows.source import Largest, Source
 from logitreport.sample.outcome import Outcome, too_many_values, whole_counts

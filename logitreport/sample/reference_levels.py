@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from logitreport.errors import DataError, OptionError, listed, suggestion
 from logitreport.formula.design import Design, Predictor
-from logitreport.formula.evaluate import label_of
 from logitreport.formula.learn import Levels, refuse_many_levels
 from logitreport.formula.syntax import Call, Constant, Name, Scalar
 from logitreport.formula.use import FALSE
-from logitreport.formula.values import read_label, typed_label, vector
+from logitreport.formula.values import label_of, read_label, typed_label, vector
 
 
 def with_levels(

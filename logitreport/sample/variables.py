@@ -11,9 +11,9 @@ from logitreport.data.table import Categories, Column, Numbers
 from logitreport.errors import OptionError, suggestion
 from logitreport.formula.calculus import Shape, combined, shape_of
 from logitreport.formula.design import Design
-from logitreport.formula.evaluate import label_of
 from logitreport.formula.learn import Levels
 from logitreport.formula.syntax import Call, Name, Scalar, walk
+from logitreport.formula.values import label_of
 from logitreport.rows.source import Source
 from logitreport.rows.tally import Moments, Tally
 from logitreport.sample.chunks import Chunk

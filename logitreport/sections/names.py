@@ -11,8 +11,8 @@ from logitreport.data.text import answers_among
 from logitreport.document.wording import Message, Text, Wording
 from logitreport.errors import OptionError
 from logitreport.formula.design import Predictor
-from logitreport.formula.evaluate import label_of
 from logitreport.formula.syntax import Call, Name, Scalar
+from logitreport.formula.values import label_of
 from logitreport.options import FitOptions, PublishedOptions, ReportOptions
 from logitreport.results import Contrast, Finding, Group, Results, Subgroup, in_words
 

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from logitreport.document.cells import Capitalised
 from logitreport.document.wording import Message, Text
-from logitreport.formula.evaluate import label_of
 from logitreport.formula.syntax import Scalar
+from logitreport.formula.values import label_of
 from logitreport.results import Contrast, Group, Subgroup
 from logitreport.sections.context import Context
 

@@ -1,1 +1,1 @@
-"""Fitting and likelihood inference, on arrays."""
+"""Fits models and draws likelihood inference, on arrays alone."""

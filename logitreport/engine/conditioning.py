@@ -20,12 +20,12 @@ from logitreport.rows.matrix import Floats, Matrix
 from logitreport.rows.source import Source
 
 _OVERLAPPING = 1e-6
-"""The share of a column's sum of squares, left after the earlier columns, that is too little."""
+"""A column overlaps the earlier ones if they leave less than this share of its sum of squares."""
 _ALIASED = 1e-11
-"""The same as a share of its length, below which R's `glm` too calls it aliased."""
+"""A column is aliased, as in R's `glm`, if they leave less than this share of its length."""
 
 
-class Moments(NamedTuple):
+class CrossProducts(NamedTuple):
     rows: float
     events: float
     others: float
@@ -34,9 +34,9 @@ class Moments(NamedTuple):
     with_offset: Floats | None
 
 
-def _moments(block: Block) -> Moments:
+def _moments(block: Block) -> CrossProducts:
     x = block.x
-    return Moments(
+    return CrossProducts(
         len(x),
         block.events.sum(),
         block.others.sum(),
@@ -53,9 +53,9 @@ class Coordinates:
     basis: Floats
     kept: NDArray[np.intp]
     null: Floats
-    """One column for each aliased one: a change of coefficients that moves no row's log-odds."""
-    moments: Moments
-    """Of the working columns."""
+    """Each aliased column has one here: a change of coefficients that moves no row's log-odds."""
+    moments: CrossProducts
+    """These are the sums and cross-products of the working columns."""
 
     @cached_property
     def metric(self) -> Floats:
@@ -67,13 +67,13 @@ class Coordinates:
         return np.asarray(cho_solve((factor, False), products, check_finite=False))
 
     def flat_start(self) -> Floats:
-        """The coefficients nearest to giving every row the overall risk."""
+        """Returns the coefficients nearest to giving every row the overall risk."""
         moments = self.moments
         products = np.log((moments.events + 0.5) / (moments.others + 0.5)) * moments.totals
         return self._nearest(products - (0 if moments.with_offset is None else moments.with_offset))
 
     def constant(self) -> Floats | None:
-        """The coefficients that add 1 to every row's log-odds, if there are such."""
+        """Returns the coefficients that add 1 to every row's log-odds, if there are such."""
         nearest = self._nearest(self.moments.totals)
         return nearest if nearest @ self.moments.totals > self.moments.rows * (1 - 1e-9) else None
 
@@ -82,7 +82,7 @@ class Coordinates:
         return _rebasing(self.basis, self.kept)
 
     def suited_to(self, information: Floats) -> tuple["Coordinates", Floats]:
-        """Coordinates in which no column overlaps under these weights, and the change to them."""
+        """Finds coordinates with no overlap under these weights, and the change to them."""
         change, moments = np.eye(len(information)), self.moments
         for column, residual in _overlapping(information).items():
             change[:, column] = residual
@@ -115,7 +115,7 @@ def _rebased(blocks: Source[Block], basis: Floats, kept: NDArray[np.intp]) -> So
 
 
 def _overlapping(cross: Floats) -> dict[int, Floats]:
-    """Each overlapping column's residual on the sound columns before it, as a combination."""
+    """Gives each overlapping column's residual on the sound ones before it, as a combination."""
     squares = cross.diagonal()
     factor = cholesky(cross)
     if factor is not None and (factor.diagonal() ** 2 > _OVERLAPPING * squares).all():
@@ -160,7 +160,7 @@ def condition(blocks: Source[Block]) -> Coordinates:
     raise FitError("The predictors are too nearly collinear to tell apart. Remove some of them.")
 
 
-def _only(moments: Moments, kept: NDArray[np.bool_]) -> Moments:
+def _only(moments: CrossProducts, kept: NDArray[np.bool_]) -> CrossProducts:
     return moments._replace(
         cross=moments.cross[np.ix_(kept, kept)],
         totals=moments.totals[kept],

@@ -1,4 +1,4 @@
-"""A whole fit: a start, scoring, the check for separation, and Firth's remedy."""
+"""Runs a whole fit: a start, scoring, the check for separation, and Firth's remedy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ import numpy as np
 
 from logitreport.engine.conditioning import Coordinates, condition
 from logitreport.engine.likelihood import Block, Likelihood, cholesky, inverse_root
-from logitreport.engine.scoring import Ascent, Summit, ascend, is_higher, maximise, run
+from logitreport.engine.scoring import Control, Solution, is_higher, maximise, run, search_from
 from logitreport.engine.separation import ColumnGroup, Separation, find_separation
 from logitreport.errors import FitError
 from logitreport.rows.matrix import Floats, Matrix
@@ -18,9 +18,9 @@ from logitreport.rows.source import Largest, Source, one_blas_thread
 Method = Literal["auto", "ml", "firth"]
 
 _PATIENCE = 14
-"""Iterations after which a fit that is still moving gives cause to look for separation."""
+"""A fit that is still moving after this many iterations is checked for separation."""
 _RUGGED_WIDTH, _RUGGED_ROWS, _RUGGED_INFORMATION = 12, 900, 3.0
-"""The most of each with which Firth's likelihood is searched for more than one maximum."""
+"""Only within these limits is Firth's likelihood searched for more than one maximum."""
 _DETOURS = 3
 _CROWDED_ROWS = 30_000
 
@@ -33,21 +33,21 @@ class SeparatedError(FitError):
 
 @dataclass(frozen=True, eq=False)
 class Maximum:
-    """A converged maximum, in working coordinates."""
+    """Holds a converged maximum, in working coordinates."""
 
     likelihood: Likelihood
     coordinates: Coordinates
-    summit: Summit
+    solution: Solution
     separation: Separation | None = None
 
     @cached_property
     def beta(self) -> Floats:
-        return self.summit.point.coefficients + self.summit.step
+        return self.solution.point.coefficients + self.solution.step
 
     @cached_property
     def root(self) -> Floats:
-        """S with S·S' the covariance, from which a contrast's variance loses no digits."""
-        information = self.summit.point.information
+        """Returns S with S·S' the covariance, from which a contrast's variance loses no digits."""
+        information = self.solution.point.information
         factor = None if information is None else cholesky(information)
         if factor is None:
             raise _not_converged()
@@ -59,7 +59,7 @@ class Maximum:
 
     @cached_property
     def largest_variance(self) -> float:
-        """Of any row's log-odds."""
+        """Returns the largest variance of any row's log-odds."""
         covariance = self.covariance
         return self.likelihood.blocks.sum(
             lambda block: Largest(block.x.quadratic(covariance).max(initial=0))
@@ -67,7 +67,7 @@ class Maximum:
 
     @cached_property
     def detours(self) -> Floats:
-        """Moves, of about a standard error, that may lead to another maximum. Usually none.
+        """Lists moves of about a standard error that may lead to another maximum, usually none.
 
         Firth's penalty is not concave, which shows where a few rows hold all the information.
         """
@@ -89,7 +89,7 @@ def _not_converged() -> FitError:
 
 
 def _thinned(blocks: Source[Block], stride: int) -> Source[Block]:
-    """As one block, since a pass over many small ones is mostly overhead."""
+    """Joins every `stride`th row in one block, since a pass over small ones is mostly overhead."""
     rows = slice(0, None, stride)
     parts = blocks.pooled(lambda block: [Block.joined([block.take(rows)])])
     return parts.map(Block.joined).keep(small=True)
@@ -108,23 +108,23 @@ def _start(
             coordinates = None
         if coordinates is not None and len(coordinates.kept) == width:
             likelihood = Likelihood(coordinates.working(thinned))
-            ascent = Ascent(coordinates.metric, most_iterations=10)
-            summit = maximise(likelihood, coordinates.flat_start(), ascent, tolerance=1e-3)
-            if not summit.converged:
+            control = Control(coordinates.metric, most_iterations=10)
+            solution = maximise(likelihood, coordinates.flat_start(), control, tolerance=1e-3)
+            if not solution.converged:
                 return coordinates, coordinates.flat_start()
-            start = summit.point.coefficients + summit.step
+            start = solution.point.coefficients + solution.step
             if refine:
                 everyone = Likelihood(coordinates.working(blocks))
-                start = _first_step(everyone, likelihood, start, ascent, stride)
+                start = _first_step(everyone, likelihood, start, control, stride)
             return coordinates, start
     coordinates = condition(blocks)
     return coordinates, coordinates.flat_start()
 
 
 def _first_step(
-    everyone: Likelihood, thinned: Likelihood, start: Floats, ascent: Ascent, stride: int
+    everyone: Likelihood, thinned: Likelihood, start: Floats, control: Control, stride: int
 ) -> Floats:
-    """A scoring step on all rows that allows for the bend which the thinned ones show along it.
+    """Takes a scoring step on all rows, allowing for the bend that the thinned ones show.
 
     That gains a digit or two, which saves a pass.
     """
@@ -132,20 +132,20 @@ def _first_step(
     assert point.information is not None
     if not np.isfinite(point.value) or point.reach > 30:
         return start
-    solve, sound = ascent.solver(point.information)
-    if not (sound and ascent.size(step := solve(point.score)) < 0.5):
+    solve, sound = control.solver(point.information)
+    if not (sound and control.size(step := solve(point.score)) < 0.5):
         return start
     here, there = thinned.at(np.stack([start, start + step]), informed=1)
     assert here.information is not None
     bend = solve(stride * (there.score - here.score + here.information @ step))
-    return start + step + bend if ascent.size(bend) < ascent.size(step) / 4 else start
+    return start + step + bend if control.size(bend) < control.size(step) / 4 else start
 
 
-def _gives_cause(summit: Summit, coordinates: Coordinates) -> bool:
-    """Whether the fit is still moving, or has all but no information in some direction."""
-    information, moments = summit.point.information, coordinates.moments
+def _gives_cause(solution: Solution, coordinates: Coordinates) -> bool:
+    """Tells whether the fit is still moving, or has all but no information in some direction."""
+    information, moments = solution.point.information, coordinates.moments
     floor = 1e-10 * (moments.events + moments.others) * coordinates.metric
-    return not summit.converged or information is None or cholesky(information - floor) is None
+    return not solution.converged or information is None or cholesky(information - floor) is None
 
 
 def fit_blocks(
@@ -162,26 +162,26 @@ def fit_blocks(
         if near is not None and len(coordinates.kept) == width:
             start = np.asarray(np.linalg.solve(coordinates.basis, near), float)
         working = coordinates.working(blocks).keep()
-        ascent, separation = Ascent(coordinates.metric), None
+        control, separation = Control(coordinates.metric), None
         if method != "firth":
             likelihood = Likelihood(working)
-            summit = maximise(likelihood, start, replace(ascent, most_iterations=_PATIENCE))
-            if _gives_cause(summit, coordinates):
+            solution = maximise(likelihood, start, replace(control, most_iterations=_PATIENCE))
+            if _gives_cause(solution, coordinates):
                 among_kept = [
                     ColumnGroup(np.flatnonzero(np.isin(coordinates.kept, columns)), degree)
                     for columns, degree in groups
                 ]
-                separation = find_separation(working, rows, among_kept, ascent.metric)
+                separation = find_separation(working, rows, among_kept, control.metric)
             if separation is None:
-                return _finished(likelihood, coordinates, summit, ascent)
+                return _finished(likelihood, coordinates, solution, control)
             if method == "ml":
                 raise SeparatedError(separation)
             start = coordinates.flat_start()
         likelihood = Likelihood(working, penalised=True)
         if rows > _CROWDED_ROWS:
             # Among many separated rows, those that hold the information lie almost in one plane.
-            # Their columns then overlap, and rounding in the penalty would stall the climb.
-            rough = maximise(likelihood, start, replace(ascent, refresh_every=8), tolerance=1e-3)
+            # Their columns then overlap, and rounding in the penalty would stall the search.
+            rough = maximise(likelihood, start, replace(control, refresh_every=8), tolerance=1e-3)
             (point,) = likelihood.at(rough.point.coefficients[None], informed=1)
             assert point.information is not None
             coordinates, change = coordinates.suited_to(point.information)
@@ -191,34 +191,34 @@ def fit_blocks(
 
 
 def _penalised(likelihood: Likelihood, coordinates: Coordinates, start: Floats) -> Maximum:
-    ascent = Ascent(coordinates.metric, refresh_every=8)
-    fit = _finished(likelihood, coordinates, maximise(likelihood, start, ascent), ascent)
+    control = Control(coordinates.metric, refresh_every=8)
+    fit = _finished(likelihood, coordinates, maximise(likelihood, start, control), control)
     if len(fit.detours):
         moves = [length * fit.detours for length in (2, 6, 18)]
         starts = fit.beta + np.vstack([*moves, np.outer([-1, 1, 2, 5], fit.beta)])
-        brief = replace(ascent, most_iterations=60)
-        for summit in run(likelihood, [ascend(each, brief) for each in starts], len(start)):
-            if is_higher(summit, fit.summit):
-                fit = _finished(likelihood, coordinates, summit, ascent)
+        brief = replace(control, most_iterations=60)
+        for solution in run(likelihood, [search_from(each, brief) for each in starts], len(start)):
+            if is_higher(solution, fit.solution):
+                fit = _finished(likelihood, coordinates, solution, control)
     return fit
 
 
 def _finished(
-    likelihood: Likelihood, coordinates: Coordinates, summit: Summit, ascent: Ascent
+    likelihood: Likelihood, coordinates: Coordinates, solution: Solution, control: Control
 ) -> Maximum:
-    if not summit.converged:
-        more = maximise(likelihood, summit.point.coefficients, replace(ascent, refresh_every=1))
-        summit = more._replace(iterations=summit.iterations + more.iterations)
-    if not summit.converged:
+    if not solution.converged:
+        more = maximise(likelihood, solution.point.coefficients, replace(control, refresh_every=1))
+        solution = more._replace(iterations=solution.iterations + more.iterations)
+    if not solution.converged:
         raise _not_converged()
-    if summit.point.information is None:
-        (point,) = likelihood.at((summit.point.coefficients + summit.step)[None], informed=1)
-        summit = summit._replace(point=point, step=0 * summit.step)
-    return Maximum(likelihood, coordinates, summit)
+    if solution.point.information is None:
+        (point,) = likelihood.at((solution.point.coefficients + solution.step)[None], informed=1)
+        solution = solution._replace(point=point, step=0 * solution.step)
+    return Maximum(likelihood, coordinates, solution)
 
 
 def fit_shift(blocks: Source[Block], rows: float, coefficients: Floats | None = None) -> Maximum:
-    """The best intercept, on top of the offset and of `coefficients` held fixed."""
+    """Fits the best intercept, on top of the offset and of `coefficients` held fixed."""
 
     def constant_only(block: Block) -> Block:
         offset = block.offset if coefficients is None else block.log_odds(coefficients)

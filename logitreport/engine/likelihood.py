@@ -1,4 +1,4 @@
-"""The log-likelihood, its score and its information, for many coefficient vectors in one pass."""
+"""Computes the log-likelihood, score and information of many coefficient vectors in one pass."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ class Block:
     x: Matrix
     events: Floats
     others: Floats
-    """With `events`, the weight of each outcome in each row."""
+    """This and `events` are the weights of the two outcomes in each row."""
     offset: Floats | None
 
     def log_odds(self, coefficients: Floats) -> Floats:
@@ -33,7 +33,7 @@ class Block:
 
     @staticmethod
     def joined(parts: Sequence["Block"]) -> "Block":
-        """A new block with the rows of all these."""
+        """Makes a new block with the rows of all these."""
         events, others = np.hstack([(part.events, part.others) for part in parts])
         offsets = [part.offset for part in parts if part.offset is not None]
         offset = np.concatenate(offsets) if offsets else None
@@ -49,12 +49,12 @@ class Point(NamedTuple):
     score: Floats
     information: Floats | None
     reach: float
-    """The size of the most extreme log-odds."""
+    """This is the absolute size of the most extreme log-odds."""
 
 
 @dataclass(frozen=True)
 class _Reach:
-    """A sum over blocks that keeps each candidate's largest."""
+    """Keeps each candidate's largest log-odds when blocks are summed."""
 
     sizes: Floats
 
@@ -63,7 +63,7 @@ class _Reach:
 
 
 def risk(log_odds: Floats) -> Floats:
-    """The inverse logit; several times quicker than SciPy's, as NumPy's `exp` is vectorised."""
+    """Computes the inverse logit, several times quicker than SciPy as `exp` is vectorised."""
     with np.errstate(over="ignore"):
         return np.asarray(1 / (1 + np.exp(-log_odds)))
 
@@ -71,7 +71,7 @@ def risk(log_odds: Floats) -> Floats:
 def _plain_sums(
     block: Block, candidates: Floats, informed: int
 ) -> tuple[Floats, Floats, Floats | None, _Reach]:
-    """Written in the smaller of p and 1 − p, so that no digits are lost near 0 or 1."""
+    """Sums one block in terms of the smaller of p and 1 − p, which loses no digits near 0 or 1."""
     count, size = len(candidates), len(block.events)
     value, reach, score = np.zeros(count), np.zeros(count), np.zeros_like(candidates)
     weights = np.empty((informed, size))
@@ -98,7 +98,7 @@ def _plain_sums(
 def _firth_sums(
     block: Block, candidates: Floats, covariances: Floats, informed: int
 ) -> tuple[Floats, Floats | None]:
-    """What half an event and half a non-event for each unit of leverage add."""
+    """Sums what half an event and half a non-event for each unit of leverage add."""
     log_odds = block.log_odds(candidates)
     chance = risk(log_odds)
     variance = chance * risk(-log_odds)
@@ -108,14 +108,14 @@ def _firth_sums(
 
 
 def cholesky(matrix: Floats) -> Floats | None:
-    """The upper factor, or None if the matrix is not positive definite."""
+    """Returns the upper factor, or None if the matrix is not positive definite."""
     # It is symmetric, and its transpose is already in LAPACK's order.
     factor, failed = lapack.dpotrf(matrix.T)
     return None if failed or not np.isfinite(factor[-1, -1]) else factor
 
 
 def inverse_root(factor: Floats) -> Floats:
-    """S such that S·S' is the inverse of the matrix with this Cholesky factor."""
+    """Returns S such that S·S' is the inverse of the matrix with this Cholesky factor."""
     root: Floats = lapack.dtrtri(factor)[0]
     return root
 
@@ -127,7 +127,7 @@ class Likelihood:
     """Add Firth's penalty, half the log-determinant of the information."""
 
     def at(self, candidates: Floats, informed: int = 0) -> list[Point]:
-        """One point for each row of `candidates`, the first `informed` with their information."""
+        """Evaluates each row of `candidates`, the first `informed` with their information."""
         count = len(candidates)
         value, score, information, reach = self.blocks.sum(
             partial(

@@ -1,4 +1,4 @@
-"""Likelihood-ratio statistics and profile-likelihood bounds, as searches that share passes."""
+"""Finds likelihood-ratio statistics and profile-likelihood bounds, in shared passes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,11 +7,11 @@ import numpy as np
 
 from logitreport.engine.fit import Maximum
 from logitreport.engine.likelihood import Point
-from logitreport.engine.scoring import Ascent, Request, Search, Summit, climb, is_higher, run
+from logitreport.engine.scoring import Candidate, Control, Search, Solution, is_higher, iterate, run
 from logitreport.rows.matrix import Floats
 
 _PRECISION = 1e-9
-"""The error allowed in a restricted maximum of the log-likelihood."""
+"""A restricted maximum of the log-likelihood may be wrong by this much."""
 _WILD_VARIANCE = 25.0
 
 
@@ -23,26 +23,26 @@ class Profile:
 
     @cached_property
     def _top(self) -> float:
-        return self.fit.summit.point.value
+        return self.fit.solution.point.value
 
     @cached_property
     def _is_wild(self) -> bool:
-        """Whether a row's log-odds are so unsure that curvature here says little of elsewhere."""
+        """Tells whether a row's log-odds are so unsure that the local curvature is a poor guide."""
         return self.fit.largest_variance > _WILD_VARIANCE
 
     def solve(self, searches: list[Search[float]]) -> list[float]:
         """A search that fails gives NaN, never a number that it is unsure of."""
         return run(self.fit.likelihood, searches, len(self.fit.beta))
 
-    def _restricted(self, held: Floats, starts: list[Floats], expected: float) -> Search[Summit]:
-        """The maximum with `held` as it is at the starts; later starts are fallbacks."""
+    def _restricted(self, held: Floats, starts: list[Floats], expected: float) -> Search[Solution]:
+        """Finds the maximum with `held` as it is at the starts; later starts are fallbacks."""
         fit = self.fit
         exact = self._is_wild and not fit.likelihood.penalised
-        ascent = Ascent(fit.coordinates.metric, refresh_every=1 if exact else 7, held=held)
-        point = yield Request(starts[0], self._is_wild)
+        control = Control(fit.coordinates.metric, refresh_every=1 if exact else 7, held=held)
+        point = yield Candidate(starts[0], self._is_wild)
         for start in starts[1:]:
             if not self._top - point.value < 3 * expected + 5:
-                point = max(point, (yield Request(start, True)), key=lambda found: found.value)
+                point = max(point, (yield Candidate(start, True)), key=lambda found: found.value)
         last_gain = expected
 
         def is_negligible(point: Point, step: Floats) -> bool:
@@ -51,42 +51,42 @@ class Profile:
             gain = abs(float(point.score @ step)) / 2
             error = gain * min(np.sqrt(gain / last_gain), 1.0) if last_gain else gain
             last_gain = gain
-            if exact and ascent.size(step) > 1e-5 * max(ascent.size(point.coefficients), 1.0):
+            if exact and control.size(step) > 1e-5 * max(control.size(point.coefficients), 1.0):
                 return False
             return bool(error < _PRECISION * min(max(self._top - point.value, 1e-3), 1e3))
 
-        solve = ascent.holding(lambda score: fit.covariance @ score)
-        return (yield from climb(point, ascent, is_negligible, solve))
+        solve = control.holding(lambda score: fit.covariance @ score)
+        return (yield from iterate(point, control, is_negligible, solve))
 
-    def _highest(self, held: Floats, summit: Summit, expected: float) -> Search[Summit]:
-        """The best of this restricted maximum and those that the fit's detours lead to."""
+    def _highest(self, held: Floats, solution: Solution, expected: float) -> Search[Solution]:
+        """Finds the best of this restricted maximum and those that the fit's detours lead to."""
         fit = self.fit
         if not len(fit.detours):
-            return summit
-        here, across = summit.point.coefficients, fit.covariance @ held.T
+            return solution
+        here, across = solution.point.coefficients, fit.covariance @ held.T
         values = held @ here
         reach = 1 + float(np.linalg.norm(values - held @ fit.beta)) / 2
         rays = np.outer([1, 2, 4], fit.beta)
         for start in (self._safe_start(held, values), *rays, *(here + reach * fit.detours)):
             allowed = start + across @ (values - held @ start)
             other = yield from self._restricted(held, [allowed], expected)
-            if is_higher(other, summit) or (other.converged and not summit.converged):
-                summit = other
-        return summit
+            if is_higher(other, solution) or (other.converged and not solution.converged):
+                solution = other
+        return solution
 
-    def _loss(self, summit: Summit) -> float:
-        if not summit.converged:
+    def _loss(self, solution: Solution) -> float:
+        if not solution.converged:
             return np.nan
-        return self._top - summit.point.value - float(summit.point.score @ summit.step) / 2
+        return self._top - solution.point.value - float(solution.point.score @ solution.step) / 2
 
     def _safe_start(self, held: Floats, values: Floats) -> Floats:
-        """Nearest to one risk for all, where the information cannot have vanished."""
+        """Finds the allowed point nearest to one risk for all, where information cannot vanish."""
         flat = self.fit.coordinates.flat_start()
         across = np.linalg.solve(self.fit.coordinates.metric, held.T)
         return flat + across @ np.linalg.solve(held @ across, values - held @ flat)
 
     def statistic(self, combinations: Floats, values: Floats) -> Search[float]:
-        """Twice the log-likelihood that is lost when the combinations must equal `values`."""
+        """Finds twice the log-likelihood that is lost when the combinations must equal `values`."""
         fit = self.fit
         unit, triangle = np.linalg.qr((combinations @ fit.root).T)
         held, values = (np.linalg.solve(triangle.T, side) for side in (combinations, values))
@@ -97,13 +97,13 @@ class Profile:
             return wald
         start = fit.beta + fit.root @ (unit @ distance)
         starts = [start, self._safe_start(held, values)] if wald > 1 or fit.separation else [start]
-        summit = yield from self._restricted(held, starts, wald / 2)
-        loss = self._loss((yield from self._highest(held, summit, wald / 2)))
+        solution = yield from self._restricted(held, starts, wald / 2)
+        loss = self._loss((yield from self._highest(held, solution, wald / 2)))
         return loss if np.isnan(loss) else max(2 * loss, 0.0)
 
     def bound(self, combination: Floats, deviate: float) -> Search[float]:
-        """Where the signed root of the statistic reaches `deviate`, which is ±1.96 for 95%."""
-        fit, information = self.fit, self.fit.summit.point.information
+        """Finds where the signed root of the statistic reaches `deviate`, ±1.96 for 95%."""
+        fit, information = self.fit, self.fit.solution.point.information
         assert information is not None
         error = float(np.linalg.norm(combination @ fit.root) * np.sign(deviate))
         unit, goal = combination / error, deviate**2 / 2
@@ -111,7 +111,7 @@ class Profile:
         position, last_size = fit.beta + abs(deviate) * along, abs(deviate)
         # Venzon and Moolgavkar's step, reusing the information at the maximum while that works.
         for _ in range(0 if self._is_wild or len(fit.detours) else 8):
-            point = yield Request(position, False)
+            point = yield Candidate(position, False)
             uphill = fit.covariance @ point.score
             room = 2 * (point.value - self._top + goal) + point.score @ uphill
             if not room > 0:
@@ -127,7 +127,7 @@ class Profile:
         return (yield from self._bracketed(unit, position, goal)) * error
 
     def _bracketed(self, unit: Floats, position: Floats, goal: float) -> Search[float]:
-        """Newton's method on the profile itself, kept inside a bracket."""
+        """Applies Newton's method to the profile itself, kept inside a bracket."""
         fit, held = self.fit, unit[None]
         centre, along = float(unit @ fit.beta), fit.covariance @ unit
         distance = float(unit @ position) - centre
@@ -138,22 +138,22 @@ class Profile:
             if last_inside is not None:
                 position, path = last_inside
             position = position + path * (centre + distance - unit @ position)
-            summit = yield from self._restricted(held, [position, safe], goal)
-            excess = self._loss(summit) - goal
+            solution = yield from self._restricted(held, [position, safe], goal)
+            excess = self._loss(solution) - goal
             if np.isnan(excess):
-                if summit.point.value > self._top - goal or distance - inside < 1e-6:
+                if solution.point.value > self._top - goal or distance - inside < 1e-6:
                     break
                 distance, position = (inside + distance) / 2, fit.beta
                 continue
-            position = summit.point.coefficients + summit.step
+            position = solution.point.coefficients + solution.step
             path = (position - fit.beta) / distance
-            slope = -float(summit.point.score @ path)
+            slope = -float(solution.point.score @ path)
             inside, outside = (distance, outside) if excess < 0 else (inside, distance)
             change = -excess / slope if slope > 0 else np.inf
             arrived = abs(change) < 1e-6 * distance and abs(excess) < 1e-4
             if arrived or outside - inside < 1e-13 * distance:
-                other = yield from self._highest(held, summit, goal)
-                if other is summit:
+                other = yield from self._highest(held, solution, goal)
+                if other is solution:
                     return centre + distance + (change if arrived else 0)
                 position, outside, last_inside = other.point.coefficients, np.inf, None
                 continue

@@ -1,4 +1,4 @@
-"""Fisher scoring, written once.
+"""Maximises a likelihood by Fisher scoring.
 
 A search is a generator: it yields the coefficients that it wants evaluated and is sent the point.
 `run` advances many searches together, so that they share each pass over the rows.
@@ -20,30 +20,30 @@ from logitreport.rows.source import one_blas_thread
 T = TypeVar("T")
 
 
-class Request(NamedTuple):
+class Candidate(NamedTuple):
     coefficients: Floats
     informed: bool
 
 
-Search = Generator[Request, Point, T]
+Search = Generator[Candidate, Point, T]
 Solver = Callable[[Floats], Floats]
 
 
-class Summit(NamedTuple):
+class Solution(NamedTuple):
     point: Point
     step: Floats
-    """The next scoring step, which is negligible if the search converged."""
+    """This would be the next scoring step. It is negligible if the search converged."""
     iterations: int
     converged: bool
 
 
 def run(likelihood: Likelihood, searches: Iterable[Search[T]], width: int) -> list[T]:
-    """Each search's result, in order."""
+    """Runs the searches together, and returns their results in order."""
     # A search may hold a few square matrices, so wide designs go in smaller batches.
     batch = int(np.clip(2**24 // width**2, 8, 192))
     waiting = enumerate(searches)
     results: dict[int, T] = {}
-    active: list[tuple[int, Search[T], Request]] = []
+    active: list[tuple[int, Search[T], Candidate]] = []
 
     def advance(index: int, search: Search[T], point: Point | None) -> None:
         try:
@@ -59,25 +59,25 @@ def run(likelihood: Likelihood, searches: Iterable[Search[T]], width: int) -> li
             if not active:
                 return [results[index] for index in sorted(results)]
             asked, active = sorted(active, key=lambda entry: not entry[2].informed), []
-            requests = [request for _, _, request in asked]
+            candidates = [candidate for _, _, candidate in asked]
             points = likelihood.at(
-                np.array([request.coefficients for request in requests]),
-                sum(request.informed for request in requests),
+                np.array([candidate.coefficients for candidate in candidates]),
+                sum(candidate.informed for candidate in candidates),
             )
             for (index, search, _), point in zip(asked, points, strict=True):
                 advance(index, search, point)
 
 
 @dataclass(frozen=True, eq=False)
-class Ascent:
-    """How to climb."""
+class Control:
+    """Holds the settings of Fisher scoring, as `glm.control` does in R."""
 
     metric: Floats
-    """The mean of x·x' over rows. A step's size in it is the typical change in log-odds."""
+    """This is the mean of x·x' over rows. It sizes a step as the typical change in log-odds."""
     refresh_every: int = 1
-    """Steps between new informations. The steps between them are corrected by L-BFGS."""
+    """The information is computed once in this many steps. L-BFGS corrects those in between."""
     held: Floats | None = None
-    """Combinations of coefficients that stay as they start, scaled to unit variance."""
+    """These combinations of coefficients, scaled to unit variance, stay as they start."""
     most_iterations: int = 300
 
     def size(self, step: Floats) -> float:
@@ -111,7 +111,7 @@ class Ascent:
 
 
 def _corrected(solve: Solver, score: Floats, history: list[tuple[Floats, Floats, float]]) -> Floats:
-    """The L-BFGS step: what past steps showed of the curvature, on top of a stale information."""
+    """Takes the L-BFGS step, which corrects a stale information by what past steps showed."""
     shares = []
     for moved, turned, curvature in reversed(history):
         shares.append(moved @ score / curvature)
@@ -131,32 +131,32 @@ def _is_no_lower(trial: Point, point: Point) -> bool:
     return bool(fall < 1e-7 + rounding and (point.score + trial.score) @ moved >= 0)
 
 
-def climb(
+def iterate(
     point: Point,
-    ascent: Ascent,
+    control: Control,
     is_negligible: Callable[[Point, Floats], bool],
     solve: Solver | None = None,
-) -> Search[Summit]:
-    """From a point with its information, or from any point with a `solve` to begin with."""
+) -> Search[Solution]:
+    """Takes scoring steps from a point, which needs its information unless `solve` is given."""
     history: list[tuple[Floats, Floats, float]] = []
     sound, stale_steps = True, 0
-    for iteration in range(1, ascent.most_iterations + 1):
+    for iteration in range(1, control.most_iterations + 1):
         if not np.isfinite(point.value):
-            return Summit(point, 0 * point.score, iteration, False)
+            return Solution(point, 0 * point.score, iteration, False)
         if point.information is not None:
-            solve, sound = ascent.solver(point.information)
+            solve, sound = control.solver(point.information)
             history, stale_steps = [], 0
         assert solve is not None
         step = _corrected(solve, point.score, history)
         if sound and is_negligible(point, step):
-            return Summit(point, step, iteration, True)
+            return Solution(point, step, iteration, True)
         stale_steps += 1
-        informed = stale_steps >= ascent.refresh_every
+        informed = stale_steps >= control.refresh_every
         # Where the information is nearly zero a full step would land where it is zero for good.
         farthest = 2 * point.reach + 10
-        trial_step = step / max(ascent.size(step) / (2 * farthest), 1.0)
+        trial_step = step / max(control.size(step) / (2 * farthest), 1.0)
         for _ in range(60):
-            trial = yield Request(point.coefficients + trial_step, informed)
+            trial = yield Candidate(point.coefficients + trial_step, informed)
             if trial.reach > farthest:
                 trial_step = trial_step * min(farthest / trial.reach, 1) / 2
             elif not _is_no_lower(trial, point):
@@ -169,31 +169,31 @@ def climb(
         if (curvature := float(trial_step @ turned)) > 1e-300:
             history.append((trial_step, turned, curvature))
         point = trial
-    return Summit(point, step, iteration, False)
+    return Solution(point, step, iteration, False)
 
 
-def ascend(start: Floats, ascent: Ascent, tolerance: float = 1e-9) -> Search[Summit]:
+def search_from(start: Floats, control: Control, tolerance: float = 1e-9) -> Search[Solution]:
     """Converged means that the step is negligible: separated data passes a test on the score."""
     last_size = np.inf
 
     def is_negligible(point: Point, step: Floats) -> bool:
         nonlocal last_size
-        size = ascent.size(step) / max(ascent.size(point.coefficients), 1.0)
+        size = control.size(step) / max(control.size(point.coefficients), 1.0)
         # With a nearly singular information, rounding keeps a small step from shrinking further.
         at_noise, last_size = last_size <= size < 1e-7, size
         # One wild row can make the coefficients look so large that any step is small beside them.
         gains_little = point.score @ step < tolerance * (1 + abs(point.value))
         return bool((size < tolerance or at_noise) and gains_little)
 
-    return (yield from climb((yield Request(start, True)), ascent, is_negligible))
+    return (yield from iterate((yield Candidate(start, True)), control, is_negligible))
 
 
 def maximise(
-    likelihood: Likelihood, start: Floats, ascent: Ascent, tolerance: float = 1e-9
-) -> Summit:
-    return run(likelihood, [ascend(start, ascent, tolerance)], len(start))[0]
+    likelihood: Likelihood, start: Floats, control: Control, tolerance: float = 1e-9
+) -> Solution:
+    return run(likelihood, [search_from(start, control, tolerance)], len(start))[0]
 
 
-def is_higher(summit: Summit, than: Summit) -> bool:
-    """Whether it is another, and a better, maximum."""
-    return summit.converged and summit.point.value > than.point.value + 1e-6
+def is_higher(solution: Solution, than: Solution) -> bool:
+    """Tells whether a solution is another, and a better, maximum."""
+    return solution.converged and solution.point.value > than.point.value + 1e-6

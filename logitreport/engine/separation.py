@@ -24,7 +24,7 @@ _NARROW_DIRECTIONS = 2
 
 
 class ColumnGroup(NamedTuple):
-    """The columns of one term."""
+    """Holds the columns of one term."""
 
     columns: NDArray[np.intp]
     degree: int
@@ -33,9 +33,9 @@ class ColumnGroup(NamedTuple):
 class Separation(NamedTuple):
     complete: bool
     individuals: float
-    """The weight of the rows whose outcome is predicted with certainty."""
+    """This is the weight of the rows whose outcome is predicted with certainty."""
     groups: tuple[int, ...]
-    """The groups of columns that are needed to predict them."""
+    """These groups of columns are needed to predict them."""
 
 
 class _Check(NamedTuple):
@@ -43,7 +43,7 @@ class _Check(NamedTuple):
     separated: float
     remaining: float
     objective: Floats
-    """The signed sum of the rows that no direction found so far has separated."""
+    """This is the signed sum of the rows that no direction found so far has separated."""
 
 
 def _signed_rows(block: Block, rows: NDArray[np.intp]) -> list[Floats]:
@@ -63,7 +63,7 @@ def _solve(
     *,
     narrow: bool,
 ) -> Floats:
-    """The direction that does most for `objective`.
+    """Finds the direction that does most for `objective`.
 
     A `narrow` one, from the L1 ball, uses few columns and so leaves bystanders out. The other,
     from a box, finds any number of levels with one outcome at once.
@@ -99,9 +99,9 @@ def _typical_sizes(rows: list[Floats], spreads: Floats) -> Floats:
 class _Program:
     blocks: Source[Block]
     scale: Floats
-    """Each column's typical size: a median, so that one wild value cannot hide the others."""
+    """A column's typical size is a median, so that one wild value cannot hide the others."""
     rows: Source[list[Floats]]
-    """The working set, as one block."""
+    """The working set of rows is held as one block."""
 
     def check(self, directions: Floats) -> _Check:
         """Tries the last of `directions` on all rows, and adds to the working set."""
@@ -133,7 +133,7 @@ class _Program:
         return verdict
 
     def separate(self, allowed: NDArray[np.bool_]) -> tuple[_Check, Floats]:
-        """All the rows that the allowed columns can separate, and the directions that do it."""
+        """Finds all rows that the allowed columns can separate, and the directions that do it."""
         directions = np.zeros((1, len(allowed)))
         best, tried = self.check(directions), directions[0]
         while best.remaining and allowed.any():

@@ -28,10 +28,10 @@ def likelihoods(fit: Fit) -> Likelihoods:
     sample, value, iterations = fit.rows(), np.nan, None
     if fit.scoring is not None:
         maximum = fit.scoring.maximum
-        iterations = maximum.summit.iterations
+        iterations = maximum.solution.iterations
         if fit.info.has("likelihood"):
             penalised = maximum.likelihood.penalised
-            value = log_likelihood(fit, sample) if penalised else maximum.summit.point.value
+            value = log_likelihood(fit, sample) if penalised else maximum.solution.point.value
     count = fit.design.width - len(fit.coefficients.aliased)
     bic = -2 * value + count * float(np.log(sample.totals.individuals))
     return Likelihoods(value, -2 * value, -2 * value + 2 * count, bic, count, iterations)

@@ -6,7 +6,7 @@ import numpy as np
 
 from logitreport.engine.fit import Maximum
 from logitreport.engine.likelihood import Likelihood
-from logitreport.engine.scoring import Summit
+from logitreport.engine.scoring import Solution
 from logitreport.estimators.coefficients import Coefficients
 from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import ModelInfo
@@ -33,7 +33,7 @@ def _coefficients(scoring: Scoring, has_intercept: bool) -> Coefficients:
         return scoring.coefficients(maximum.root)
     plain, basis = Likelihood(maximum.likelihood.blocks), maximum.coordinates.basis
     (point,) = plain.at(scoring.beta[None], informed=1)
-    moved = Maximum(plain, maximum.coordinates, Summit(point, 0 * scoring.beta, 0, True))
+    moved = Maximum(plain, maximum.coordinates, Solution(point, 0 * scoring.beta, 0, True))
     own, constant = basis @ maximum.root, basis @ scoring.constant
     # Entries that are only rounding are judged in standard errors, to be free of units.
     errors = np.linalg.norm(own, axis=1)

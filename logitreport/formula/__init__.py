@@ -1,1 +1,1 @@
-"""R syntax becomes a replayable design."""
+"""Turns R syntax into a replayable design, whose matrix formulaic builds."""

@@ -1,4 +1,4 @@
-"""Polynomial and spline bases, all frozen to one form: a piecewise polynomial."""
+"""Freezes every polynomial and spline basis to one form, a piecewise polynomial."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,14 +17,14 @@ class Basis:
 
     knots: Floats
     coefficients: Floats
-    """By piece, power and column."""
+    """They are indexed by piece, power and column."""
 
     @property
     def width(self) -> int:
         return int(self.coefficients.shape[2])
 
     def __call__(self, x: Floats) -> Floats:
-        """One array row for each column of the basis."""
+        """Evaluates the basis, with one array row for each of its columns."""
         piece = np.searchsorted(self.knots, x, side="right")
         distance = x - np.append(self.knots[0], self.knots).take(piece)
         result = np.zeros((self.width, len(x)))
@@ -46,7 +46,7 @@ def raw_polynomial(degree: int) -> Basis:
 def orthogonal_polynomial(
     degree: int, mean: float, total: Callable[[Callable[[Floats], Floats]], Floats]
 ) -> Basis:
-    """R's `poly`, by the three-term recurrence. `total` sums a function of x over the rows."""
+    """Makes R's `poly` by the three-term recurrence. `total` sums a function of x over the rows."""
     previous, current = np.zeros(degree + 2), np.eye(degree + 2)[0]
     previous_norm, columns = 1.0, []
     for _ in range(degree + 1):
@@ -67,7 +67,7 @@ def orthogonal_polynomial(
 def b_spline(
     inner: Floats, boundary: Floats, degree: int, *, intercept: bool, natural: bool
 ) -> Basis:
-    """R's `bs` or, if `natural`, `ns`."""
+    """Makes R's `bs` or, if `natural`, `ns`."""
     from scipy.interpolate import BSpline
 
     all_knots = np.sort(np.concatenate([np.repeat(boundary, degree + 1), inner]))
@@ -84,7 +84,7 @@ def b_spline(
 
 
 def restricted_cubic(knots: Floats) -> Basis:
-    """rms's `rcs`: x, then truncated cubes scaled by the squared span of the knots."""
+    """Makes rms's `rcs`: x, then truncated cubes scaled by the squared span of the knots."""
     origins = np.append(knots[0], knots)
     cubes = np.stack([comb(3, k) * (origins[:, None] - knots) ** (3 - k) for k in range(4)], axis=1)
     cubes *= np.tri(len(origins), len(knots), -1)[:, None, :]
@@ -97,7 +97,7 @@ def restricted_cubic(knots: Floats) -> Basis:
 
 
 def restricted_cubic_knots(tally: Tally, count: int) -> Floats:
-    """Where rms puts `count` knots. Ties can leave fewer, and under 3 make no spline."""
+    """Finds where rms puts `count` knots. Ties can leave fewer, and under 3 make no spline."""
     values, weights = tally.values, tally.weights
     if len(values) - 2 <= count or tally.total < 6:
         return np.asarray(values[1:-1], float)

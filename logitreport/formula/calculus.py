@@ -1,4 +1,4 @@
-"""How a frozen expression depends on one variable: its shape, and its exact derivative."""
+"""Finds how a frozen expression depends on one variable: its shape, and its exact derivative."""
 
 from dataclasses import replace
 from math import log
@@ -98,7 +98,7 @@ def _sloped(basis: Basis) -> Basis:
 
 
 def term_derivatives(term: Term, variable: str) -> list[Term]:
-    """Terms of the same width whose columns add up to this one's derivative."""
+    """Gives terms of the same width whose columns add up to this one's derivative."""
     summands = []
     for index, part in enumerate(term.parts):
         predictor = part.predictor

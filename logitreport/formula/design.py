@@ -1,4 +1,4 @@
-"""A frozen design: plain data from which any row's columns can be built again."""
+"""Holds a frozen design, as plain data from which any row's columns can be built again."""
 
 import itertools
 import math
@@ -9,33 +9,33 @@ from typing import NamedTuple
 
 from logitreport.errors import FormulaError
 from logitreport.formula.bases import Basis
+from logitreport.formula.calls import FunctionCall
 from logitreport.formula.freeze import apply, freeze, plain_name
 from logitreport.formula.learn import Learner
 from logitreport.formula.rank import reduced_factors
 from logitreport.formula.splines import SPLINES
 from logitreport.formula.syntax import Call, Node, names_in
 from logitreport.formula.terms import MAX_COLUMNS, Expansion
-from logitreport.formula.use import Use
 
 INTERCEPT = "Intercept"
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """One expression of the formula, such as `age`, `log(dose)` or `ns(age, 3)`."""
+    """Holds one expression of the formula, such as `age`, `log(dose)` or `ns(age, 3)`."""
 
     text: str
     expression: Node
     basis: Basis | None = None
     levels: tuple[str, ...] | None = None
-    """For a factor, with the reference first."""
+    """Only a factor has levels. The reference is first."""
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
         return names_in(self.expression)
 
     def fields(self, all_levels: bool) -> Sequence[str | None]:
-        """What tells its columns apart: levels, or a basis's numbers."""
+        """Lists what tells its columns apart: levels, or a basis's numbers."""
         if self.levels is not None:
             return self.levels[0 if all_levels else 1 :]
         if self.basis is not None and self.basis.width > 1:
@@ -55,7 +55,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """A product of predictors. The intercept is the product of none."""
+    """A term is a product of predictors. The intercept is the product of none."""
 
     parts: tuple[Part, ...]
     columns: range
@@ -73,7 +73,7 @@ class Term:
         return names_in(*(part.predictor.expression for part in self.parts))
 
     def cells(self) -> list[tuple[tuple[Predictor, str | None], ...]]:
-        """What each column multiplies. As in R, the first predictor varies fastest."""
+        """Lists what each column multiplies. As in R, the first predictor varies fastest."""
         choices = [[(part.predictor, field) for field in part.fields] for part in self.parts]
         return [cell[::-1] for cell in itertools.product(*choices[::-1])]
 
@@ -82,13 +82,13 @@ class Term:
 class Design:
     predictors: tuple[Predictor, ...]
     products: tuple[tuple[int, ...], ...]
-    """The terms but for the intercept, as positions in `predictors`."""
+    """Each term but the intercept is listed as positions in `predictors`."""
     intercept: bool
     offsets: tuple[Predictor, ...] = ()
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
-        """The terms, with their coding. Without an intercept, R's first factor keeps all levels."""
+        """Codes the terms. Without an intercept, the first factor keeps all levels, as in R."""
         terms = [Term((), range(1))] if self.intercept else []
         factors = frozenset(i for i, each in enumerate(self.predictors) if each.levels is not None)
         needs_intercept = not self.intercept
@@ -124,7 +124,7 @@ class Design:
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
-        """The data's own columns, in the formula's order."""
+        """Lists the data's own columns, in the formula's order."""
         return names_in(*(each.expression for each in (*self.predictors, *self.offsets)))
 
     def terms_using(self, variable: str) -> list[Term]:
@@ -139,7 +139,7 @@ class Design:
         return found
 
     def alone(self, variable: str) -> "Design":
-        """The main effects of one variable, with an intercept, the same knots and the offsets."""
+        """Keeps one variable's main effects, with an intercept, the same knots and the offsets."""
         own = tuple(each for each in self.predictors if each.variables == (variable,))
         products = [
             tuple(own.index(part.predictor) for part in term.parts)
@@ -149,12 +149,12 @@ class Design:
         return Design(own, tuple(products or ((i,) for i in range(len(own)))), True, self.offsets)
 
 
-def _offset(use: Use, x: Node) -> Node:
-    return use.operation("+", x)
+def _offset(call: FunctionCall, x: Node) -> Node:
+    return call.operation("+", x)
 
 
 def freeze_design(expansion: Expansion, learner: Learner) -> Design:
-    """All but the factors' levels, which depend on the rows that are kept."""
+    """Freezes all but the factors' levels, which depend on the rows that are kept."""
     if not expansion.terms and not expansion.intercept:
         raise FormulaError('The formula has nothing to estimate. Add a predictor, or write "~ 1".')
 

@@ -103,7 +103,8 @@ def _multiplied(products: list[TermColumns], rows: int) -> Floats:
     grouped: list[TermColumns] = []
     for is_main_effect, run in itertools.groupby(products, key=lambda parts: len(parts) == 1):
         # formulaic's bookkeeping costs by the term, so neighbouring main effects go as one.
-        grouped += [[[column for (part,) in run for column in part]]] if is_main_effect else run
+        terms = list(run)
+        grouped += [[[column for (part,) in terms for column in part]]] if is_main_effect else terms
     inputs = {
         f"t{term}p{part}": FactorValues(dict(enumerate(columns)), kind="numerical", encoded=True)
         for term, parts in enumerate(grouped)

@@ -37,7 +37,7 @@ def evaluate(node: Node, table: Table) -> Column:
 
 
 def _undefined(node: Node, table: Table) -> tuple[Column, Any]:
-    """The value, and where it is missing because of arithmetic such as log(-1), not the data."""
+    """Gives the value, and where arithmetic such as log(-1), not the data, made it missing."""
     if not isinstance(node, Call):
         return evaluate(node, table), np.False_
     columns, inherited = zip(*(_undefined(part, table) for part in _operands(node)), strict=True)
@@ -52,7 +52,7 @@ def _undefined(node: Node, table: Table) -> tuple[Column, Any]:
 
 
 def gaps(node: Node, column: Column, table: Table) -> tuple[Mask, Mask] | None:
-    """The rows where an evaluated expression is missing and where it is invalid, if any are."""
+    """Finds the rows, if any, where an evaluated expression is missing and where it is invalid."""
     if isinstance(column, Numbers):
         with np.errstate(all="ignore"):
             if np.isfinite(np.dot(column.values, column.values)):

@@ -1,4 +1,4 @@
-"""The functions that make or take factors: `factor`, `relevel`, `as.numeric`, `cut` and `ntile`."""
+"""Freezes the functions that make or take factors, such as `factor`, `relevel` and `cut`."""
 
 import numpy as np
 
@@ -6,14 +6,14 @@ from logitreport.data.levels import MAX_LEVELS
 from logitreport.data.names import fold
 from logitreport.data.table import Floats, Numbers, Table
 from logitreport.errors import suggestion
+from logitreport.formula.calls import FALSE, TRUE, FunctionCall, constant
 from logitreport.formula.evaluate import evaluate
 from logitreport.formula.syntax import Constant, Node, Scalar
-from logitreport.formula.use import FALSE, TRUE, Use, constant
 from logitreport.formula.values import label_of, read_label, spelled_value, vector
 
 
 def factor(
-    use: Use,
+    call: FunctionCall,
     x: Node,
     levels: Node | None = None,
     labels: Node | None = None,
@@ -21,47 +21,47 @@ def factor(
     ordered: Node = FALSE,
 ) -> Node:
     if levels is None:
-        values = use.learner.levels(x, use.call.text).values()
+        values = call.learner.levels(x, call.node.text).values()
     else:
-        values = vector(as_held(use, x, levels))
+        values = vector(as_held(call, x, levels))
     if len(set(values)) < len(values):
-        raise use.error("a level is listed twice. List each once.")
+        raise call.error("a level is listed twice. List each once.")
     naming = labels or levels
     names = tuple(map(label_of, vector(naming) if naming else values))
     if len(names) != len(values):
-        raise use.error(f"there are {len(values)} levels but {len(names)} labels. Give one each.")
-    return recoded(use, x, values, names, strict=levels is None)
+        raise call.error(f"there are {len(values)} levels but {len(names)} labels. Give one each.")
+    return recoded(call, x, values, names, strict=levels is None)
 
 
 def recoded(
-    use: Use, x: Node, values: tuple[Scalar, ...], names: tuple[str, ...], *, strict: bool
+    call: FunctionCall, x: Node, values: tuple[Scalar, ...], names: tuple[str, ...], *, strict: bool
 ) -> Node:
     if not values:
-        raise use.error(f"{x.text} is missing in every row. Remove the term.")
-    return use.operation("recode", x, values, names, strict)
+        raise call.error(f"{x.text} is missing in every row. Remove the term.")
+    return call.operation("recode", x, values, names, strict)
 
 
-def relevel(use: Use, x: Node, ref: Node) -> Node:
-    values = list(use.learner.levels(x, use.call.text).values())
+def relevel(call: FunctionCall, x: Node, ref: Node) -> Node:
+    values = list(call.learner.levels(x, call.node.text).values())
     names = list(map(label_of, values))
     wanted = vector(ref)[0]
     if isinstance(wanted, float) and wanted in range(1, len(values) + 1):
         # R counts a number as a position, though people often mean the level of that name.
         if label_of(wanted) in names and names[int(wanted) - 1] != label_of(wanted):
-            raise use.error(f'ref could be a position or a level. Write ref = "{wanted:g}".')
+            raise call.error(f'ref could be a position or a level. Write ref = "{wanted:g}".')
         wanted = names[int(wanted) - 1]
     if isinstance(wanted, str) and wanted not in names:
         wanted = read_label(wanted)
     if label_of(wanted) not in names:
-        raise use.error(f"{ref.text} is not a level. {suggestion(label_of(wanted), names)}")
+        raise call.error(f"{ref.text} is not a level. {suggestion(label_of(wanted), names)}")
     values.insert(0, values.pop(names.index(label_of(wanted))))
-    return recoded(use, x, tuple(values), tuple(map(label_of, values)), strict=True)
+    return recoded(call, x, tuple(values), tuple(map(label_of, values)), strict=True)
 
 
-def as_numeric(use: Use, x: Node) -> Node:
-    if isinstance(x, Constant) or not use.learner.is_text(x):
-        return use.operation("+", x)
-    found = use.learner.levels(x, use.call.text)
+def as_numeric(call: FunctionCall, x: Node) -> Node:
+    if isinstance(x, Constant) or not call.learner.is_text(x):
+        return call.operation("+", x)
+    found = call.learner.levels(x, call.node.text)
     levels = found.labels(unused=True)
     if found.numbers:
         numbers = [float(found.numbers[level]) for level in levels]
@@ -72,15 +72,17 @@ def as_numeric(use: Use, x: Node) -> Node:
         try:
             numbers = list(map(float, levels))
         except ValueError as error:
-            raise use.error(
+            raise call.error(
                 f"{str(error).partition(': ')[2]} is not a number. To number the levels in "
                 "order, write as.numeric(factor(x, levels = c(...)))."
             ) from None
-    return use.operation("number", recoded(use, x, levels, tuple(map(repr, numbers)), strict=True))
+    return call.operation(
+        "number", recoded(call, x, levels, tuple(map(repr, numbers)), strict=True)
+    )
 
 
 def cut(
-    use: Use,
+    call: FunctionCall,
     x: Node,
     breaks: Node,
     labels: Node | None = None,
@@ -90,30 +92,30 @@ def cut(
     ordered_result: Node = FALSE,
 ) -> Node:
     # An ordered factor is coded like any other, which gives the same fit as R's polynomials.
-    use.flag(ordered_result, "ordered_result")
-    edges = np.sort(use.numbers(breaks, "breaks", finite=False))
+    call.flag(ordered_result, "ordered_result")
+    edges = np.sort(call.numbers(breaks, "breaks", finite=False))
     if len(edges) == 1:
-        low, high = use.learner.tally(x, use.call, ranks=False).values[[0, -1]]
-        edges = np.linspace(low, high, use.whole(breaks, "breaks", 2, MAX_LEVELS) + 1)
+        low, high = call.learner.tally(x, call.node, ranks=False).values[[0, -1]]
+        edges = np.linspace(low, high, call.whole(breaks, "breaks", 2, MAX_LEVELS) + 1)
         edges[[0, -1]] += np.array([-1, 1]) * (high - low) / 1000
     if not (edges[1:] > edges[:-1]).all():
-        raise use.error("two breaks are equal. Use fewer, or list them yourself.")
-    closed, lowest = use.flag(right, "right"), use.flag(include_lowest, "include.lowest")
+        raise call.error("two breaks are equal. Use fewer, or list them yourself.")
+    closed, lowest = call.flag(right, "right"), call.flag(include_lowest, "include.lowest")
     numbered = labels is not None and vector(labels)[0] is False
     if labels is None:
-        digits = 3 if dig_lab is None else use.whole(dig_lab, "dig.lab", 1, 15)
+        digits = 3 if dig_lab is None else call.whole(dig_lab, "dig.lab", 1, 15)
         names = _interval_names(edges, digits, closed, lowest)
     else:
         names = list(map(label_of, range(1, len(edges)) if numbered else vector(labels)))
     if len(set(names)) != len(names) or len(names) != len(edges) - 1:
-        raise use.error(f"there must be {len(edges) - 1} different labels, one for each interval.")
-    steps = use.operation("cut", x, tuple(edges.tolist()), tuple(names), closed, lowest)
-    return use.operation("number", steps) if numbered else steps
+        raise call.error(f"there must be {len(edges) - 1} different labels, one for each interval.")
+    steps = call.operation("cut", x, tuple(edges.tolist()), tuple(names), closed, lowest)
+    return call.operation("number", steps) if numbered else steps
 
 
-def ntile(use: Use, x: Node, n: Node) -> Node:
-    """dplyr's groups of equal size, the larger first, wherever a value alone decides its group."""
-    groups, tally = use.whole(n, "n", 2, MAX_LEVELS), use.learner.tally(x, use.call)
+def ntile(call: FunctionCall, x: Node, n: Node) -> Node:
+    """Makes dplyr's groups of equal size, the larger first, if a value alone decides its group."""
+    groups, tally = call.whole(n, "n", 2, MAX_LEVELS), call.learner.tally(x, call.node)
     size, larger = divmod(int(tally.total), groups)
     ends = np.cumsum([size + (group < larger) for group in range(groups - 1)])
     ends = ends[ends < tally.total]
@@ -129,11 +131,11 @@ def ntile(use: Use, x: Node, n: Node) -> Node:
             else f"rows where {x.text} is {tied[0]:.6g} would be split between groups by their "
             "order in the data, which cannot be done for a new patient"
         )
-        raise use.error(
+        raise call.error(
             f"{cause}. To keep equal values together, write cut({x.text}, c({breaks}), "
             "labels = FALSE)."
         )
-    return cut(use, x, Constant((-np.inf, *highest.tolist(), np.inf)), labels=FALSE)
+    return cut(call, x, Constant((-np.inf, *highest.tolist(), np.inf)), labels=FALSE)
 
 
 def _interval_names(edges: Floats, fewest_digits: int, right: bool, lowest: bool) -> list[str]:
@@ -150,22 +152,22 @@ def _interval_names(edges: Floats, fewest_digits: int, right: bool, lowest: bool
     ]
 
 
-def as_held(use: Use, x: Node, wanted: Node, function: str = "%in%") -> Node:
-    """Values to match with `x`, in its type. A mistyped one would match no row, in silence."""
+def as_held(call: FunctionCall, x: Node, wanted: Node, function: str = "%in%") -> Node:
+    """Converts values to the type of `x`. A mistyped one would match no row, in silence."""
     values = vector(wanted)
     if isinstance(x, Constant):
         return wanted
-    if use.learner.is_text(x):
-        _check_levels_occur(use, x, values, function)
+    if call.learner.is_text(x):
+        _check_levels_occur(call, x, values, function)
         return wanted
     held: list[Scalar] = []
     for value in values:
         # A file's "01" is read as the number 1, so the formula's must be too.
         number = spelled_value(value) if isinstance(value, str) else value
-        if isinstance(value, str) and not use.learner.has_rows:
+        if isinstance(value, str) and not call.learner.has_rows:
             return wanted
         if isinstance(value, str) and number is None:
-            raise use.error(
+            raise call.error(
                 f'{x.text} holds numbers or TRUE and FALSE, so it is never "{value}". '
                 "Use one of its own values."
             )
@@ -173,8 +175,10 @@ def as_held(use: Use, x: Node, wanted: Node, function: str = "%in%") -> Node:
     return constant(held)
 
 
-def _check_levels_occur(use: Use, x: Node, values: tuple[Scalar, ...], function: str) -> None:
-    comparison = use.operation(function, x, values)
+def _check_levels_occur(
+    call: FunctionCall, x: Node, values: tuple[Scalar, ...], function: str
+) -> None:
+    comparison = call.operation(function, x, values)
 
     def matches(table: Table) -> tuple[float, dict[str, int]]:
         found = evaluate(comparison, table)
@@ -182,11 +186,11 @@ def _check_levels_occur(use: Use, x: Node, values: tuple[Scalar, ...], function:
         levels = getattr(evaluate(x, table), "levels", ())[:MAX_LEVELS]
         return float(np.nansum(found.values)), dict.fromkeys(levels, 0)
 
-    count, levels = use.learner.rows.sum(matches)
+    count, levels = call.learner.rows.sum(matches)
     labels = dict.fromkeys(label_of(value) for value in values if value is not None)
     unlisted = {fold(level): level for level in levels if level not in labels}
     absent = [label for label in labels if label not in levels]
     slips = [label for label in absent if fold(label) in unlisted]
     if wrong := slips or (absent if not count and len(absent) == len(labels) else []):
         advice = suggestion(wrong[0], unlisted.values())
-        raise use.error(f'{x.text} is never "{wrong[0]}". {advice}')
+        raise call.error(f'{x.text} is never "{wrong[0]}". {advice}')

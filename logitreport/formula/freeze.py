@@ -12,11 +12,11 @@ from typing import Any
 
 from logitreport.data.near_misses import one_slip
 from logitreport.errors import FormulaError, suggestion
+from logitreport.formula.calls import FunctionCall
 from logitreport.formula.conditions import case_when
 from logitreport.formula.functions import FACTOR_FUNCTIONS, FUNCTIONS, OPERATORS
 from logitreport.formula.learn import Learner
 from logitreport.formula.syntax import MAX_LENGTH, MAX_NESTING, Call, Name, Node, walk
-from logitreport.formula.use import Use
 
 _NUMPY = {
     "minimum": "pmin",
@@ -63,7 +63,7 @@ _ADVICE = {
 
 
 def plain_name(function: str) -> str:
-    """A function's name without its package."""
+    """Gives a function's name without its package."""
     package, _, name = function.replace("::", ".", 1).partition(".")
     if package in ("np", "numpy", "math"):
         return _NUMPY.get(name, name if name in FUNCTIONS else f"np.{name}")
@@ -71,7 +71,7 @@ def plain_name(function: str) -> str:
 
 
 def refuse_exclude(node: Node) -> None:
-    """Before any column is read, since the NULL of `exclude = NULL` would be taken for one."""
+    """Refuses `exclude` before columns are read, since its NULL would be taken for one."""
     for call in (each for each in walk(node) if isinstance(each, Call)):
         if plain_name(call.function) in FACTOR_FUNCTIONS and "exclude" in dict(call.keywords):
             raise FormulaError(
@@ -85,14 +85,14 @@ _MOST_LAYERS = 3 * MAX_NESTING
 _signature = functools.lru_cache(maxsize=128)(inspect.signature)
 
 
-def apply(function: Callable[..., Any], call: Call, learner: Learner) -> Any:
+def apply(function: Callable[..., Any], node: Call, learner: Learner) -> Any:
     """Call one of our functions with frozen arguments, matched by name as R matches them."""
-    use = Use(call, learner)
+    call = FunctionCall(node, learner)
     arguments = [
         replace(part, arguments=tuple(freeze(side, learner) for side in part.arguments))
         if function is case_when and isinstance(part, Call) and part.function == "~"
         else freeze(part, learner)
-        for part in call.arguments
+        for part in node.arguments
     ]
     signature = _signature(function)
     known = {
@@ -101,14 +101,14 @@ def apply(function: Callable[..., Any], call: Call, learner: Learner) -> Any:
         if parameter.kind is not parameter.VAR_POSITIONAL and name != "named"
     }
     keywords: dict[str, Any] = {}
-    for given, value in call.keywords:
+    for given, value in node.keywords:
         if "named" in signature.parameters and given not in known:
             # The function takes names of the user's choosing, which may repeat.
             keywords.setdefault("named", []).append((given, freeze(value, learner)))
             continue
         fits = [given] if given in known else [name for name in known if name.startswith(given)]
         if len(fits) != 1 or known[fits[0]] in keywords:
-            raise use.error(
+            raise call.error(
                 f'"{given}" is not an argument, or is repeated. {suggestion(given, known)}'
             )
         keywords[known[fits[0]]] = freeze(value, learner)
@@ -121,10 +121,10 @@ def apply(function: Callable[..., Any], call: Call, learner: Learner) -> Any:
             break
         keywords[skipped[0]] = arguments.pop(0)
     try:
-        signature.bind(use, *arguments, **keywords)
+        signature.bind(call, *arguments, **keywords)
     except TypeError:
-        raise use.error(f"the arguments do not fit. It takes: {', '.join(known)}.") from None
-    return function(use, *arguments, **keywords)
+        raise call.error(f"the arguments do not fit. It takes: {', '.join(known)}.") from None
+    return function(call, *arguments, **keywords)
 
 
 def freeze(node: Node, learner: Learner) -> Node:
@@ -133,7 +133,7 @@ def freeze(node: Node, learner: Learner) -> Node:
     name = plain_name(node.function)
     if name in OPERATORS:
         operands = [freeze(argument, learner) for argument in node.arguments]
-        frozen = OPERATORS[name](Use(node, learner), *operands)
+        frozen = OPERATORS[name](FunctionCall(node, learner), *operands)
     elif name in FUNCTIONS:
         frozen = apply(FUNCTIONS[name], node, learner)
         _refuse_growth(frozen, node)

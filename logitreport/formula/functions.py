@@ -1,4 +1,4 @@
-"""The functions that a formula may call, and what each is frozen to."""
+"""Lists the functions that a formula may call, and what each is frozen to."""
 
 from collections.abc import Callable
 
@@ -6,33 +6,33 @@ import numpy as np
 
 from logitreport.data.levels import MAX_LEVELS
 from logitreport.formula import conditions, levels
+from logitreport.formula.calls import FALSE, TRUE, FunctionCall, constant
 from logitreport.formula.factors import as_held, as_numeric, cut, factor, ntile, relevel
 from logitreport.formula.operations import COMPARISONS
 from logitreport.formula.syntax import Call, Constant, Node
-from logitreport.formula.use import FALSE, TRUE, Use, constant
 from logitreport.formula.values import vector
 
 
-def _combine(use: Use, *values: Node) -> Node:
+def _combine(call: FunctionCall, *values: Node) -> Node:
     flat = [value for node in values for value in vector(node)]
     if not 0 < len(flat) <= 4 * MAX_LEVELS:
-        raise use.error(f"give from 1 to {4 * MAX_LEVELS:,} values.")
+        raise call.error(f"give from 1 to {4 * MAX_LEVELS:,} values.")
     return constant(flat)
 
 
 def _sequence(
-    use: Use,
+    call: FunctionCall,
     from_: Node | None = None,
     to: Node | None = None,
     by: Node | None = None,
     length_out: Node | None = None,
 ) -> Node:
     given = {"from": from_, "to": to, "by": by}
-    known = {name: use.number(node, name) for name, node in given.items() if node is not None}
+    known = {name: call.number(node, name) for name, node in given.items() if node is not None}
     if length_out is not None:
         if len(known) == 3:
-            raise use.error("from, to and by leave no room for length.out. Drop one of them.")
-        count = use.whole(length_out, "length.out", 1, MAX_LEVELS)
+            raise call.error("from, to and by leave no room for length.out. Drop one of them.")
+        count = call.whole(length_out, "length.out", 1, MAX_LEVELS)
         if from_ and to:
             return constant(np.linspace(known["from"], known["to"], count).tolist())
         steps = known.get("by", 1.0) * np.arange(count)
@@ -43,94 +43,96 @@ def _sequence(
         start, stop = stop, start
     step = known.get("by", 1.0 if stop >= start else -1.0)
     if not (step and 0 <= (stop - start) * np.sign(step) < MAX_LEVELS * abs(step)):
-        raise use.error(f"the sequence must have from 1 to {MAX_LEVELS:,} values.")
+        raise call.error(f"the sequence must have from 1 to {MAX_LEVELS:,} values.")
     values = start + step * np.arange(int((stop - start) / step + 1e-10) + 1)
     return constant(values.clip(min(start, stop), max(start, stop)).tolist())
 
 
-def _truncated(use: Use, x: Node) -> Node:
-    down, up = use.operation("floor", x), use.operation("ceiling", x)
-    return use.operation("+", use.operation("pmax", down, 0.0), use.operation("pmin", up, 0.0))
+def _truncated(call: FunctionCall, x: Node) -> Node:
+    down, up = call.operation("floor", x), call.operation("ceiling", x)
+    return call.operation("+", call.operation("pmax", down, 0.0), call.operation("pmin", up, 0.0))
 
 
-def _as_integer(use: Use, x: Node) -> Node:
-    number = as_numeric(use, x)
+def _as_integer(call: FunctionCall, x: Node) -> Node:
+    number = as_numeric(call, x)
     is_whole = isinstance(x, Call) and x.function in (*COMPARISONS, "&", "|", "!", "%in%", "is.na")
-    return number if is_whole else _truncated(use, number)
+    return number if is_whole else _truncated(call, number)
 
 
-def _cut_number(use: Use, x: Node, n: Node, labels: Node | None = None) -> Node:
-    shares = constant(np.linspace(0, 1, use.whole(n, "n", 2, MAX_LEVELS) + 1).tolist())
-    return cut(use, x, _quantile(use, x, shares), labels, include_lowest=TRUE)
+def _cut_number(call: FunctionCall, x: Node, n: Node, labels: Node | None = None) -> Node:
+    shares = constant(np.linspace(0, 1, call.whole(n, "n", 2, MAX_LEVELS) + 1).tolist())
+    return cut(call, x, _quantile(call, x, shares), labels, include_lowest=TRUE)
 
 
-def _standardize(use: Use, x: Node, *, ddof: Node | None = None) -> Node:
+def _standardize(call: FunctionCall, x: Node, *, ddof: Node | None = None) -> Node:
     """patsy divides by n where R's `scale` divides by n - 1."""
-    centre = use.learner.mean(x, use.call)
-    lost = 0 if ddof is None else use.whole(ddof, "ddof", 0, 1)
-    return _scale(use, x, Constant(centre), Constant(use.learner.spread(x, use.call, centre, lost)))
+    centre = call.learner.mean(x, call.node)
+    lost = 0 if ddof is None else call.whole(ddof, "ddof", 0, 1)
+    return _scale(
+        call, x, Constant(centre), Constant(call.learner.spread(x, call.node, centre, lost))
+    )
 
 
-def _log(use: Use, x: Node, base: Node | None = None) -> Node:
+def _log(call: FunctionCall, x: Node, base: Node | None = None) -> Node:
     if base in (Constant(2.0), Constant(10.0)):
-        return use.operation("log2" if base == Constant(2.0) else "log10", x)
-    natural = use.operation("log", x)
-    return natural if base is None else use.operation("/", natural, use.operation("log", base))
+        return call.operation("log2" if base == Constant(2.0) else "log10", x)
+    natural = call.operation("log", x)
+    return natural if base is None else call.operation("/", natural, call.operation("log", base))
 
 
-def _round(use: Use, x: Node, digits: Node | None = None) -> Node:
-    places = 0 if digits is None else use.whole(digits, "digits", -15, 15)
-    return use.operation("round", x, float(places))
+def _round(call: FunctionCall, x: Node, digits: Node | None = None) -> Node:
+    places = 0 if digits is None else call.whole(digits, "digits", -15, 15)
+    return call.operation("round", x, float(places))
 
 
 def _parallel(name: str) -> Callable[..., Node]:
-    def freeze(use: Use, first: Node, *others: Node, na_rm: Node = FALSE) -> Node:
-        return use.operation(("f" if use.flag(na_rm, "na.rm") else "p") + name, first, *others)
+    def freeze(call: FunctionCall, first: Node, *others: Node, na_rm: Node = FALSE) -> Node:
+        return call.operation(("f" if call.flag(na_rm, "na.rm") else "p") + name, first, *others)
 
     return freeze
 
 
-def _quantile(use: Use, x: Node, probs: Node | None = None, na_rm: Node = TRUE) -> Node:
-    shares = np.linspace(0, 1, 5) if probs is None else use.numbers(probs, "probs")
+def _quantile(call: FunctionCall, x: Node, probs: Node | None = None, na_rm: Node = TRUE) -> Node:
+    shares = np.linspace(0, 1, 5) if probs is None else call.numbers(probs, "probs")
     if ((shares < 0) | (shares > 1)).any():
-        raise use.error("probs must lie from 0 to 1.")
-    return constant(use.learner.tally(x, use.call).quantiles(shares).tolist())
+        raise call.error("probs must lie from 0 to 1.")
+    return constant(call.learner.tally(x, call.node).quantiles(shares).tolist())
 
 
 def _at_share(share: float) -> Callable[..., Node]:
-    return lambda use, x, *, na_rm=TRUE: _quantile(use, x, Constant(share))
+    return lambda call, x, *, na_rm=TRUE: _quantile(call, x, Constant(share))
 
 
-def _mean(use: Use, x: Node, *, na_rm: Node = TRUE) -> Node:
-    return Constant(use.learner.mean(x, use.call))
+def _mean(call: FunctionCall, x: Node, *, na_rm: Node = TRUE) -> Node:
+    return Constant(call.learner.mean(x, call.node))
 
 
-def _sd(use: Use, x: Node, na_rm: Node = TRUE) -> Node:
-    return Constant(use.learner.spread(x, use.call, use.learner.mean(x, use.call)))
+def _sd(call: FunctionCall, x: Node, na_rm: Node = TRUE) -> Node:
+    return Constant(call.learner.spread(x, call.node, call.learner.mean(x, call.node)))
 
 
-def _scale(use: Use, x: Node, center: Node = TRUE, scale: Node = TRUE) -> Node:
+def _scale(call: FunctionCall, x: Node, center: Node = TRUE, scale: Node = TRUE) -> Node:
     def setting(node: Node, name: str, learn: Callable[[], float], neutral: float) -> float:
         if isinstance(vector(node)[0], bool):
-            return learn() if use.flag(node, name) else neutral
-        return float(use.numbers(node, name)[0])
+            return learn() if call.flag(node, name) else neutral
+        return float(call.numbers(node, name)[0])
 
-    centre = setting(center, "center", lambda: use.learner.mean(x, use.call), 0.0)
-    spread = setting(scale, "scale", lambda: use.learner.spread(x, use.call, centre), 1.0)
+    centre = setting(center, "center", lambda: call.learner.mean(x, call.node), 0.0)
+    spread = setting(scale, "scale", lambda: call.learner.spread(x, call.node, centre), 1.0)
     if not spread:
-        raise use.error("the values do not vary, so they cannot be scaled. Remove the term.")
-    return use.operation("/", use.operation("+", x, -centre), spread)
+        raise call.error("the values do not vary, so they cannot be scaled. Remove the term.")
+    return call.operation("/", call.operation("+", x, -centre), spread)
 
 
 def _matching(function: str) -> Callable[..., Node]:
-    def freeze(use: Use, left: Node, right: Node) -> Node:
+    def freeze(call: FunctionCall, left: Node, right: Node) -> Node:
         if function == "%in%":
-            right = as_held(use, left, right)
+            right = as_held(call, left, right)
         elif isinstance(right, Constant):
-            right = as_held(use, left, right, "==")
+            right = as_held(call, left, right, "==")
         elif isinstance(left, Constant):
-            left = as_held(use, right, left, "==")
-        return use.operation(function, left, right)
+            left = as_held(call, right, left, "==")
+        return call.operation(function, left, right)
 
     return freeze
 
@@ -139,15 +141,15 @@ def _ordering(function: str) -> Callable[..., Node]:
     def number(node: Node) -> Node:
         return Constant(float(node == TRUE)) if node in (TRUE, FALSE) else node
 
-    return lambda use, left, right: use.operation(function, number(left), number(right))
+    return lambda call, left, right: call.operation(function, number(left), number(right))
 
 
 def _direct(function: str) -> Callable[..., Node]:
-    return lambda use, *operands: use.operation(function, *operands)
+    return lambda call, *operands: call.operation(function, *operands)
 
 
 def _unary(function: str) -> Callable[..., Node]:
-    return lambda use, x: use.operation(function, x)
+    return lambda call, x: call.operation(function, x)
 
 
 OPERATORS: dict[str, Callable[..., Node]] = {
@@ -155,7 +157,7 @@ OPERATORS: dict[str, Callable[..., Node]] = {
     **{name: _ordering(name) for name in ("<", "<=", ">", ">=")},
     **{name: _matching(name) for name in ("==", "!=", "%in%")},
     "minus": _unary("minus"),
-    "(": lambda use, x: x,
+    "(": lambda call, x: x,
     ":": _sequence,
 }
 _FACTORS = ("factor", "as.factor", "ordered", "as.ordered")
@@ -166,12 +168,12 @@ FUNCTIONS: dict[str, Callable[..., Node]] = {
     **{name: _unary(name) for name in ("abs", "floor", "ceiling", "is.na")},
     **dict.fromkeys(_FACTORS, factor),
     "C": levels.categorical,
-    "I": lambda use, x: x,
+    "I": lambda call, x: x,
     "c": _combine,
     "seq": _sequence,
     "log": _log,
     "round": _round,
-    "ifelse": lambda use, test, yes, no: use.operation("ifelse", test, yes, no),
+    "ifelse": lambda call, test, yes, no: call.operation("ifelse", test, yes, no),
     "pmin": _parallel("min"),
     "pmax": _parallel("max"),
     "mean": _mean,
@@ -181,7 +183,7 @@ FUNCTIONS: dict[str, Callable[..., Node]] = {
     "max": _at_share(1.0),
     "quantile": _quantile,
     "scale": _scale,
-    "center": lambda use, x: _scale(use, x, scale=FALSE),
+    "center": lambda call, x: _scale(call, x, scale=FALSE),
     "relevel": relevel,
     "as.numeric": as_numeric,
     "as.double": as_numeric,
@@ -193,7 +195,7 @@ FUNCTIONS: dict[str, Callable[..., Node]] = {
     "cut_number": _cut_number,
     "ntile": ntile,
     "interaction": levels.interaction,
-    **dict.fromkeys(("droplevels", "fct_drop"), lambda use, x: factor(use, x)),
+    **dict.fromkeys(("droplevels", "fct_drop"), lambda call, x: factor(call, x)),
     "fct_relevel": levels.fct_relevel,
     "fct_rev": levels.fct_rev,
     "fct_infreq": levels.fct_infreq,
@@ -206,11 +208,11 @@ FUNCTIONS: dict[str, Callable[..., Node]] = {
     "if_else": conditions.if_else,
     "between": conditions.between,
     "coalesce": conditions.coalesce,
-    "replace_na": lambda use, data, replace: conditions.coalesce(use, data, replace),
+    "replace_na": lambda call, data, replace: conditions.coalesce(call, data, replace),
     "na_if": conditions.na_if,
-    "np.power": lambda use, x, power: use.operation("^", x, power),
-    "np.square": lambda use, x: use.operation("^", x, 2.0),
-    "np.clip": lambda use, a, a_min, a_max: use.operation(
-        "pmin", use.operation("pmax", a, a_min), a_max
+    "np.power": lambda call, x, power: call.operation("^", x, power),
+    "np.square": lambda call, x: call.operation("^", x, 2.0),
+    "np.clip": lambda call, a, a_min, a_max: call.operation(
+        "pmin", call.operation("pmax", a, a_min), a_max
     ),
 }

@@ -1,8 +1,8 @@
-"""What a formula learns from the rows: levels, moments and quantiles, each as a sum."""
+"""Learns levels, moments and quantiles from the rows, each as a sum."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from logitreport.rows.tally import Tally
 
 
 class Levels(NamedTuple):
-    """The levels that occur in a column, as a sum over blocks."""
+    """Holds the levels that occur in a column, as a sum over blocks."""
 
     counts: dict[str, float]
     numbers: dict[str, Largest]
@@ -33,12 +33,11 @@ class Levels(NamedTuple):
     def by_group(
         column: Column, name: str, groups: Mapping[str, Floats | None]
     ) -> dict[str, "Levels"]:
-        """The levels under each of several sets of weights."""
+        """Counts the levels under each of several sets of weights."""
         found = as_categories(column)
-        bins = np.add(found.codes, 1, dtype=np.intp)
         result = {}
         for group, weights in groups.items():
-            counts = np.bincount(bins, weights, len(found.levels) + 1)[1:]
+            counts = _level_totals(found, weights)
             used = np.flatnonzero(counts).tolist()
             refuse_many_levels(name, len(used))
             shown = range(len(counts)) if found.declared and len(counts) <= MAX_LEVELS else used
@@ -56,7 +55,7 @@ class Levels(NamedTuple):
         return result
 
     def labels(self, *, unused: bool = False) -> tuple[str, ...]:
-        """In the order declared, or else sorted."""
+        """Lists the labels in the order declared, or else sorted."""
         labels = [label for label, count in self.counts.items() if count or unused]
         if self.declared:
             return tuple(labels)
@@ -65,11 +64,20 @@ class Levels(NamedTuple):
         )
 
     def values(self, *, unused: bool = False) -> tuple[Scalar, ...]:
-        """The levels as a user would give them."""
+        """Lists the levels as a user would give them."""
         labels = self.labels(unused=unused)
         if self.text:
             return labels
         return tuple((bool if self.logical else float)(self.numbers[label]) for label in labels)
+
+
+def _level_totals(column: Categories, weights: Floats | None) -> Any:
+    bins, size = column.codes, len(column.levels)
+    few = size <= min(20, len(bins) // 1000)
+    if few and weights is not None and ((ones := weights == 1) | (weights == 0)).all():
+        # Counting a few levels one by one is several times quicker than `bincount`.
+        return np.array([np.count_nonzero(ones & (bins == code)) for code in range(size)], float)
+    return np.bincount(np.add(bins, 1, dtype=np.intp), weights, size + 1)[1:]
 
 
 def refuse_many_levels(name: str, count: int) -> None:
@@ -90,7 +98,7 @@ class Learner:
     """Stands in for the rows of a model that has none."""
     has_rows: bool = True
     rank_errors: list[float] = field(default_factory=list)
-    """For each approximate quantile that was used, the bound on its rank, as a share."""
+    """Each approximate quantile that was used adds the bound on its rank, as a share."""
 
     def _need_rows(self, call: Call) -> None:
         if not self.has_rows:
@@ -153,7 +161,7 @@ class Learner:
         return self.rows.sum(lambda table: Levels.of(evaluate(node, table), name))
 
     def counts(self, node: Node, call: Call) -> dict[str, float]:
-        """The individuals at each level."""
+        """Counts the individuals at each level."""
         self._need_rows(call)
         frequency = self.frequency
         return self.rows.sum(

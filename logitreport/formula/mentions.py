@@ -1,4 +1,4 @@
-"""The levels that a formula names, which are needed before its columns are read."""
+"""Finds the levels that a formula names, which are needed before its columns are read."""
 
 from logitreport.data.text import MISSING_WORDS
 from logitreport.formula.freeze import plain_name
@@ -11,7 +11,7 @@ _NEW_NAMES = ("labels", "other_level")
 
 
 def kept_texts(*expressions: Node) -> dict[str, frozenset[str]]:
-    """By column, the words such as "NA" that are named as its values, and so are not missing.
+    """Finds the words such as "NA" that are named as a column's values, and so are not missing.
 
     The expressions may be as typed, or frozen.
     """
@@ -34,7 +34,7 @@ def _keeps_levels(call: Call) -> bool:
 
 
 def _mention(call: Call) -> tuple[Node | None, list[Node]]:
-    """What a call looks for values in, and the arguments that name those values."""
+    """Finds what a call looks for values in, and the arguments that name those values."""
     if call.function in ("==", "!=", "%in%"):
         subject, values = call.arguments[:: -1 if isinstance(call.arguments[0], Constant) else 1]
         is_fixed = isinstance(values, Constant) or getattr(values, "function", "") == "c"

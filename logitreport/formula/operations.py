@@ -1,4 +1,4 @@
-"""The operations of a frozen expression. Each works row by row, with R's logic for missing values.
+"""Carries out the operations of a frozen expression, row by row, with R's logic for missing values.
 
 The calculator's script mirrors them.
 """
@@ -24,7 +24,7 @@ from logitreport.formula.values import (
 
 
 def _round(x: Floats, digits: Floats) -> Floats:
-    """R's rule: the nearer of the two candidates as doubles, and the even one on a tie."""
+    """Rounds as R does, to the nearer of two candidates as doubles, and the even one on a tie."""
     scale = 10.0**digits
     floor = np.floor(x * scale)
     down, up = floor / scale, np.ceil(x * scale) / scale
@@ -112,7 +112,7 @@ def _choose(node: Call, test: Column, yes: Column, no: Column) -> Column:
 
 
 def _recode(node: Call, column: Column) -> Categories:
-    """recode(x, values, labels, strict): a value not listed is missing or, if strict, an error."""
+    """In recode(x, values, labels, strict), other values are missing or, if strict, errors."""
     values, labels, (strict,) = map(vector, node.arguments[1:])
     found = positions_in(column, values)
     if strict and (found == -2).any():
@@ -124,7 +124,7 @@ def _recode(node: Call, column: Column) -> Categories:
 
 
 def _cut(node: Call, column: Column) -> Categories:
-    """cut(x, breaks, labels, right, include_lowest)"""
+    """Carries out cut(x, breaks, labels, right, include_lowest)."""
     values = as_numbers(column, node)
     breaks, labels, (right,), (lowest,) = map(vector, node.arguments[1:])
     edges = np.array(breaks, float)

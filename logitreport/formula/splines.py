@@ -1,4 +1,4 @@
-"""`poly`, `bs`, `ns` and `rcs` as a formula calls them: R's arguments and R's choice of knots."""
+"""Freezes `poly`, `bs`, `ns` and `rcs`, with R's arguments and R's choice of knots."""
 
 from collections.abc import Callable
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from logitreport.formula import bases
 from logitreport.formula.bases import Basis
+from logitreport.formula.calls import FALSE, FunctionCall
 from logitreport.formula.syntax import Constant, Node
-from logitreport.formula.use import FALSE, Use
 from logitreport.formula.values import vector
 from logitreport.rows.tally import Tally
 
@@ -17,24 +17,26 @@ MAX_KNOTS = 100
 _ONE, _THREE, _FIVE = Constant(1.0), Constant(3.0), Constant(5.0)
 
 
-def _poly(use: Use, x: Node, degree: Node = _ONE, *, raw: Node = FALSE) -> tuple[Node, Basis]:
-    power = use.whole(degree, "degree", 1, MAX_DEGREE)
-    if use.flag(raw, "raw"):
+def _poly(
+    call: FunctionCall, x: Node, degree: Node = _ONE, *, raw: Node = FALSE
+) -> tuple[Node, Basis]:
+    power = call.whole(degree, "degree", 1, MAX_DEGREE)
+    if call.flag(raw, "raw"):
         return x, bases.raw_polynomial(power)
-    learner, call = use.learner, use.call
-    if len(learner.tally(x, call, ranks=False).values) <= power:
-        raise use.error("the degree must be less than the number of distinct values. Lower it.")
+    learner, node = call.learner, call.node
+    if len(learner.tally(x, node, ranks=False).values) <= power:
+        raise call.error("the degree must be less than the number of distinct values. Lower it.")
     with np.errstate(all="ignore"):
         basis = bases.orthogonal_polynomial(
-            power, learner.mean(x, call), lambda function: learner.total(x, call, function)
+            power, learner.mean(x, node), lambda function: learner.total(x, node, function)
         )
     if not np.isfinite(basis.coefficients).all():
-        raise use.error("the values are too large or small for this degree. Rescale them.")
+        raise call.error("the values are too large or small for this degree. Rescale them.")
     return x, basis
 
 
 def _bs(
-    use: Use,
+    call: FunctionCall,
     x: Node,
     df: Node | None = None,
     knots: Node | None = None,
@@ -42,11 +44,11 @@ def _bs(
     intercept: Node = FALSE,
     Boundary_knots: Node | None = None,
 ) -> tuple[Node, Basis]:
-    return _b_spline(use, x, df, knots, degree, intercept, Boundary_knots, natural=False)
+    return _b_spline(call, x, df, knots, degree, intercept, Boundary_knots, natural=False)
 
 
 def _b_spline(
-    use: Use,
+    call: FunctionCall,
     x: Node,
     df: Node | None,
     knots: Node | None,
@@ -56,19 +58,19 @@ def _b_spline(
     *,
     natural: bool,
 ) -> tuple[Node, Basis]:
-    power, constant = use.whole(degree, "degree", 1, MAX_DEGREE), use.flag(intercept, "intercept")
+    power, constant = call.whole(degree, "degree", 1, MAX_DEGREE), call.flag(intercept, "intercept")
     fewest = (1 if natural else power) + constant
     count = (
-        0 if df is None or knots is not None else use.whole(df, "df", fewest, MAX_KNOTS) - fewest
+        0 if df is None or knots is not None else call.whole(df, "df", fewest, MAX_KNOTS) - fewest
     )
     learns = count or ends is None
-    tally = use.learner.tally(x, use.call, ranks=count > 0) if learns else Tally.of(np.zeros(1))
+    tally = call.learner.tally(x, call.node, ranks=count > 0) if learns else Tally.of(np.zeros(1))
     boundary = tally.values[[0, -1]]
     if ends is not None:
-        boundary = np.sort(use.numbers(ends, "Boundary.knots"))
+        boundary = np.sort(call.numbers(ends, "Boundary.knots"))
     if len(boundary) != 2 or boundary[0] == boundary[1]:
-        raise use.error("the two boundary knots must differ. Check that the values vary.")
-    inner = np.zeros(0) if knots is None else use.numbers(knots, "knots")
+        raise call.error("the two boundary knots must differ. Check that the values vary.")
+    inner = np.zeros(0) if knots is None else call.numbers(knots, "knots")
     inside = (tally.values >= boundary[0]) & (tally.values <= boundary[1])
     if count and inside.any():
         spanned = Tally.of(tally.values[inside], tally.weights[inside])
@@ -77,7 +79,7 @@ def _b_spline(
         not count <= len(inner) <= MAX_KNOTS
         or ((inner <= boundary[0]) | (inner >= boundary[1])).any()
     ):
-        raise use.error(
+        raise call.error(
             f"the knots (at most {MAX_KNOTS}) must lie strictly between {boundary[0]:g} and "
             f"{boundary[1]:g}; tied values can push them to an end. Lower df, or list the knots."
         )
@@ -85,24 +87,24 @@ def _b_spline(
 
 
 def _ns(
-    use: Use,
+    call: FunctionCall,
     x: Node,
     df: Node | None = None,
     knots: Node | None = None,
     intercept: Node = FALSE,
     Boundary_knots: Node | None = None,
 ) -> tuple[Node, Basis]:
-    return _b_spline(use, x, df, knots, _THREE, intercept, Boundary_knots, natural=True)
+    return _b_spline(call, x, df, knots, _THREE, intercept, Boundary_knots, natural=True)
 
 
-def _rcs(use: Use, x: Node, parms: Node = _FIVE) -> tuple[Node, Basis]:
+def _rcs(call: FunctionCall, x: Node, parms: Node = _FIVE) -> tuple[Node, Basis]:
     if len(vector(parms)) == 1:
-        count = use.whole(parms, "the number of knots", 3, MAX_KNOTS)
-        knots = bases.restricted_cubic_knots(use.learner.tally(x, use.call), count)
+        count = call.whole(parms, "the number of knots", 3, MAX_KNOTS)
+        knots = bases.restricted_cubic_knots(call.learner.tally(x, call.node), count)
     else:
-        knots = np.unique(use.numbers(parms, "the knots"))
+        knots = np.unique(call.numbers(parms, "the knots"))
     if not 3 <= len(knots) <= MAX_KNOTS:
-        raise use.error(
+        raise call.error(
             f"there must be from 3 to {MAX_KNOTS} distinct knots, and the values give "
             f"{len(knots)}. Use the variable as it is or as a factor, or list the knots."
         )

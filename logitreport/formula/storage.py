@@ -1,4 +1,4 @@
-"""A frozen design as plain data, which saved models hold and the calculator interprets."""
+"""Writes a frozen design as plain data, which saved models hold and the calculator interprets."""
 
 from typing import Any
 

@@ -33,7 +33,7 @@ class Name:
 
 @dataclass(frozen=True)
 class Call:
-    """A function or an operator. A chain `a - b + c` is one "+" of a, "minus" b, and c."""
+    """Applies a function or an operator. A chain `a - b + c` is one "+" of a, "minus" b, and c."""
 
     function: str
     arguments: tuple["Node", ...]
@@ -103,7 +103,7 @@ def _parser() -> Lark:
 
 
 def parse(formula: str) -> tuple[Node, Node]:
-    """The two sides of a formula."""
+    """Reads the two sides of a formula."""
     if not isinstance(formula, str):
         raise FormulaError('The formula comes first, as text such as "event ~ treated + age".')
     if len(formula) > MAX_LENGTH:
@@ -202,7 +202,7 @@ def _build(tree: Any, formula: str, depth: int) -> Node:
 
 
 def _key(token: Token) -> str:
-    """An argument's name, which is quoted where it is a new level with spaces or signs."""
+    """Reads an argument's name, which is quoted where it is a new level with spaces or signs."""
     return str(token) if token.type == "NAME" else tidy(_ESCAPE.sub(_unescaped, token[1:-1]))
 
 
@@ -255,7 +255,7 @@ def _unescaped(match: re.Match[str]) -> str:
 
 
 def with_constant(node: Node, name: str) -> Node:
-    """The expression with one of `UNLESS_COLUMNS` read as its value."""
+    """Reads one of `UNLESS_COLUMNS` as its value throughout an expression."""
     if isinstance(node, Call):
         return replace(
             node,
@@ -273,11 +273,11 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def names_in(*nodes: Node) -> tuple[str, ...]:
-    """The columns that expressions use, in order of appearance."""
+    """Lists the columns that expressions use, in order of appearance."""
     found = (part.name for node in nodes for part in walk(node) if isinstance(part, Name))
     return tuple(dict.fromkeys(found))
 
 
 def column_node(name: str) -> Name:
-    """A column as one would type it."""
+    """Names a column as one would type it."""
     return Name(name, name if re.fullmatch(r"[^\W\d][\w.]*", name) else f"`{name}`")

@@ -14,7 +14,7 @@ _MAX_PRODUCTS = 2_000_000
 class Expansion:
     predictors: tuple[Node, ...]
     terms: tuple[tuple[int, ...], ...]
-    """Positions in `predictors`. Main effects come first, then pairs, and so on."""
+    """Each lists positions in `predictors`. Main effects come first, then pairs, and so on."""
     intercept: bool
     offsets: tuple[Node, ...]
 

@@ -1,4 +1,4 @@
-"""Constants, levels and columns, each as the other."""
+"""Converts between constants, levels and columns."""
 
 from typing import Any
 
@@ -16,24 +16,24 @@ Mask = NDArray[np.bool_]
 
 
 def label_of(value: Scalar) -> str:
-    """A value as R's `as.character` writes it, which is how a level is named."""
+    """Writes a value as R's `as.character` does, which is how a level is named."""
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     return format(float(value) + 0.0, ".15g") if isinstance(value, float | int) else str(value)
 
 
 def typed_label(value: Scalar) -> str:
-    """The level that a user's value names."""
+    """Gives the level that a user's value names."""
     return tidy(label_of(value))
 
 
 def spelled_value(text: str) -> float | bool | None:
-    """The number or truth value that a file holding this text would give."""
+    """Reads the number or truth value that a file holding this text would give."""
     return {"true": True, "false": False}.get(text.lower(), parse_number(text))
 
 
 def read_label(label: str) -> str:
-    """The level that this text would be if a file held it: "1" for "01"."""
+    """Gives the level that this text would be if a file held it: "1" for "01"."""
     value = spelled_value(label)
     return label if value is None else label_of(value)
 
@@ -55,7 +55,7 @@ def column_of(values: tuple[Scalar, ...]) -> Column:
 
 
 def two_values(column: Numbers) -> tuple[float, ...]:
-    """The column's values, without a sort, if it has only one or two and none is missing."""
+    """Finds a column's values without a sort, if it has only one or two and none is missing."""
     values = column.values
     if not len(values) or len(set(values[:20].tolist())) > 2:
         return ()
@@ -80,13 +80,13 @@ def as_categories(column: Column) -> Categories:
 
 
 def by_level(column: Categories, values: Any, missing: Any) -> NDArray[Any]:
-    """Each row's entry of `values`, which has one for each level."""
+    """Gives each row's entry of `values`, which has one for each level."""
     entries = np.append(values, missing) if isinstance(values, np.ndarray) else [*values, missing]
     return np.asarray(entries).take(column.codes)
 
 
 def positions_in(column: Column, values: tuple[Scalar, ...]) -> Integers:
-    """Where each row's value stands in `values`; -1 where it is missing, and -2 if absent."""
+    """Finds each row's position in `values`: -1 where it is missing, and -2 if absent."""
     found = as_categories(column)
     position = {label_of(value): index for index, value in enumerate(values) if value is not None}
     # A labelled value answers to its label and to its number.

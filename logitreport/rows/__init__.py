@@ -1,1 +1,1 @@
-"""Rows in blocks, and sums over them."""
+"""Holds rows in blocks, and takes sums over them."""

@@ -1,4 +1,4 @@
-"""A block of the design matrix and its products. Only this file knows dense from sparse."""
+"""Holds a block of the design matrix, dense or partly sparse, and computes its products."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, vstack
 Floats = NDArray[np.float64]
 
 TILE_CELLS = 64_000
-"""Cells worked on at a time, so that a tile and its weighted copy stay in the core's cache."""
+"""A tile has this many cells, so that it and its weighted copy stay in the core's cache."""
 
 
 def tiles(rows: int, cells_per_row: int, fewest: int = 500) -> Iterator[slice]:
@@ -26,14 +26,14 @@ def _product(left: Floats, right: Floats) -> Floats:
 
 
 def _halves(values: Floats) -> tuple[Floats, Floats]:
-    """Dekker's split into two numbers that are short enough to multiply without rounding."""
+    """Splits numbers, by Dekker's method, into two parts that multiply without rounding."""
     spread = values * (2.0**27 + 1)
     high = spread - (spread - values)
     return high, values - high
 
 
 def _compensated_sum(factors: Floats, columns: Floats) -> Floats:
-    """factors·columns as if in twice the precision, by Ogita, Rump and Oishi's method."""
+    """Computes factors·columns as if in twice the precision, by Ogita, Rump and Oishi's method."""
     total, lost = np.zeros((2, columns.shape[1]))
     for factor, column in zip(factors, columns, strict=True):
         (a, b), (c, d), product = _halves(factor), _halves(column), factor * column
@@ -46,13 +46,13 @@ def _compensated_sum(factors: Floats, columns: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """Stored one design column to an array row, which is the order that the products read."""
+    """Stores each design column as an array row, which is the order that the products read."""
 
     dense: Floats
     sparse: Any = None
-    """With many-level factors, a SciPy CSR array of full width that holds only their columns."""
+    """Factors with many levels go in this SciPy CSR array, which has the matrix's full width."""
     places: Any = None
-    """With `sparse`, the positions of the dense columns."""
+    """If there is a sparse part, these are the positions of the dense columns."""
 
     def __len__(self) -> int:
         return int(self.dense.shape[1])
@@ -68,13 +68,13 @@ class Matrix:
 
     @staticmethod
     def joined(parts: Sequence["Matrix"]) -> "Matrix":
-        """A new matrix with the rows of all these."""
+        """Makes a new matrix with the rows of all these."""
         is_sparse = parts[0].sparse is not None
         sparse = vstack([part.sparse for part in parts], "csr") if is_sparse else None
         return Matrix(np.hstack([part.dense for part in parts]), sparse, parts[0].places)
 
     def to_array(self) -> Floats:
-        """The ordinary rows-by-columns array."""
+        """Returns the ordinary rows-by-columns array."""
         if self.sparse is None:
             return self.dense.T
         array: Floats = self.sparse.toarray()
@@ -82,7 +82,7 @@ class Matrix:
         return array
 
     def combine(self, coefficients: Floats) -> Floats:
-        """X·b, for one vector b or for each row of a stack of them."""
+        """Computes X·b, for one vector b or for each row of a stack of them."""
         if self.sparse is None:
             return coefficients @ self.dense
         total: Floats = coefficients[..., self.places] @ self.dense
@@ -90,7 +90,7 @@ class Matrix:
         return total
 
     def sums(self, weights: Floats) -> Floats:
-        """X'w, for one vector w or for each row of a stack of them."""
+        """Computes X'w, for one vector w or for each row of a stack of them."""
         if self.sparse is None:
             return _product(weights, self.dense.T)
         total: Floats = weights @ self.sparse
@@ -98,7 +98,7 @@ class Matrix:
         return total
 
     def sums_by(self, groups: NDArray[np.intp], count: int, weights: Floats) -> Floats:
-        """X'w within each of `count` groups of rows."""
+        """Computes X'w within each of `count` groups of rows."""
         members: Any = csr_array((weights, (groups, np.arange(len(self)))), (count, len(self)))
         dense: Floats = members @ self.dense.T
         if self.sparse is None:
@@ -108,7 +108,7 @@ class Matrix:
         return total
 
     def cross(self, weights: Floats | None = None) -> Floats:
-        """X'WX for weights that are not negative."""
+        """Computes X'WX for weights that are not negative."""
         total = np.zeros((len(self.dense),) * 2)
         roots = None if weights is None else np.sqrt(weights)
         # NumPy copies through a buffer when it weights rows shorter than this.
@@ -133,12 +133,12 @@ class Matrix:
         return full
 
     def _sparse_cells(self) -> tuple[NDArray[np.int32], Floats]:
-        """Columns and values by row. The design stores the same count of them in every row."""
+        """Gives the columns and values of the sparse cells, of which each row has equally many."""
         shape = len(self), len(self.sparse.data) // max(len(self), 1)
         return self.sparse.indices.reshape(shape), self.sparse.data.reshape(shape)
 
     def quadratic(self, form: Floats) -> Floats:
-        """x'Vx for each row x."""
+        """Computes x'Vx for each row x."""
         inner = form if self.sparse is None else form[np.ix_(self.places, self.places)]
         total = np.empty(len(self))
         for rows in tiles(len(self), len(self.dense)):
@@ -153,7 +153,7 @@ class Matrix:
         return total
 
     def crosses(self, weights: Floats) -> Floats:
-        """`cross` for each row of `weights`."""
+        """Computes `cross` for each row of `weights`."""
         if len(weights) == 1:
             return self.cross(weights[0])[None]
         if not self._pairs_pay(len(weights)):
@@ -165,7 +165,7 @@ class Matrix:
         return total
 
     def quadratics(self, forms: Floats) -> Floats:
-        """`quadratic` for each of a stack of forms."""
+        """Computes `quadratic` for each of a stack of forms."""
         if not self._pairs_pay(len(forms)):
             return np.stack([self.quadratic(form) for form in forms])
         first, second = np.triu_indices(self.width)
@@ -176,7 +176,7 @@ class Matrix:
         return self.sparse is None and batch > 3 and self.width <= 4 * batch and self.width <= 80
 
     def _pairs(self) -> Iterator[tuple[slice, Floats]]:
-        """Products of column pairs, which turn a batch of quadratic forms into one BLAS call."""
+        """Yields products of column pairs, which make a batch of quadratic forms one BLAS call."""
         count = self.width * (self.width + 1) // 2
         for rows in tiles(len(self), count):
             tile = self.dense[:, rows]
@@ -187,7 +187,7 @@ class Matrix:
             yield rows, pairs
 
     def _combine_carefully(self, mix: Floats) -> Floats:
-        """As `combine`, for terms that nearly cancel: rounding would break ties between rows."""
+        """Does `combine` for terms that nearly cancel, where rounding would break ties of rows."""
         places = np.arange(self.width) if self.sparse is None else self.places
         sizes = np.abs(mix[:, places]) * np.abs(self.dense).max(axis=1, initial=0)
         large = sizes > 1e-5 * sizes.max(axis=1, keepdims=True, initial=0)
@@ -200,7 +200,7 @@ class Matrix:
         return totals
 
     def rebased(self, kept: NDArray[np.intp], changed: NDArray[np.intp], mix: Floats) -> "Matrix":
-        """The `changed` columns replaced by X·mix, a row of `mix` each, then only the `kept`."""
+        """Replaces the `changed` columns by X·mix, a row of `mix` each, and returns the `kept`."""
         replacements = self._combine_carefully(mix)
         if self.sparse is None:
             dense = self.dense[kept]
@@ -218,7 +218,7 @@ class Matrix:
         return Matrix(np.vstack([self.dense[stays], replacements]), sparse, places)
 
     def widened(self, columns: Floats) -> "Matrix":
-        """With more dense columns at the end, given one to an array row."""
+        """Appends dense columns, which are given one to an array row."""
         dense = np.vstack([self.dense, columns])
         if self.sparse is None:
             return Matrix(dense)

@@ -1,4 +1,4 @@
-"""The source whose blocks lie in partitions, each worked through by one Dask task a pass."""
+"""Sums over blocks that lie in partitions, with one Dask task for each partition and pass."""
 
 import functools
 import pickle
@@ -22,7 +22,7 @@ _ONE_TASK_BYTES = 2**26
 
 
 class _Held:
-    """Blocks on a worker. Dask sees their size but no values, which it might write to a log."""
+    """Holds blocks on a worker. Dask sees their size but no values, which it might log."""
 
     def __init__(self, blocks: Iterable[Any]) -> None:
         self._blocks = list(blocks)
@@ -52,7 +52,7 @@ def _size(blocks: Iterable[Any]) -> int:
 
 
 def _total(values: Iterable[Any]) -> Any:
-    """In runs, since a tally holds on to its blocks until it is shrunk."""
+    """Adds values up in runs, since a tally holds on to its blocks until it is shrunk."""
     pending = iter(values)
     runs = iter(lambda: list(islice(pending, _RUN)), [])
     totals = (shrunk(functools.reduce(add, run)) for run in runs)
@@ -60,7 +60,7 @@ def _total(values: Iterable[Any]) -> Any:
 
 
 class _Job:
-    """What a pass does to each partition. Blocks go through it one at a time."""
+    """Describes what a pass does to each partition. Blocks go through it one at a time."""
 
     def __init__(self, steps: Sequence[Step], finish: Callable[[Iterable[Any]], Any]) -> None:
         self._steps, self._finish = steps, finish
@@ -97,7 +97,7 @@ class Partitioned(Source[T]):
     partitions: Sequence[Any]
     """Each is a list of blocks, or a Dask task that gives them."""
     rows: Sequence[int]
-    """How large the partitions are beside one another."""
+    """These tell how large the partitions are beside one another."""
     steps: tuple[Step, ...] = ()
     too_large: bool = False
     """The blocks that these derive from found no room."""
@@ -144,7 +144,7 @@ class Partitioned(Source[T]):
         return Partitioned(self.scheduler, self.scheduler.hold(each, each), self.rows)
 
     def _expected_size(self) -> float:
-        """From the two largest partitions, since all rows of one may have been dropped."""
+        """Estimates the size from the two largest partitions, since one may have lost all rows."""
         tried = sorted(range(len(self.rows)), key=self.rows.__getitem__)[-2:]
         tasks = _tasks(_Job(self.steps, _size), [[self.partitions[at]] for at in tried])
         sizes = self.scheduler.compute(dask.delayed(tasks))

@@ -30,7 +30,7 @@ def _connect(address: str) -> Any:
 
 
 class Scheduler:
-    """The one at `address`, or else the one that Dask would use now. Later passes keep to it."""
+    """Keeps every pass to the scheduler at `address`, or else to the one that Dask has now."""
 
     def __init__(self, address: str | None = None) -> None:
         self._get = _connect(address).get if address else dask.base.get_scheduler()
@@ -39,7 +39,7 @@ class Scheduler:
         self._passes = itertools.count(1)
 
     def room(self) -> float:
-        """The bytes that one copy of the rows may take. A fit can hold two for a while."""
+        """Returns the bytes that one copy of the rows may take. A fit can hold two for a while."""
         if (given := dask.config.get("logitreport.hold", None)) is not None:
             try:
                 return float(dask.utils.parse_bytes(given))
@@ -57,7 +57,7 @@ class Scheduler:
         )
 
     def compute(self, task: Any, steps: Sequence[Any] = ()) -> Any:
-        """The result of `task`. The progress shown is that of `steps`, which lead to it."""
+        """Returns the result of `task`. The progress shown is that of `steps`, which lead to it."""
         with self._pass(steps) as advance:
             if self._client is None:
                 return task.compute(**self._locally(steps, advance))
@@ -72,7 +72,7 @@ class Scheduler:
             return result.result()
 
     def hold(self, tasks: Sequence[Any], steps: Sequence[Any]) -> tuple[Any, ...]:
-        """The same tasks, whose results now stay where they are computed."""
+        """Returns the same tasks, whose results now stay where they are computed."""
         with self._pass(steps) as advance:
             if self._client is None:
                 return tuple(dask.persist(*tasks, **self._locally(steps, advance)))

@@ -1,4 +1,4 @@
-"""The one way to reach rows: ask a source of blocks for a sum."""
+"""Gives the one way to reach rows, which is to ask a source of blocks for a sum."""
 
 import functools
 import os
@@ -20,7 +20,7 @@ T_co = TypeVar("T_co", covariant=True)
 class Source(Protocol[T_co]):
     @property
     def in_memory(self) -> bool:
-        """Whether a pass is cheap and may bring back as much as it likes."""
+        """Tells whether a pass is cheap and may bring back as much as it likes."""
 
     def sum(self, function: Callable[[T_co], U]) -> U:
         """Add up `function` over the blocks, always in the same order. See `add`."""
@@ -28,20 +28,20 @@ class Source(Protocol[T_co]):
     def pooled(
         self, function: Callable[[T_co], U], onto: "Source[Any] | None" = None
     ) -> "Source[U]":
-        """The sum, after that of `onto`'s blocks, as one block that stays where the rows are."""
+        """Makes the sum, after that of `onto`'s blocks, one block that stays where the rows are."""
 
     def map(self, function: Callable[[T_co], U]) -> "Source[U]":
-        """Blocks that are derived anew on each pass."""
+        """Gives blocks that are derived anew on each pass."""
 
     def split(self, function: Callable[[T_co], Iterable[U]]) -> "Source[U]":
-        """Any number of blocks from each one."""
+        """Makes any number of blocks from each one."""
 
     def keep(self, *, small: bool = False) -> "Source[T_co]":
-        """The same blocks, derived once and held, if they are `small` or there is room."""
+        """Derives the blocks once and holds them, if they are `small` or there is room."""
 
 
 class Largest(float):
-    """A number whose sum over blocks is its maximum."""
+    """The sum of these numbers over blocks is their maximum."""
 
     def __add__(self, other: float) -> "Largest":
         return Largest(max(self, other))
@@ -95,7 +95,7 @@ _THREAD_NAME = "logitreport"
 
 @functools.cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """Keyed by process, since a pool's threads do not survive a fork."""
+    """Makes one pool for each process, since a pool's threads do not survive a fork."""
     # Once glibc has freed a block this large, it reuses smaller ones in place of handing them
     # back to the system. Otherwise each pass pays for fresh pages. The block is never touched.
     np.empty(24 * 2**20, np.uint8)
@@ -104,7 +104,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 def in_parallel(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
-    """`map` on all cores. A call from inside the pool runs in place, or it would deadlock."""
+    """Runs `map` on all cores. A call from inside the pool runs in place, or it would deadlock."""
     nested = threading.current_thread().name.startswith(_THREAD_NAME)
     run = map if nested or len(items) < 2 else _pool(os.getpid()).map
     with one_blas_thread():
@@ -117,7 +117,7 @@ def _as_it_is(item: T) -> T:
 
 @dataclass(frozen=True)
 class Threads(Source[T]):
-    """Blocks in this process's memory."""
+    """Holds blocks in this process's memory."""
 
     items: Sequence[Any]
     derive: Callable[[Any], T] = _as_it_is

@@ -1,4 +1,4 @@
-"""Distributions as sums over blocks: weights by value, and moments."""
+"""Describes distributions by sums over blocks: weights by value, and moments."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,11 +23,11 @@ class Tally:
     pieces: tuple[tuple[NDArray[Any], Floats | None], ...]
     shrinks_by: Literal["rank", "grid", "never"] = "rank"
     slack: float = 0.0
-    """Zero if exact. Else a bound on any rank's error or, on a grid, on any value's."""
+    """This bounds the error of any rank or, on a grid, of any value. It is zero if exact."""
 
     @staticmethod
     def of(values: Floats, weights: Floats | None = None) -> "Tally":
-        """The distribution of `values`, leaving out the missing."""
+        """Makes the distribution of `values`, leaving out the missing."""
         present = ~np.isnan(values)
         if not present.all():
             values, weights = values[present], None if weights is None else weights[present]
@@ -52,12 +52,12 @@ class Tally:
 
     @property
     def values(self) -> NDArray[Any]:
-        """The distinct values, ascending."""
+        """Returns the distinct values, ascending."""
         return self._sorted[0]
 
     @property
     def weights(self) -> Floats:
-        """The total weight, or row of weights, at each value."""
+        """Returns the total weight, or row of weights, at each value."""
         return self._sorted[1]
 
     @cached_property
@@ -69,12 +69,12 @@ class Tally:
         return float(self.weights.sum())
 
     def ranked(self, positions: ArrayLike) -> Floats:
-        """The values at these positions, from 0, in the sorted list of all individuals."""
+        """Finds the values at these positions, from 0, in the sorted list of all individuals."""
         found = np.searchsorted(self._cumulative, positions, side="right")
         return np.asarray(self.values[np.minimum(found, len(self.values) - 1)], float)
 
     def quantiles(self, shares: ArrayLike) -> Floats:
-        """As R's default (type 7), with each value repeated as often as its weight says."""
+        """Finds R's default quantiles (type 7), with each value repeated as its weight says."""
         position = np.asarray(shares, float) * (self.total - 1)
         below = np.floor(position)
         low, high, part = self.ranked(below), self.ranked(below + 1), position - below
@@ -97,7 +97,7 @@ class Tally:
 
 
 def shrunk(total: Any) -> Any:
-    """A sum, with each tally in it shrunk."""
+    """Shrinks each tally in a sum."""
     if isinstance(total, tuple):
         parts = map(shrunk, total)
         return total._make(parts) if hasattr(total, "_make") else tuple(parts)
@@ -115,7 +115,7 @@ def _merge_runs(values: NDArray[Any], weights: Floats) -> tuple[NDArray[Any], Fl
 
 @dataclass(frozen=True)
 class Moments:
-    """Weight, mean and sum of squares about it, which add without losing digits."""
+    """Holds the weight, mean and sum of squares about it, which add without losing digits."""
 
     weight: float = 0.0
     mean: float = 0.0

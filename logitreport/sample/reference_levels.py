@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from logitreport.errors import DataError, OptionError, listed, suggestion
+from logitreport.formula.calls import FALSE
 from logitreport.formula.design import Design, Predictor
 from logitreport.formula.learn import Levels, refuse_many_levels
 from logitreport.formula.syntax import Call, Constant, Name, Scalar
-from logitreport.formula.use import FALSE
 from logitreport.formula.values import label_of, read_label, typed_label, vector
 
 

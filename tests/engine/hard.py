@@ -144,7 +144,7 @@ def faults(case, *, limits, **options):
     # Before any correction of the intercept.
     beta = (case.mix.astype(np.longdouble) @ fit.coordinates.basis @ fit.beta).astype(float)
     flat = np.linalg.lstsq(case.z, -case.offset)[0]
-    ours, (top, summit) = objective(case, beta, firth)[0], highest(case, beta, firth)
+    ours, (top, solution) = objective(case, beta, firth)[0], highest(case, beta, firth)
     slack = 1e-7 + 1e-14 * abs(top)
     if firth:
         top = max(top, *(highest(case, start, firth)[0] for start in (flat, 3 * beta)))
@@ -153,7 +153,7 @@ def faults(case, *, limits, **options):
     if not limits:
         return []
     table, unmix = model.coefficients(), np.linalg.inv(case.mix)
-    covariance = np.linalg.pinv(objective(case, summit, firth)[2], rcond=1e-20)
+    covariance = np.linalg.pinv(objective(case, solution, firth)[2], rcond=1e-20)
     for index in range(1, len(beta)):
         row, held = table.iloc[index], unmix[index]
         free = np.linalg.svd(held[None])[2][1:].T
@@ -165,7 +165,7 @@ def faults(case, *, limits, **options):
             if not np.isfinite([value, stated]).all():
                 found.append(f"missing: {name} of x{index}")
                 continue
-            paths = ((summit, covariance @ held), (summit, held), (flat, held))
+            paths = ((solution, covariance @ held), (solution, held), (flat, held))
             starts = [at + path * (value - held @ at) / (held @ path) for at, path in paths]
             statistic = 2 * (top - max(highest(case, each, firth, free)[0] for each in starts))
             # Firth's likelihood can have several maxima, of which the judge too may miss the best.

@@ -1,4 +1,4 @@
-"""One call of a function in a formula, while it is being frozen."""
+"""Helps a formula's functions to read their arguments while they are being frozen."""
 
 from dataclasses import dataclass
 
@@ -16,19 +16,19 @@ _NO_ROWS = Table({}, np.arange(0))
 
 
 @dataclass(frozen=True)
-class Use:
-    """One call of a function: reads its settings, and words its errors."""
+class FunctionCall:
+    """Reads the settings of one call of a function, and words its errors."""
 
-    call: Call
+    node: Call
     learner: Learner
 
     def error(self, problem: str) -> FormulaError:
-        return FormulaError(f"In {self.call.text}, {problem}")
+        return FormulaError(f"In {self.node.text}, {problem}")
 
     def operation(self, function: str, *arguments: Node | Scalar | tuple[Scalar, ...]) -> Node:
-        """A row-by-row operation, worked out at once if no column takes part."""
+        """Makes a row-by-row operation, and works it out at once if no column takes part."""
         nodes = tuple(a if isinstance(a, Node) else Constant(a) for a in arguments)
-        call = Call(function, nodes, text=self.call.text)
+        call = Call(function, nodes, text=self.node.text)
         sizes = {len(vector(node)) for node in nodes if isinstance(node, Constant)} - {1}
         fixed = all(isinstance(node, Constant) for node in nodes)
         if function not in ("%in%", "recode", "cut") and len(sizes) > fixed:

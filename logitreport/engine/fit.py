@@ -165,7 +165,8 @@ def fit_blocks(
         control, separation = Control(coordinates.metric), None
         if method != "firth":
             likelihood = Likelihood(working)
-            solution = maximise(likelihood, start, replace(control, most_iterations=_PATIENCE))
+            first = replace(control, most_iterations=_PATIENCE, spares_information=rows >= 30_000)
+            solution = maximise(likelihood, start, first)
             if _gives_cause(solution, coordinates):
                 among_kept = [
                     ColumnGroup(np.flatnonzero(np.isin(coordinates.kept, columns)), degree)

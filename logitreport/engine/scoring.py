@@ -79,6 +79,8 @@ class Control:
     held: Floats | None = None
     """These combinations of coefficients, scaled to unit variance, stay as they start."""
     most_iterations: int = 300
+    spares_information: bool = False
+    """The last step but one reuses the information, which has hardly changed by then."""
 
     def size(self, step: Floats) -> float:
         # Where the information has all but vanished, a step's square would overflow.
@@ -148,10 +150,15 @@ def iterate(
             history, stale_steps = [], 0
         assert solve is not None
         step = _corrected(solve, point.score, history)
-        if sound and is_negligible(point, step):
+        spared = control.spares_information and point.information is None
+        if sound and not spared and is_negligible(point, step):
             return Solution(point, step, iteration, True)
         stale_steps += 1
         informed = stale_steps >= control.refresh_every
+        if control.spares_information and not spared:
+            # The next step is about this one's square: tiny in this range, but not yet negligible.
+            square = min(control.size(step), 1.0) ** 2 / max(control.size(point.coefficients), 1.0)
+            informed = not 1e-8 < square < 1e-6
         # Where the information is nearly zero a full step would land where it is zero for good.
         farthest = 2 * point.reach + 10
         trial_step = step / max(control.size(step) / (2 * farthest), 1.0)

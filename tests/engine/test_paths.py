@@ -9,8 +9,12 @@ from scipy import special
 
 import logitreport as lr
 from logitreport.data import blocks
+from logitreport.engine.likelihood import Block, Likelihood
+from logitreport.engine.scoring import Control, maximise, search_from
 from logitreport.formula import encode
 from logitreport.rows import source
+from logitreport.rows.matrix import Matrix
+from logitreport.rows.source import Threads
 from tests.cases import agree
 from tests.samples import assert_same, patients, results
 
@@ -185,3 +189,26 @@ def test_firth_converges_where_many_separated_rows_crowd_the_boundary():
     model = lr.fit("y ~ a + b", data)
     assert model.method == "firth"
     agree(model.coefficients(intervals=False).loc["b"], coded.loc["I(a + b)"])
+
+
+def test_sparing_an_information_finds_the_same_maximum():
+    rng, spared = np.random.default_rng(4), 0
+    for _ in range(20):
+        x = np.vstack([np.ones(500), rng.normal(size=(3, 500))])
+        events = (rng.random(500) < 1 / (1 + np.exp(-rng.normal(size=4) @ x))).astype(float)
+        likelihood = Likelihood(Threads([Block(Matrix(x), events, 1 - events, None)]))
+        control = Control(x @ x.T / 500)
+        plain = maximise(likelihood, np.zeros(4), control)
+        search = search_from(np.zeros(4), Control(control.metric, spares_information=True))
+        candidate = next(search)
+        with pytest.raises(StopIteration) as finished:
+            while True:
+                spared += not candidate.informed
+                points = likelihood.at(candidate.coefficients[None], int(candidate.informed))
+                candidate = search.send(points[0])
+        found = finished.value.value
+        assert found.converged
+        ends = (each.point.coefficients + each.step for each in (found, plain))
+        np.testing.assert_allclose(*ends, rtol=0, atol=1e-12)
+        np.testing.assert_allclose(found.point.information, plain.point.information, atol=1e-6)
+    assert spared > 2

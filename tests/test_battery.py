@@ -29,6 +29,7 @@ TABLES = {
     "marginal_effects": ((), [*NAMING, "measure", *VOCABULARY]),
     "predict": ((NEW,), [*SCALES, "outcome_variance"]),
     "contrast": ((NEW.dropna()[:1], NEW.dropna()[1:2]), VOCABULARY),
+    "design_matrix": ((NEW,), None),
     "term_tests": ((), TEST),
     "variable_tests": ((), TEST),
     "performance": ((), INTERVAL),

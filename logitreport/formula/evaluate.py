@@ -7,34 +7,13 @@ import numpy as np
 
 from logitreport.data.table import Column, Numbers, Table
 from logitreport.errors import DataError, listed
-from logitreport.formula.operations import ARITHMETIC, COMPARISONS, as_numbers, operate
+from logitreport.formula.operations import ARITHMETIC, as_numbers, operate
 from logitreport.formula.syntax import Call, Constant, Name, Node
 from logitreport.formula.values import (
     Mask,
-    as_categories,
-    by_level,
     column_of,
-    label_of,
-    positions_in,
-    two_values,
     vector,
 )
-
-# All that the analyses need of an expression and its values.
-__all__ = [
-    "ARITHMETIC",
-    "COMPARISONS",
-    "Mask",
-    "as_categories",
-    "by_level",
-    "evaluate",
-    "gaps",
-    "label_of",
-    "positions_in",
-    "refuse_invalid",
-    "two_values",
-    "vector",
-]
 
 _DOMAINS = {
     "log": "A logarithm needs values above 0. ",
@@ -58,7 +37,7 @@ def evaluate(node: Node, table: Table) -> Column:
 
 
 def _undefined(node: Node, table: Table) -> tuple[Column, Any]:
-    """The value, and where it is missing because of arithmetic such as log(-1), not the data."""
+    """Gives the value, and where arithmetic such as log(-1), not the data, made it missing."""
     if not isinstance(node, Call):
         return evaluate(node, table), np.False_
     columns, inherited = zip(*(_undefined(part, table) for part in _operands(node)), strict=True)
@@ -73,7 +52,7 @@ def _undefined(node: Node, table: Table) -> tuple[Column, Any]:
 
 
 def gaps(node: Node, column: Column, table: Table) -> tuple[Mask, Mask] | None:
-    """The rows where an evaluated expression is missing and where it is invalid, if any are."""
+    """Finds the rows, if any, where an evaluated expression is missing and where it is invalid."""
     if isinstance(column, Numbers):
         with np.errstate(all="ignore"):
             if np.isfinite(np.dot(column.values, column.values)):

@@ -15,7 +15,7 @@ from logitreport.estimands.ranking import Ranking
 from logitreport.estimators.estimates import critical_value
 from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import ModelInfo
-from logitreport.sample.complete_cases import Recipe
+from logitreport.sample.complete_cases import Definition
 from logitreport.sample.prepare import sample_for
 from logitreport.sample.sample import Sample
 
@@ -133,7 +133,7 @@ def new_sample(fit: Fit, data: object) -> Sample:
     # What goes to other processes must not carry the fitted rows with it.
     bare = Fit(fit.info, fit.coefficients, described=fit.variables)
     tables = tables.map(lambda rows: conformed(bare, rows, from_file=from_file))
-    sample = sample_for(Recipe(outcome, fit.design, own), tables, head.source)
+    sample = sample_for(Definition(outcome, fit.design, own), tables, head.source)
     estimates = fit.coefficients
     if len(estimates.aliased):
         outside = sample.chunks.sum(

@@ -11,7 +11,7 @@ from logitreport.formula.design import Design, Part, Predictor
 from logitreport.formula.encode import encode, offset_of
 from logitreport.formula.syntax import Name
 from logitreport.rows.matrix import Matrix
-from logitreport.sample.complete_cases import Flow, Recipe
+from logitreport.sample.complete_cases import Definition, Flow
 
 CLUSTER = "\0cluster"
 """The column of cluster numbers, under a name that no user's column has."""
@@ -95,17 +95,19 @@ def _detached(table: Table, design: Design, x: Matrix) -> Table:
     return table.with_columns(columns)
 
 
-def encode_chunk(table: Table, recipe: Recipe, weight_scale: float, oversampling: float) -> Chunk:
-    x = encode(recipe.design.terms, table)
-    table = _detached(table, recipe.design, x)
-    counts = recipe.outcome.counts(table)
-    if table.repeats is not None or recipe.options.frequency_weights:
-        frequencies = recipe.frequencies(table)
+def encode_chunk(
+    table: Table, definition: Definition, weight_scale: float, oversampling: float
+) -> Chunk:
+    x = encode(definition.design.terms, table)
+    table = _detached(table, definition.design, x)
+    counts = definition.outcome.counts(table)
+    if table.repeats is not None or definition.options.frequency_weights:
+        frequencies = definition.frequencies(table)
         counts = (counts[0] * frequencies, counts[1] * frequencies)
     events, others = counts
-    if (sampling := recipe.sampling(table)) is not None:
+    if (sampling := definition.sampling(table)) is not None:
         events, others = events * (sampling * weight_scale), others * (sampling * weight_scale)
-    offset = offset_of(recipe.design, table)
+    offset = offset_of(definition.design, table)
     if oversampling:
         offset = np.full(len(table), oversampling) + (0 if offset is None else offset)
     return Chunk(x, events, others, offset, table, *counts)

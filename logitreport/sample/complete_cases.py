@@ -33,7 +33,7 @@ class Flow(NamedTuple):
         return self.rows - self.incomplete - self.weightless
 
 
-class Census(NamedTuple):
+class CaseCounts(NamedTuple):
     """Counts of individuals. Until the event is known, they go by the outcome's own values."""
 
     flow: Flow
@@ -47,7 +47,7 @@ class Census(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Definition:
     """What a row must have to be used, and how much it counts."""
 
     outcome: Outcome
@@ -110,7 +110,7 @@ class Recipe:
             )
         return weights
 
-    def census(self, table: Table, flow: Flow) -> Census:
+    def count(self, table: Table, flow: Flow) -> CaseCounts:
         frequencies, sampling = self.frequencies(table), self.sampling(table)
         outcome = None
         if self.outcome.grouped:
@@ -130,7 +130,7 @@ class Recipe:
         weights = individuals
         if sampling is not None:
             weights = {label: float(counts @ sampling) for label, counts in by_outcome.items()}
-        return Census(flow, len(table), outcome, individuals, weights, levels, continuous)
+        return CaseCounts(flow, len(table), outcome, individuals, weights, levels, continuous)
 
     def _outcome_values(self, column: Column) -> tuple[Levels, dict[str, Floats]]:
         found = as_categories(column)

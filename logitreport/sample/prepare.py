@@ -21,7 +21,7 @@ from logitreport.options import FitOptions
 from logitreport.rows.source import Source, add
 from logitreport.sample.chunks import CLUSTER, Chunk, Totals, encode_chunk
 from logitreport.sample.columns import read_for
-from logitreport.sample.complete_cases import Census, Flow, Recipe
+from logitreport.sample.complete_cases import CaseCounts, Definition, Flow
 from logitreport.sample.outcome import freeze_outcome, with_event
 from logitreport.sample.proportions import check_proportions, with_trials
 from logitreport.sample.reference_levels import with_levels
@@ -38,26 +38,30 @@ def prepare(formula: str | Formula, data: object, options: FitOptions) -> Sample
     if outcome.trials:
         # As in R, and as with cbind, the denominators play no part in knots and means.
         learner = replace(learner, frequency=None)
-    recipe = Recipe(outcome, freeze_design(expansion, learner), options)
-    complete, census = _count(blocks, recipe, head.source, head)
+    definition = Definition(outcome, freeze_design(expansion, learner), options)
+    complete, counted = _count(blocks, definition, head.source, head)
 
-    outcome = with_event(recipe.outcome, census.outcome, options.event)
+    outcome = with_event(definition.outcome, counted.outcome, options.event)
     levels = {
-        index: functools.reduce(add, each.values()) for index, each in census.levels.items() if each
+        index: functools.reduce(add, each.values())
+        for index, each in counted.levels.items()
+        if each
     }
-    recipe = Recipe(outcome, with_levels(recipe.design, levels, options.reference), options)
-    predictors = recipe.design.predictors
+    definition = Definition(
+        outcome, with_levels(definition.design, levels, options.reference), options
+    )
+    predictors = definition.design.predictors
     level_counts = {
         predictors[index].text: {
-            label: _by_outcome(recipe, {k: v.counts.get(label, 0) for k, v in groups.items()})
+            label: _by_outcome(definition, {k: v.counts.get(label, 0) for k, v in groups.items()})
             for label in levels[index].labels()
         }
-        for index, groups in census.levels.items()
-        if not census.continuous.get(index)
+        for index, groups in counted.levels.items()
+        if not counted.continuous.get(index)
         and (predictors[index].levels or len(levels[index].labels()) == 2)
     }
     return replace(
-        _sample(complete, census, recipe),
+        _sample(complete, counted, definition),
         formula=formula,
         file=head.file,
         labels=head.labels,
@@ -66,13 +70,13 @@ def prepare(formula: str | Formula, data: object, options: FitOptions) -> Sample
     )
 
 
-def sample_for(recipe: Recipe, tables: Source[Table], source: str) -> Sample:
+def sample_for(definition: Definition, tables: Source[Table], source: str) -> Sample:
     """New rows under a design that is already frozen."""
-    complete, census = _count(_blocks(tables, recipe.options.cluster), recipe, source)
-    if not recipe.outcome.other:
-        outcome = with_event(recipe.outcome, census.outcome, recipe.outcome.event or None)
-        recipe = replace(recipe, outcome=outcome)
-    return _sample(complete, census, recipe)
+    complete, counted = _count(_blocks(tables, definition.options.cluster), definition, source)
+    if not definition.outcome.other:
+        outcome = with_event(definition.outcome, counted.outcome, definition.outcome.event or None)
+        definition = replace(definition, outcome=outcome)
+    return _sample(complete, counted, definition)
 
 
 def _blocks(tables: Source[Table], cluster: str | None) -> Source[Table]:
@@ -89,21 +93,21 @@ def _blocks(tables: Source[Table], cluster: str | None) -> Source[Table]:
 
 
 def _count(
-    blocks: Source[Table], recipe: Recipe, source: str, head: Table | None = None
-) -> tuple[Source[Table], Census]:
+    blocks: Source[Table], definition: Definition, source: str, head: Table | None = None
+) -> tuple[Source[Table], CaseCounts]:
     """`head` is given for the rows that are to be fitted."""
-    complete = blocks.map(recipe.complete).keep()
-    census = complete.sum(lambda pair: recipe.census(*pair))
+    complete = blocks.map(definition.complete).keep()
+    counted = complete.sum(lambda pair: definition.count(*pair))
     if head is not None:
-        refuse_ticks(blocks, recipe, census, head)
+        refuse_ticks(blocks, definition, counted, head)
         texts = {name: list(each) for name, each in head.missing_texts.items() if each}
-        census = census._replace(flow=census.flow._replace(missing_texts=texts or None))
-    if not census.stored_rows:
-        raise DataError(_why_empty(census.flow, source))
+        counted = counted._replace(flow=counted.flow._replace(missing_texts=texts or None))
+    if not counted.stored_rows:
+        raise DataError(_why_empty(counted.flow, source))
     rows = complete.map(lambda pair: pair[0])
-    if recipe.outcome.trials:
-        check_proportions(recipe.outcome, rows)
-    return rows, census
+    if definition.outcome.trials:
+        check_proportions(definition.outcome, rows)
+    return rows, counted
 
 
 def _why_empty(flow: Flow, source: str) -> str:
@@ -115,36 +119,36 @@ def _why_empty(flow: Flow, source: str) -> str:
     return f'No row of {source} is complete. "{worst}" is missing most often; leave it out.'
 
 
-def _by_outcome(recipe: Recipe, by_label: Mapping[str, float]) -> tuple[float, float]:
-    events = sum(count for label, count in by_label.items() if recipe.outcome.is_event(label))
+def _by_outcome(definition: Definition, by_label: Mapping[str, float]) -> tuple[float, float]:
+    events = sum(count for label, count in by_label.items() if definition.outcome.is_event(label))
     return events, sum(by_label.values()) - events
 
 
-def _sample(complete: Source[Table], census: Census, recipe: Recipe) -> Sample:
-    events, others = _by_outcome(recipe, census.individuals)
-    weighted = _by_outcome(recipe, census.weights)
-    prevalence = recipe.options.prevalence
-    totals = Totals(census.flow, events, others, weighted[0] / sum(weighted), prevalence)
+def _sample(complete: Source[Table], counted: CaseCounts, definition: Definition) -> Sample:
+    events, others = _by_outcome(definition, counted.individuals)
+    weighted = _by_outcome(definition, counted.weights)
+    prevalence = definition.options.prevalence
+    totals = Totals(counted.flow, events, others, weighted[0] / sum(weighted), prevalence)
     scale = totals.individuals / sum(weighted)
-    if prevalence and not recipe.design.intercept:
+    if prevalence and not definition.design.intercept:
         raise OptionError("prevalence corrects the intercept, so the formula must have one.")
     if not (events and others):
         raise DataError(
-            f"The outcome, {recipe.outcome.text}, has no {'non-events' if events else 'events'} "
+            f"The outcome, {definition.outcome.text}, has no {'non-events' if events else 'events'} "
             "in the rows that are used. Both events and non-events are needed."
         )
-    multiplies = any(len(product) > 1 for product in recipe.design.products) or any(
-        predictor.basis for predictor in recipe.design.predictors
+    multiplies = any(len(product) > 1 for product in definition.design.products) or any(
+        predictor.basis for predictor in definition.design.predictors
     )
 
     def encoded(table: Table) -> Chunk:
         with np.errstate(over="ignore", invalid="ignore"):
-            chunk = encode_chunk(table, recipe, scale, totals.oversampling)
+            chunk = encode_chunk(table, definition, scale, totals.oversampling)
             if multiplies:
-                _refuse_overflow(chunk, recipe.design)
+                _refuse_overflow(chunk, definition.design)
         return chunk
 
-    return Sample(recipe, complete.map(encoded).keep(), census.stored_rows, totals)
+    return Sample(definition, complete.map(encoded).keep(), counted.stored_rows, totals)
 
 
 def _refuse_overflow(chunk: Chunk, design: Design) -> None:

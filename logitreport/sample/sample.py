@@ -8,13 +8,13 @@ from logitreport.formula.design import Design
 from logitreport.formula.encode import encode
 from logitreport.rows.source import Source
 from logitreport.sample.chunks import Chunk, Totals
-from logitreport.sample.complete_cases import Recipe
+from logitreport.sample.complete_cases import Definition
 from logitreport.sample.variables import Distribution, Variable, classify, distributions
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    recipe: Recipe
+    definition: Definition
     chunks: Source[Chunk]
     stored_rows: int
     """Fewer than the rows used, if identical ones were collapsed."""
@@ -30,15 +30,15 @@ class Sample:
 
     @cached_property
     def distributions(self) -> dict[str, Distribution]:
-        return distributions(self.chunks, self.recipe.design)
+        return distributions(self.chunks, self.definition.design)
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
-        design, reference = self.recipe.design, self.recipe.options.reference
+        design, reference = self.definition.design, self.definition.options.reference
         found = self.distributions
         return {name: classify(name, found[name], design, reference.get(name)) for name in found}
 
     def redesigned(self, design: Design) -> "Sample":
         """Gives the same rows and offset under other terms."""
         chunks = self.chunks.map(lambda chunk: chunk.with_matrix(encode(design.terms, chunk.table)))
-        return replace(self, recipe=replace(self.recipe, design=design), chunks=chunks)
+        return replace(self, definition=replace(self.definition, design=design), chunks=chunks)

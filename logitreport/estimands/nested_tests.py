@@ -35,9 +35,9 @@ def same_rows(first: Sample | None, second: Sample | None) -> bool:
     )
     return (
         (a.events, a.others) == (b.events, b.others)
-        and first.recipe.outcome.variables == second.recipe.outcome.variables
+        and first.definition.outcome.variables == second.definition.outcome.variables
         and not (both_lost_rows and _positions(first) != _positions(second))
-        and first.recipe.options.design_columns == second.recipe.options.design_columns
+        and first.definition.options.design_columns == second.definition.options.design_columns
         and hash_of(first, shared) == hash_of(second, shared)
     )
 

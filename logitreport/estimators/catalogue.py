@@ -14,4 +14,4 @@ ESTIMATORS: dict[str, Callable[[Sample], Fit]] = {
 
 
 def estimate(sample: Sample) -> Fit:
-    return ESTIMATORS[sample.recipe.options.method](sample)
+    return ESTIMATORS[sample.definition.options.method](sample)

@@ -20,7 +20,7 @@ def estimate(sample: Sample) -> Fit:
 
 
 def finished(sample: Sample, scoring: Scoring) -> Fit:
-    options = sample.recipe.options
+    options = sample.definition.options
     info = ModelInfo.of(sample, "firth", options.inference_used, limits={})
     coefficients = _coefficients(scoring, info.design.intercept)
     return Fit(info, coefficients, sample, scoring, profile_for(options, scoring.maximum))

@@ -72,8 +72,8 @@ class ModelInfo:
 
     @staticmethod
     def of(sample: Sample, method: str, inference: str, **more: Any) -> "ModelInfo":
-        recipe = sample.recipe
-        asked = sample.formula, recipe.options, recipe.outcome, recipe.design
+        definition = sample.definition
+        asked = sample.formula, definition.options, definition.outcome, definition.design
         return ModelInfo(
             *asked,
             method,

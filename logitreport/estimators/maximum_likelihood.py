@@ -10,7 +10,7 @@ from logitreport.sample.sample import Sample
 
 def estimate(sample: Sample) -> Fit:
     """Under `method="auto"`, separated data get Firth's estimate."""
-    options = sample.recipe.options
+    options = sample.definition.options
     if options.inference_used == "robust":
         remedy = (
             "Firth's method has no valid robust errors, so merge levels or remove the variable."

@@ -51,7 +51,7 @@ class Scoring:
 
 def score(sample: Sample, method: Method, remedy: str = "") -> Scoring:
     """`remedy` is the advice to give if the data are separated and `method` is "ml"."""
-    design = sample.recipe.design
+    design = sample.definition.design
     groups = [ColumnGroup(np.array(t.columns), len(t.parts)) for t in design.terms if t.parts]
     try:
         maximum = fit_blocks(sample.chunks, sample.stored_rows, design.width, method, groups)

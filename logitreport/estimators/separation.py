@@ -16,7 +16,7 @@ from logitreport.sample.sample import Sample
 
 def separation_cause(separation: Separation, sample: Sample) -> dict[str, Any]:
     """Lists the `cells` that have one outcome only, other `terms`, and all their `variables`."""
-    design = sample.recipe.design
+    design = sample.definition.design
     terms = [term for term in design.terms if term.parts]
     terms = [terms[index] for index in separation.groups] or terms
     counted = sample.chunks.sum(lambda chunk: tuple(_cells(term, chunk) for term in terms))

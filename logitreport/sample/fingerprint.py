@@ -10,9 +10,13 @@ from logitreport.sample.sample import Sample
 
 
 def used_columns(sample: Sample) -> list[str]:
-    recipe = sample.recipe
+    definition = sample.definition
     return sorted(
-        {*recipe.outcome.variables, *recipe.design.variables, *recipe.options.design_columns}
+        {
+            *definition.outcome.variables,
+            *definition.design.variables,
+            *definition.options.design_columns,
+        }
     )
 
 

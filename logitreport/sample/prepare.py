@@ -134,7 +134,8 @@ def _sample(complete: Source[Table], counted: CaseCounts, definition: Definition
         raise OptionError("prevalence corrects the intercept, so the formula must have one.")
     if not (events and others):
         raise DataError(
-            f"The outcome, {definition.outcome.text}, has no {'non-events' if events else 'events'} "
+            f"The outcome, {definition.outcome.text}, has no "
+            f"{'non-events' if events else 'events'} "
             "in the rows that are used. Both events and non-events are needed."
         )
     multiplies = any(len(product) > 1 for product in definition.design.products) or any(

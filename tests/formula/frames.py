@@ -27,7 +27,7 @@ def design(formula, data, **options):
     """The design matrix, with the columns' names."""
     prepared = prepare(formula, data, FitOptions(**options))
     rows = prepared.chunks.sum(lambda chunk: chunk.x.to_array().tolist())
-    return pd.DataFrame(rows, columns=prepared.recipe.design.column_names)
+    return pd.DataFrame(rows, columns=prepared.definition.design.column_names)
 
 
 def column(term, **columns):

@@ -55,7 +55,7 @@ def test_two_thousand_columns_are_allowed():
     model = lr.from_coefficients("y ~ 0 + " + " + ".join(names), dict.fromkeys(names, 0.001))
     assert model.predict(dict.fromkeys(names, 1))["log_odds"].item() == pytest.approx(2)
     prepared = prepare("y ~ factor(a)", many_levels(2000), FitOptions())
-    assert prepared.recipe.design.width == 2000
+    assert prepared.definition.design.width == 2000
 
 
 def test_clusters_may_outnumber_the_levels_of_a_factor():

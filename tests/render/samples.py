@@ -60,7 +60,7 @@ def odds_table(name, variables):
     rows = []
     for variable, (reference, *levels) in variables.items():
         rows.append(Row((variable, "", "", "", "", ""), "group"))
-        rows.append(Row((reference, "52/307", "1 (reference)", "", STYLE.reference, ""), "member"))
+        rows.append(Row((reference, "52/307", "1 (reference)", "", "1 (reference)", ""), "member"))
         rows += [
             Row((level, f"{random.integers(2, 130)}/295", *cells(), *cells()), "member")
             for level in levels

@@ -12,19 +12,8 @@ if TYPE_CHECKING:
     from logitreport.model import Model, fit, from_coefficients, load
     from logitreport.report import Report
 
-__all__ = [
-    "Comparison",
-    "Finding",
-    "FindingWarning",
-    "LogitReportError",
-    "Model",
-    "Report",
-    "__version__",
-    "compare",
-    "fit",
-    "from_coefficients",
-    "load",
-]
+__all__ = ["Comparison", "Finding", "FindingWarning", "LogitReportError", "Model", "Report"]
+__all__ += ["__version__", "compare", "fit", "from_coefficients", "load"]
 _HOMES = {"Comparison": "comparison", "compare": "comparison", "Report": "report"}
 _HOMES["Finding"] = "checks.findings"
 

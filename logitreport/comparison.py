@@ -65,10 +65,7 @@ class Comparison:
 
 def compare(models: Mapping[str, Model]) -> Comparison:
     """Set models side by side, as in `compare({"crude": a, "adjusted": b})`."""
-    if (
-        not isinstance(models, Mapping)
-        or len(models) < 2
-        or not all(isinstance(m, Model) for m in models.values())
-    ):
+    given = list(models.values()) if isinstance(models, Mapping) else []
+    if len(given) < 2 or not all(isinstance(each, Model) for each in given):
         raise OptionError('compare takes two or more named models: {"crude": a, "adjusted": b}.')
     return Comparison({str(name): model for name, model in models.items()})

@@ -21,14 +21,8 @@ from logitreport.estimators.catalogue import estimate
 from logitreport.estimators.published import published_model
 from logitreport.formula.encode import ModelMatrix, design_matrix
 from logitreport.formula.from_formulaic import Formula
-from logitreport.options import (
-    FitOptions,
-    PublishedOptions,
-    ReportOptions,
-    shows_options,
-    validated,
-)
-from logitreport.options.keywords import equation_with, fit_with, method_with
+from logitreport.options import FitOptions, PublishedOptions, ReportOptions, validated
+from logitreport.options.keywords import equation_with, fit_with, method_with, shows_options
 from logitreport.report import Report, wording_of
 from logitreport.results import Results, required, saved
 from logitreport.results.model import ModelResults

@@ -10,12 +10,7 @@ import logitreport as lr
 from logitreport.commands.arguments import parse
 from logitreport.commands.flags import options_from
 from logitreport.options import FitOptions, ReportOptions
-from tests.projects import (
-    FORMULA,
-    TRIAL,
-    read,
-    snapshot,
-)
+from tests.projects import FORMULA, TRIAL, read, snapshot
 
 COMMAND = [sys.executable, "-m", "logitreport"]
 REPORT = ("report", FORMULA, "trial.csv")

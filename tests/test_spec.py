@@ -12,15 +12,7 @@ from hypothesis import strategies as st
 
 import logitreport as lr
 from logitreport.spec import FIT, KINDS, PUBLISHED, REPORT
-from tests.projects import (
-    FORMULA,
-    HEAD,
-    TRIAL,
-    outputs,
-    read,
-    snapshot,
-    write,
-)
+from tests.projects import FORMULA, HEAD, TRIAL, outputs, read, snapshot, write
 
 SEVERAL = """
 data = "../trial.csv"

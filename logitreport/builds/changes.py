@@ -121,11 +121,8 @@ def _moved(
     for key in {**old, **new}:
         measure, of = key
         was, now, null = old.get(key), new.get(key), _NO_EFFECT.get(measure)
-        if (
-            was
-            and now
-            and all(same(a, b) or str(a) == str(b) for a, b in zip(was, now, strict=True))
-        ):
+        pairs = zip(was or (), now or (), strict=False)
+        if was and now and all(same(a, b) or str(a) == str(b) for a, b in pairs):
             continue
         digits = next((n for n in range(3, 12) if _shown(was, n) != _shown(now, n)), 12)
         title = "AUC" if measure == "auc" else measure.capitalize()

@@ -49,14 +49,12 @@ def diagnose(fit: Fit) -> tuple[Finding, ...]:
         )
     flow = totals.flow
     if (share := flow.incomplete / flow.rows) > DROPPED_SHARE:
-        dropped = {
-            "dropped": flow.incomplete,
-            "total": flow.rows,
-            "share": share,
-            "variable": max(flow.missing, key=flow.missing.__getitem__),
-        }
+        dropped = {"dropped": flow.incomplete, "total": flow.rows, "share": share}
+        worst = {"variable": max(flow.missing, key=flow.missing.__getitem__)}
         serious = share > SERIOUS_DROPPED_SHARE
-        findings.append(Finding("many_dropped", "serious" if serious else "warning", dropped))
+        findings.append(
+            Finding("many_dropped", "serious" if serious else "warning", dropped | worst)
+        )
     if (clusters := fit.info.clusters) and clusters < FEW_CLUSTERS:
         serious = clusters < SERIOUSLY_FEW_CLUSTERS
         few = {"clusters": clusters, "minimum": FEW_CLUSTERS}

@@ -32,14 +32,9 @@ def binned_residuals(ranking: Ranking) -> pd.DataFrame:
     """Observed less predicted by risk group, and the band that holds 95% if the model is right."""
     count = int(np.clip(np.sqrt(ranking.events.sum() + ranking.others.sum()), 5, 40))
     groups = risk_groups(ranking, count, population=False)
-    size = groups["n"]
-    return pd.DataFrame(
-        {
-            "risk": groups["expected"] / size,
-            "residual": (groups["observed"] - groups["expected"]) / size,
-            "band": special.ndtri(0.975) * np.sqrt(groups["variance"]) / size,
-        }
-    )
+    band = special.ndtri(0.975) * np.sqrt(groups["variance"])
+    sums = {"risk": groups["expected"], "residual": groups["observed"] - groups["expected"]}
+    return pd.DataFrame(sums | {"band": band}).div(groups["n"], axis=0)
 
 
 def variance_inflation(fit: Fit) -> pd.DataFrame:
@@ -74,11 +69,8 @@ def influence(fit: Fit, count: int = 5) -> pd.DataFrame:
         odds = np.exp(log_odds)
         pearson = sampling * np.maximum((chunk.events > 0) / odds, (chunk.others > 0) * odds)
         distance = pearson * leverage / (1 - leverage) ** 2 / len(beta)
-        top = (
-            np.flatnonzero(distance >= np.partition(distance, -count)[-count])
-            if len(distance) > count
-            else slice(None)
-        )
+        least = np.partition(distance, -count)[-count] if len(distance) > count else -np.inf
+        top = np.flatnonzero(distance >= least)
         # Rounding lets equal rows tie, so that they are listed in their own order.
         found = zip(distance[top].tolist(), chunk.table.row_numbers[top].tolist(), strict=True)
         return sorted((-float(f"{value:.11g}"), row) for value, row in found)[:count]

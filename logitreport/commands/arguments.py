@@ -67,25 +67,14 @@ def _report(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FORMULA DATA [options]\n       %(prog)s MODEL.json [options]"
     parser.add_argument("formula", metavar="FORMULA", help='"event ~ arm + age", or a saved model')
     parser.add_argument("data", metavar="DATA", nargs="?", help="the data file")
-    parser.add_argument(
-        "-o",
-        "--output",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help=".html, .md, .docx or .json; may be repeated. Without it, print to the terminal",
-    )
+    formats = ".html, .md, .docx or .json; may be repeated. Without it, print to the terminal"
+    parser.add_argument("-o", "--output", action="append", default=[], metavar="FILE", help=formats)
     parser.add_argument(
         "--part", help="one section, table or figure, such as figure:forest; for .svg, .png, .csv"
     )
     parser.add_argument("--save-model", metavar="MODEL.json", help="also save the fitted model")
-    parser.add_argument(
-        "--profile",
-        action="append",
-        default=[],
-        metavar="VALUES",
-        help='"arm=drug,age=60" or "Older: arm=drug,age=60"; may be repeated',
-    )
+    examples = '"arm=drug,age=60" or "Older: arm=drug,age=60"; may be repeated'
+    parser.add_argument("--profile", action="append", default=[], metavar="VALUES", help=examples)
     _strict(parser)
     add_flags(parser, "the fit", FitOptions)
     add_flags(parser, "the report", ReportOptions)

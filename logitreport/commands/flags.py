@@ -105,11 +105,8 @@ def _reader(kind: Any) -> Reader:
     """An option's annotation says how its flag is read."""
     if get_origin(kind) is not Mapping:
         kind = without_none(kind)
-        return (
-            _many(_scalar(get_args(kind)[0]))
-            if get_origin(kind) is Sequence
-            else _one(_scalar(kind))
-        )
+        is_list = get_origin(kind) is Sequence
+        return _many(_scalar(get_args(kind)[0])) if is_list else _one(_scalar(kind))
     inner = get_args(kind)[1]
     if get_origin(inner) is Mapping:
         return _recode if get_origin(get_args(inner)[1]) is Sequence else _level_labels

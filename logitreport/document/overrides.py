@@ -63,11 +63,7 @@ def _check_file(name: str, free: Collection[str], everything: str) -> None:
     # With another suffix too, only an exact name in a folder of ours is a slip: not figure.png.
     meant = [each for each in alike if PurePosixPath(each).suffix in path.suffixes]
     if not meant and path.suffix in (*_PARSED, ".j2", ".jinja2", ".htm", ".txt", ".markdown"):
-        meant = [
-            each
-            for each in alike
-            if each == f"{path.parent}/{path.stem}{PurePosixPath(each).suffix}"
-        ]
+        meant = [each for each in alike if PurePosixPath(each).with_suffix(path.suffix) == path]
     if meant:
         raise OutputError(
             f"Template {name} overrides nothing, and no template uses it. "
@@ -89,11 +85,7 @@ def _named(tree: nodes.Template, kind: type[_Named]) -> Iterator[_Named]:
 
 
 def _check_names(
-    name: str,
-    kind: type[_Named],
-    tree: nodes.Template,
-    original: nodes.Template,
-    everything: str,
+    name: str, kind: type[_Named], tree: nodes.Template, original: nodes.Template, everything: str
 ) -> None:
     """A block can go unused only if it is outermost, in a template that extends another."""
     if kind is nodes.Block and tree.find(nodes.Extends) is None:

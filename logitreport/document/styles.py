@@ -197,19 +197,11 @@ class Style:
         return f"{mantissa.replace('.', self.point)}×10{raised}"
 
 
+_JOURNAL = Style(grouped_from=10_000)
+_JAMA = replace(_JOURNAL, thousands=_THIN_SPACE, dash="-", p_leading_zero=False)
 STYLES = {
-    style.name: style
-    for style in (
-        Style(),
-        Style(
-            "jama",
-            thousands=_THIN_SPACE,
-            grouped_from=10_000,
-            dash="-",
-            p_leading_zero=False,
-            p_precise_below=0.01,
-        ),
-        Style("nejm", grouped_from=10_000, p_precise_below=math.nextafter(0.01, 1)),
-        Style("lancet", "·", _THIN_SPACE, grouped_from=10_000, p_figures=2, p_most_decimals=4),
-    )
+    "default": Style(),
+    "jama": replace(_JAMA, name="jama", p_precise_below=0.01),
+    "nejm": replace(_JOURNAL, name="nejm", p_precise_below=math.nextafter(0.01, 1)),
+    "lancet": Style("lancet", "·", _THIN_SPACE, 10_000, p_figures=2, p_most_decimals=4),
 }

@@ -6,18 +6,7 @@ from functools import cache
 from pathlib import Path
 from traceback import walk_tb
 
-from jinja2 import (
-    BaseLoader,
-    ChoiceLoader,
-    Environment,
-    FileSystemLoader,
-    PackageLoader,
-    PrefixLoader,
-    StrictUndefined,
-    TemplateError,
-    TemplateNotFound,
-    TemplateSyntaxError,
-)
+import jinja2
 from jinja2.debug import rewrite_traceback_stack
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -32,7 +21,7 @@ class _LocatedError(OutputError):
     """Already names its template, so the templates around that one pass it on."""
 
 
-def environment(user_folder: Path | None = None) -> Environment:
+def environment(user_folder: Path | None = None) -> jinja2.Environment:
     """Our templates, with those in a user's folder taking their place."""
     if user_folder is None:
         return _built_in()
@@ -41,21 +30,21 @@ def environment(user_folder: Path | None = None) -> Environment:
             f'The templates folder "{user_folder}" does not exist. '
             "Give the folder that holds html/, markdown/ or text/."
         )
-    theirs = FileSystemLoader(user_folder, encoding="utf-8-sig")
+    theirs = jinja2.FileSystemLoader(user_folder, encoding="utf-8-sig")
     check_overrides(theirs, _built_in(), BASE)
     return _sandbox(theirs)
 
 
 @cache
-def _built_in() -> Environment:
+def _built_in() -> jinja2.Environment:
     return _sandbox()
 
 
-def _sandbox(*overrides: BaseLoader) -> Environment:
-    ours = PackageLoader("logitreport_templates", "")
+def _sandbox(*overrides: jinja2.BaseLoader) -> jinja2.Environment:
+    ours = jinja2.PackageLoader("logitreport_templates", "")
     return ImmutableSandboxedEnvironment(
-        loader=ChoiceLoader([PrefixLoader({BASE: ours}), *overrides, ours]),
-        undefined=StrictUndefined,
+        loader=jinja2.ChoiceLoader([jinja2.PrefixLoader({BASE: ours}), *overrides, ours]),
+        undefined=jinja2.StrictUndefined,
         # A template runs a few times only, so folding its constants costs more than it saves.
         optimized=False,
         auto_reload=False,
@@ -69,7 +58,7 @@ def template_errors(name: str) -> Iterator[None]:
         yield
     except _LocatedError:
         raise
-    except TemplateSyntaxError as error:
+    except jinja2.TemplateSyntaxError as error:
         place = f"{error.filename or name}, line {error.lineno}"
         raise _LocatedError(f"Template {place}: {error.message}") from error
     except Exception as error:
@@ -78,13 +67,13 @@ def template_errors(name: str) -> Iterator[None]:
             for frame, line in walk_tb(rewrite_traceback_stack().__traceback__)
             if "__jinja_exception__" in frame.f_globals
         ]
-        if not lines and not isinstance(error, TemplateError | UnicodeDecodeError | OSError):
+        if not lines and not isinstance(error, jinja2.TemplateError | UnicodeDecodeError | OSError):
             raise
         raise _LocatedError(f"Template {lines[-1] if lines else name}: {_cause(error)}") from error
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, TemplateNotFound):
+    if isinstance(error, jinja2.TemplateNotFound):
         return f'there is no template "{error.name}".'
     if isinstance(error, RecursionError):
         return (
@@ -92,6 +81,6 @@ def _cause(error: Exception) -> str:
         )
     if isinstance(error, UnicodeDecodeError):
         return "a template is not UTF-8 text. Save it as UTF-8."
-    if isinstance(error, TemplateError | LogitReportError):
+    if isinstance(error, jinja2.TemplateError | LogitReportError):
         return str(error)
     return f"{type(error).__name__}: {error}"

@@ -31,19 +31,19 @@ class CrossProducts(NamedTuple):
     others: float
     cross: Floats
     totals: Floats
-    with_offset: Floats | None
+    with_offset: Floats
+
+    def of_new_columns(self, mixed: Callable[[Floats], Floats]) -> "CrossProducts":
+        """`mixed` makes the new columns from the old, which lie along an array's last axis."""
+        sums = mixed(mixed(self.cross).T).T, mixed(self.totals), mixed(self.with_offset)
+        return CrossProducts(*self[:3], *sums)
 
 
 def _moments(block: Block) -> CrossProducts:
-    x = block.x
-    return CrossProducts(
-        len(x),
-        block.events.sum(),
-        block.others.sum(),
-        x.cross(),
-        x.sums(np.ones(len(x))),
-        None if block.offset is None else x.sums(block.offset),
-    )
+    x, counts = block.x, (block.events.sum(), block.others.sum())
+    totals = x.sums(np.ones(len(x)))
+    with_offset = 0 * totals if block.offset is None else x.sums(block.offset)
+    return CrossProducts(len(x), *counts, x.cross(), totals, with_offset)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class Coordinates:
         """Returns the coefficients nearest to giving every row the overall risk."""
         moments = self.moments
         products = np.log((moments.events + 0.5) / (moments.others + 0.5)) * moments.totals
-        return self._nearest(products - (0 if moments.with_offset is None else moments.with_offset))
+        return self._nearest(products - moments.with_offset)
 
     def constant(self) -> Floats | None:
         """Returns the coefficients that add 1 to every row's log-odds, if there are such."""
@@ -86,11 +86,7 @@ class Coordinates:
         change, moments = np.eye(len(information)), self.moments
         for column, residual in _overlapping(information).items():
             change[:, column] = residual
-        moved = moments._replace(
-            cross=change.T @ moments.cross @ change,
-            totals=moments.totals @ change,
-            with_offset=None if moments.with_offset is None else moments.with_offset @ change,
-        )
+        moved = moments.of_new_columns(lambda old: old @ change)
         return Coordinates(self.basis @ change, self.kept, self.null, moved), change
 
     def working(self, blocks: Source[Block]) -> Source[Block]:
@@ -149,7 +145,8 @@ def condition(blocks: Source[Block]) -> Coordinates:
             found = basis[:, aliased]
             found[np.abs(found) * lengths[:, None] < 1e-8 * lengths[kept[aliased]]] = 0
             null = np.hstack([null, found])
-            basis, kept, moments = basis[:, ~aliased], kept[~aliased], _only(moments, ~aliased)
+            basis, kept = basis[:, ~aliased], kept[~aliased]
+            moments = moments.of_new_columns(partial(np.compress, ~aliased, axis=-1))
         if not len(kept):
             raise FitError("Every column of the design is zero. Check the formula.")
         residuals = _overlapping(moments.cross)
@@ -158,14 +155,6 @@ def condition(blocks: Source[Block]) -> Coordinates:
         basis[:, list(residuals)] = basis @ np.column_stack(list(residuals.values()))
         moments = _rebased(blocks, basis, kept).sum(_moments)
     raise FitError("The predictors are too nearly collinear to tell apart. Remove some of them.")
-
-
-def _only(moments: CrossProducts, kept: NDArray[np.bool_]) -> CrossProducts:
-    return moments._replace(
-        cross=moments.cross[np.ix_(kept, kept)],
-        totals=moments.totals[kept],
-        with_offset=None if moments.with_offset is None else moments.with_offset[kept],
-    )
 
 
 def _standardised(found: Coordinates) -> Coordinates:
@@ -177,9 +166,5 @@ def _standardised(found: Coordinates) -> Coordinates:
         return found
     # A power of two rounds nothing.
     scale = np.where(rescaled, 2.0 ** -np.round(np.log2(sizes)), 1.0)
-    scaled = moments._replace(
-        cross=moments.cross * scale * scale[:, None],
-        totals=moments.totals * scale,
-        with_offset=None if moments.with_offset is None else moments.with_offset * scale,
-    )
+    scaled = moments.of_new_columns(lambda old: old * scale)
     return Coordinates(found.basis * scale, found.kept, found.null, scaled)

@@ -119,12 +119,9 @@ class _Program:
             certain = (np.abs(margins) > 100 * _TOLERANCE).any(axis=0)
             signs = (block.events > 0) * 1.0 - (block.others > 0)
             totals = block.events + block.others
-            return _signed_rows(block, worst) if len(worst) else [], _Check(
-                len(worst),
-                float(totals @ certain),
-                float(totals @ ~certain),
-                block.x.sums(signs * ~certain / np.maximum(sizes, 1e-9)) / scale,
-            )
+            objective = block.x.sums(signs * ~certain / np.maximum(sizes, 1e-9)) / scale
+            found = _Check(len(worst), float(totals @ certain), float(totals @ ~certain), objective)
+            return _signed_rows(block, worst) if len(worst) else [], found
 
         before: Source[Any] = self.rows.map(lambda rows: (rows, None))
         found = self.blocks.pooled(check_block, onto=before)
@@ -138,15 +135,8 @@ class _Program:
         best, tried = self.check(directions), directions[0]
         while best.remaining and allowed.any():
             narrow = len(directions) <= _NARROW_DIRECTIONS
-            direction = self.rows.sum(
-                partial(
-                    _solve,
-                    scale=self.scale,
-                    objective=best.objective,
-                    allowed=allowed,
-                    narrow=narrow,
-                )
-            )
+            aim = partial(_solve, scale=self.scale, objective=best.objective, allowed=allowed)
+            direction = self.rows.sum(partial(aim, narrow=narrow))
             if best.objective @ direction <= _TOLERANCE or np.array_equal(direction, tried):
                 break
             tried = direction

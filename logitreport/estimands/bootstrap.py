@@ -83,12 +83,8 @@ def validate(fit: Fit, apparent: pd.DataFrame, resamples: int, seed: int) -> pd.
         drawn_events, drawn_others, events, others = np.ascontiguousarray(tally.weights.T)
         test = Ranking(tally.values, events, others, totals.population_weights, independent=False)
         drawn = np.flatnonzero(drawn_events + drawn_others)
-        train = replace(
-            test,
-            log_odds=tally.values[drawn],
-            events=drawn_events[drawn],
-            others=drawn_others[drawn],
-        )
+        kept = tally.values[drawn], drawn_events[drawn], drawn_others[drawn]
+        train = Ranking(*kept, totals.population_weights, independent=False)
         on_train = measures(train, risks=risks, calibrated=plain and not separated)
         on_test = measures(test, risks=risks, recalibrate=True)
         return np.array([on_train[name][0] - on_test[name][0] for name in before.index])

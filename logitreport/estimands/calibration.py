@@ -122,10 +122,6 @@ def risk_groups(
     events, others = ranking.population if population else (ranking.events, ranking.others)
     chance = ranking.risks if population else risk(ranking.log_odds + ranking.oversampling)
     totals = events + others
-    sums = {
-        "n": totals,
-        "observed": events,
-        "expected": totals * chance,
-        "variance": totals * chance * (1 - chance),
-    }
+    sums = {"n": totals, "observed": events, "expected": totals * chance}
+    sums["variance"] = totals * chance * (1 - chance)
     return pd.DataFrame({name: np.bincount(bins, values) for name, values in sums.items()})

@@ -42,13 +42,10 @@ def term_tests(fit: Fit) -> pd.DataFrame:
         higher = [other for other in terms if term.predictors < other.predictors]
         restrictions += [without(fit, [term, *higher]), without(fit, higher)]
     joint = fit.joint(restrictions)
-    tests = [
-        fit.test(
-            float(np.maximum(both.statistic - (higher.statistic if higher.df else 0), 0)),
-            both.df - higher.df,
-        )
-        for both, higher in zip(joint[::2], joint[1::2], strict=True)
-    ]
+    tests = []
+    for both, rest in zip(joint[::2], joint[1::2], strict=True):
+        gain = both.statistic - (rest.statistic if rest.df else 0)
+        tests.append(fit.test(float(np.maximum(gain, 0)), both.df - rest.df))
     return _frame(tests, [term.name for term in terms], "term")
 
 

@@ -39,11 +39,8 @@ class Contrast(NamedTuple):
 
     @property
     def label(self) -> str:
-        return (
-            f"per {self.high.label}"
-            if self.kind == "per"
-            else f"{self.high.label} vs {self.low.label}"
-        )
+        high = self.high.label
+        return f"per {high}" if self.kind == "per" else f"{high} vs {self.low.label}"
 
 
 def at_value(value: float) -> Group:
@@ -118,11 +115,9 @@ def pairs(variable: Variable, options: ContrastOptions) -> list[Contrast]:
 
 def _subgroups(fit: Fit, name: str, options: ContrastOptions) -> list[Subgroup]:
     known = fit.variables
+    chosen = {other: [*map(at_value, values)] for other, values in options.at.items()}
     choices = [
-        [
-            (other, group)
-            for group in ([*map(at_value, options.at.get(other, ()))] or strata(known[other]))
-        ]
+        [(other, group) for group in chosen.get(other) or strata(known[other])]
         for other in modifiers(fit.design, name)
     ]
     if len(choices) < 2 or math.prod(map(len, choices)) <= _MOST_SUBGROUPS:

@@ -152,11 +152,5 @@ def _observed(fit: Fit, variable: Variable, by: Variable | None) -> pd.DataFrame
     individuals, weight, events, values = sample.chunks.sum(of_chunk)
     # A bin of very few would show noise, and those individuals' outcomes.
     shown = np.flatnonzero(individuals >= 5)
-    return pd.DataFrame(
-        {
-            "group": shown // size,
-            "value": values[shown] / weight[shown],
-            "share": events[shown] / weight[shown],
-            "n": individuals[shown],
-        }
-    )
+    means = {"value": values[shown] / weight[shown], "share": events[shown] / weight[shown]}
+    return pd.DataFrame({"group": shown // size, **means, "n": individuals[shown]})

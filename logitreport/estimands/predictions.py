@@ -1,6 +1,7 @@
 """Log-odds, odds and probabilities for profiles, and the contrast of two."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,13 +49,10 @@ def predictions(fit: Fit, table: Table) -> pd.DataFrame:
     fit.info.require("predictions", "risks")
     scale = dict(zip(("", "_low", "_high"), _log_odds(fit, table), strict=True))
     with np.errstate(over="ignore"):
+        scales: dict[str, Any] = {"log_odds": np.asarray, "odds": np.exp, "probability": risk}
         columns = {
             name + suffix: transform(values)
-            for name, transform in (
-                ("log_odds", np.asarray),
-                ("odds", np.exp),
-                ("probability", risk),
-            )
+            for name, transform in scales.items()
             for suffix, values in scale.items()
         }
     columns["outcome_variance"] = columns["probability"] * risk(-scale[""])

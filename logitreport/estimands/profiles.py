@@ -18,11 +18,7 @@ from logitreport.errors import DataError, listed, suggestion
 from logitreport.estimators.fit import Fit
 from logitreport.formula.mentions import kept_texts
 from logitreport.formula.syntax import Scalar, parse
-from logitreport.formula.values import (
-    label_of,
-    read_label,
-    typed_label,
-)
+from logitreport.formula.values import label_of, read_label, typed_label
 from logitreport.options import FitOptions
 from logitreport.sample.columns import decoded_columns
 from logitreport.sample.new_values import as_fitted, recoded_scalar, typed_column

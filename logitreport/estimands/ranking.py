@@ -66,11 +66,5 @@ def rank(fit: Fit, sample: Sample) -> Ranking:
 
     tally = chunks.sum(of_chunk)
     events, others = np.ascontiguousarray(tally.weights.T)
-    return Ranking(
-        tally.values,
-        events,
-        others,
-        totals.population_weights,
-        fit.info.has("independence"),
-        tally.slack,
-    )
+    independent, weights = fit.info.has("independence"), totals.population_weights
+    return Ranking(tally.values, events, others, weights, independent, tally.slack)

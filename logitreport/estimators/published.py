@@ -7,31 +7,16 @@ import numpy as np
 
 from logitreport.data.table import Categories, Numbers, Table
 from logitreport.errors import FormulaError, OptionError, suggestion
-from logitreport.estimators.coefficient_names import (
-    Mentions,
-    checked_coefficients,
-    covariance_root,
-    positions_of,
-)
+from logitreport.estimators import coefficient_names
 from logitreport.estimators.coefficients import Coefficients
 from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import ModelInfo
+from logitreport.formula import syntax
 from logitreport.formula.design import Design, Predictor, freeze_design
 from logitreport.formula.evaluate import evaluate
 from logitreport.formula.from_formulaic import Formula, as_text
 from logitreport.formula.learn import Learner, Levels
 from logitreport.formula.operations import COMPARISONS
-from logitreport.formula.syntax import (
-    Call,
-    Constant,
-    Name,
-    Node,
-    Scalar,
-    names_in,
-    parse,
-    walk,
-    with_constant,
-)
 from logitreport.formula.terms import expand
 from logitreport.formula.values import label_of, typed_label, vector
 from logitreport.options import FitOptions, PublishedOptions
@@ -44,26 +29,28 @@ from logitreport.sample.variables import Spread, Variable, kind_of, with_groups
 def published_model(
     formula: str | Formula, coefficients: object, covariance: object, options: PublishedOptions
 ) -> Fit:
-    left, right = parse(formula := as_text(formula))
-    if "." in names_in(left, right):
-        raise FormulaError('Without data, "." stands for nothing. Name the predictors.')
+    left, right = syntax.parse(formula := as_text(formula))
+    if "." in syntax.names_in(left, right):
+        raise FormulaError('Without data, "." stands for nothing. syntax.Name the predictors.')
     # No data say whether T and F are columns, but in `right = F` they are not.
-    settings = {value for n in walk(right) if isinstance(n, Call) for _, value in n.keywords}
+    settings = {
+        value for n in syntax.walk(right) if isinstance(n, syntax.Call) for _, value in n.keywords
+    }
     for name in ("T", "F"):
-        right = with_constant(right, name) if Name(name) in settings else right
-    given = checked_coefficients(coefficients)
-    names = names_in(right)
+        right = syntax.with_constant(right, name) if syntax.Name(name) in settings else right
+    given = coefficient_names.checked_coefficients(coefficients)
+    names = syntax.names_in(right)
     for option, chosen in (("levels", options.levels), ("ranges", options.ranges)):
         for name in chosen:
             if name not in names:
                 raise OptionError(
                     f'{option}: "{name}" is not in the formula. {suggestion(name, names)}'
                 )
-    mentions, textual = Mentions(given, names), _matched_with_text(right)
+    mentions, textual = coefficient_names.Mentions(given, names), _matched_with_text(right)
     bare = {name: _bare(name, options, mentions, name in textual) for name in names}
     columns = {name: each.column(each.levels or [np.nan]) for name, each in bare.items()}
     empty = Table(
-        {name: Numbers(np.zeros(0)) for name in names_in(left)}
+        {name: Numbers(np.zeros(0)) for name in syntax.names_in(left)}
         | {n: c.take(slice(0)) for n, c in columns.items()},
         np.arange(0),
     )
@@ -76,8 +63,10 @@ def published_model(
     outcome = freeze_outcome(left, learner)
     if options.event is not None:
         outcome = replace(outcome, event=typed_label(options.event))
-    order = positions_of(design, list(given))
-    root = None if covariance is None else covariance_root(covariance, design, order)
+    order = coefficient_names.positions_of(design, list(given))
+    root = (
+        None if covariance is None else coefficient_names.covariance_root(covariance, design, order)
+    )
     values = np.array(list(given.values()))[order]
     beta = Coefficients(values, root, np.zeros((design.width, 0)), np.arange(0))
     inference, asked = "none" if root is None else "wald", FitOptions(level=options.level)
@@ -85,9 +74,11 @@ def published_model(
     return Fit(info, beta, described={n: _described(bare[n], design) for n in design.variables})
 
 
-def _bare(name: str, options: PublishedOptions, mentions: Mentions, textual: bool) -> Variable:
+def _bare(
+    name: str, options: PublishedOptions, mentions: coefficient_names.Mentions, textual: bool
+) -> Variable:
     """A variable as the options and the coefficients' names describe it."""
-    levels: tuple[Scalar, ...] = tuple(options.levels.get(name, ()))
+    levels: tuple[syntax.Scalar, ...] = tuple(options.levels.get(name, ()))
     labels = tuple(map(typed_label, levels))
     if name in options.levels and len(set(labels)) < max(len(labels), 2):
         raise OptionError(
@@ -111,14 +102,17 @@ def _bare(name: str, options: PublishedOptions, mentions: Mentions, textual: boo
     return _spanning(variable, options.ranges[name]) if name in options.ranges else variable
 
 
-def _matched_with_text(right: Node) -> set[str]:
+def _matched_with_text(right: syntax.Node) -> set[str]:
     return {
         argument.name
-        for call in walk(right)
-        if isinstance(call, Call) and call.function in (*COMPARISONS, "%in%")
-        if any(isinstance(part, Constant) and isinstance(part.value, str) for part in walk(call))
+        for call in syntax.walk(right)
+        if isinstance(call, syntax.Call) and call.function in (*COMPARISONS, "%in%")
+        if any(
+            isinstance(part, syntax.Constant) and isinstance(part.value, str)
+            for part in syntax.walk(call)
+        )
         for argument in call.arguments
-        if isinstance(argument, Name)
+        if isinstance(argument, syntax.Name)
     }
 
 
@@ -145,7 +139,8 @@ def _with_levels(predictor: Predictor, empty: Table, known: Mapping[str, Levels]
     if not column.logical:
         return predictor
     return replace(
-        predictor, levels=known[node.name].labels() if isinstance(node, Name) else ("FALSE", "TRUE")
+        predictor,
+        levels=known[node.name].labels() if isinstance(node, syntax.Name) else ("FALSE", "TRUE"),
     )
 
 
@@ -154,15 +149,15 @@ def _described(variable: Variable, design: Design) -> Variable:
     features = features_of(design, variable.name)
     if variable.kind == "categorical" and not variable.levels:
         recodes = (
-            n for f in features for n in walk(f) if isinstance(n, Call) and n.function == "recode"
+            n
+            for f in features
+            for n in syntax.walk(f)
+            if isinstance(n, syntax.Call) and n.function == "recode"
         )
         values = vector(next(recodes).arguments[1])
         text = any(isinstance(value, str) for value in values)
-        variable = replace(
-            variable,
-            levels=tuple(v for v in values if v is not None),
-            holds="text" if text else "number",
-        )
+        levels = tuple(value for value in values if value is not None)
+        variable = replace(variable, levels=levels, holds="text" if text else "number")
     edges = thresholds(features, variable.name) if variable.kind == "stepped" else None
     variable = with_groups(variable, design, around(edges) if edges else ())
     return replace(variable, typical=variable.groups[0].value) if variable.groups else variable
@@ -173,11 +168,8 @@ def spanning_profiles(fit: Fit, table: Table) -> tuple[Fit, list[str]]:
     described, spanned = dict(fit.variables), []
     for name, variable in described.items():
         column = table.columns[name]
-        if (
-            variable.typical is not None
-            or not isinstance(column, Numbers)
-            or column.missing().all()
-        ):
+        is_unknown = variable.typical is None
+        if not (is_unknown and isinstance(column, Numbers)) or column.missing().all():
             continue
         values = column.values[~column.missing()].tolist()
         if set(values) == {0, 1}:

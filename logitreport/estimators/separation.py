@@ -24,13 +24,9 @@ def separation_cause(separation: Separation, sample: Sample) -> dict[str, Any]:
     for term, found in zip(terms, counted, strict=True):
         names = [part.predictor.text for part in term.parts]
         certain = [
-            {
-                "settings": [*zip(names, levels, strict=True)],
-                "events": events,
-                "size": events + others,
-            }
-            for levels, (events, others) in sorted((k, v.tolist()) for k, v in found.items())
-            if not (events and others)
+            {"settings": [*zip(names, levels, strict=True)], "events": yes, "size": yes + no}
+            for levels, (yes, no) in sorted((k, v.tolist()) for k, v in found.items())
+            if not (yes and no)
         ]
         is_small = len(found) <= 4 * max(len(term.columns), 1) * len(term.parts)
         if certain and () not in found and is_small:

@@ -9,11 +9,7 @@ from logitreport.data.table import Column, Numbers, Table
 from logitreport.errors import DataError, listed
 from logitreport.formula.operations import ARITHMETIC, as_numbers, operate
 from logitreport.formula.syntax import Call, Constant, Name, Node
-from logitreport.formula.values import (
-    Mask,
-    column_of,
-    vector,
-)
+from logitreport.formula.values import Mask, column_of, vector
 
 _DOMAINS = {
     "log": "A logarithm needs values above 0. ",

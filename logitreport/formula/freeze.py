@@ -18,13 +18,7 @@ from logitreport.formula.functions import FACTOR_FUNCTIONS, FUNCTIONS, OPERATORS
 from logitreport.formula.learn import Learner
 from logitreport.formula.syntax import MAX_LENGTH, MAX_NESTING, Call, Name, Node, walk
 
-_NUMPY = {
-    "minimum": "pmin",
-    "maximum": "pmax",
-    "where": "ifelse",
-    "ceil": "ceiling",
-    "isnan": "is.na",
-}
+_NUMPY = dict(minimum="pmin", maximum="pmax", where="ifelse", ceil="ceiling", isnan="is.na")
 _WHOLE_TERMS = ("poly", "ns", "bs", "rcs", "offset")
 _MISSING_LEVEL = (
     'To keep missing values as a level of a text column, write ifelse(is.na(x), "not known", x).'

@@ -14,13 +14,7 @@ from logitreport.data.levels import sort_levels
 from logitreport.data.table import Categories, Column, Floats, Integers, Numbers
 from logitreport.errors import FormulaError, listed
 from logitreport.formula.syntax import Call, Constant
-from logitreport.formula.values import (
-    as_categories,
-    by_level,
-    positions_in,
-    unseen_level,
-    vector,
-)
+from logitreport.formula.values import as_categories, by_level, positions_in, unseen_level, vector
 
 
 def _round(x: Floats, digits: Floats) -> Floats:

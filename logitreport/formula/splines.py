@@ -111,9 +111,4 @@ def _rcs(call: FunctionCall, x: Node, parms: Node = _FIVE) -> tuple[Node, Basis]
     return x, bases.restricted_cubic(knots)
 
 
-SPLINES: dict[str, Callable[..., tuple[Node, Basis]]] = {
-    "poly": _poly,
-    "bs": _bs,
-    "ns": _ns,
-    "rcs": _rcs,
-}
+SPLINES: dict[str, Callable[..., tuple[Node, Basis]]] = dict(poly=_poly, bs=_bs, ns=_ns, rcs=_rcs)

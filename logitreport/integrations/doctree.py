@@ -7,12 +7,7 @@ from docutils import nodes
 
 from logitreport.document import blocks
 from logitreport.document.wording import Text, one_line
-from logitreport.integrations.site_build import (
-    ADMONITIONS,
-    IGNORED_BY_MATHJAX,
-    Embedding,
-    equation_lines,
-)
+from logitreport.integrations import site_build
 from logitreport.render.layout import flat_headings
 
 Parent = nodes.Element | list[nodes.Element]
@@ -20,7 +15,7 @@ Parent = nodes.Element | list[nodes.Element]
 
 @dataclass(frozen=True)
 class Doctree:
-    embedding: Embedding
+    embedding: site_build.Embedding
     register: Callable[[nodes.section], None]
     """Gives a section its id."""
     picture: Callable[[blocks.Figure], str]
@@ -63,9 +58,11 @@ class Doctree:
             case blocks.Callout():
                 title = nodes.title("", "", plain_text(self.embedding.title(block)))
                 body = _paragraph(blocks.Paragraph(block.text))
-                yield nodes.admonition("", title, body, classes=[ADMONITIONS[block.severity]])
+                yield nodes.admonition(
+                    "", title, body, classes=[site_build.ADMONITIONS[block.severity]]
+                )
             case blocks.Equation():
-                text = equation_lines(block)
+                text = site_build.equation_lines(block)
                 yield nodes.literal_block(text, text, language="text")
             case blocks.Table():
                 yield _table(block, self.embedding.caption(block))
@@ -78,7 +75,7 @@ class Doctree:
 
 def plain_text(text: Text) -> nodes.inline:
     """Kept from Sphinx's curling of quotes and dashes, and from MathJax."""
-    classes = IGNORED_BY_MATHJAX.split() if set(str(text)) & set("\\$") else []
+    classes = site_build.IGNORED_BY_MATHJAX.split() if set(str(text)) & set("\\$") else []
     return nodes.inline("", one_line(text), classes=classes, support_smartquotes=False)
 
 

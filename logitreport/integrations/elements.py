@@ -7,17 +7,12 @@ from markdown.util import AtomicString
 
 from logitreport.document import blocks
 from logitreport.document.wording import Text, one_line
-from logitreport.integrations.site_build import (
-    ADMONITIONS,
-    IGNORED_BY_MATHJAX,
-    Embedding,
-    equation_lines,
-)
+from logitreport.integrations import site_build
 from logitreport.render.layout import flat_headings
 
 
 def elements(
-    embedding: Embedding, depth: int, picture: Callable[[blocks.Figure], str]
+    embedding: site_build.Embedding, depth: int, picture: Callable[[blocks.Figure], str]
 ) -> Iterator[Element]:
     """They go under a heading of level `depth`. `picture` gives a figure's address."""
     for section in embedding.document.sections:
@@ -40,11 +35,11 @@ def elements(
                         "p", plain_text(embedding.title(block)), kind="admonition-title"
                     )
                     body = _element("p", plain_text(block.text))
-                    kind = f"admonition {ADMONITIONS[block.severity]}"
+                    kind = f"admonition {site_build.ADMONITIONS[block.severity]}"
                     yield _element("div", title, body, kind=kind)
                 case blocks.Equation():
                     code = Element("code", {"class": "nohighlight"})
-                    code.text = _atomic(equation_lines(block))
+                    code.text = _atomic(site_build.equation_lines(block))
                     yield _element("pre", _element("span"), code)
                 case blocks.Table():
                     yield _table(block, embedding.caption(block))
@@ -62,7 +57,9 @@ def _atomic(text: str) -> AtomicString:
 
 def plain_text(text: Text, after: str = "") -> Element:
     """Puts text in an element of its own, where no extension looks for markup."""
-    span = Element("span", {"class": IGNORED_BY_MATHJAX} if set(str(text)) & set("\\$") else {})
+    span = Element(
+        "span", {"class": site_build.IGNORED_BY_MATHJAX} if set(str(text)) & set("\\$") else {}
+    )
     span.text = _atomic(one_line(text) + after)
     return span
 

@@ -26,15 +26,8 @@ from mkdocs.structure.pages import Page
 from logitreport.checks.findings import Finding
 from logitreport.document.blocks import Figure
 from logitreport.errors import LogitReportError
+from logitreport.integrations import site_build
 from logitreport.integrations.elements import elements, plain_text
-from logitreport.integrations.site_build import (
-    STYLE_SHEET,
-    SiteBuild,
-    SiteRequest,
-    files_in,
-    picture_name,
-    read_request,
-)
 from logitreport.spec import data_files_named
 
 T = TypeVar("T")
@@ -63,14 +56,14 @@ class Plugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
 
     def on_config(self, config: MkDocsConfig) -> None:
         self._site = config
-        self._library = SiteBuild(self._announce)
+        self._library = site_build.SiteBuild(self._announce)
         extension: Any = _Syntax(self)
         config.markdown_extensions.append(extension)
         config.extra_css.append(f"{_ASSETS}/site.css")
 
     def on_files(self, files: Files, /, **_: Any) -> None:
         self._files = files
-        self._publish("site.css", STYLE_SHEET.read_bytes())
+        self._publish("site.css", site_build.STYLE_SHEET.read_bytes())
         for file in files.documentation_pages():
             if re.search(rb"(::|\{)logitreport", file.content_bytes):
                 # With --dirty, only a change to the page itself would rebuild it.
@@ -101,7 +94,7 @@ class Plugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
             named = [path for spec in specs for path in data_files_named(spec.resolve())]
         except LogitReportError as error:
             raise PluginError(f"Cannot tell which data to keep off the site. {error}") from error
-        return {path.resolve() for path in files_in(named)}
+        return {path.resolve() for path in site_build.files_in(named)}
 
     def warn_of(self, text: str) -> None:
         _log.warning(
@@ -125,10 +118,12 @@ class Plugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
         fails = finding.severity == "serious" and finding.code not in self.config.accepted_findings
         (_log.warning if fails else _log.info)(line)
 
-    def answer(self, match: re.Match[str], ask: Callable[[SiteBuild, SiteRequest], T]) -> T:
+    def answer(
+        self, match: re.Match[str], ask: Callable[[site_build.SiteBuild, site_build.SiteRequest], T]
+    ) -> T:
         root = Path(self._site.docs_dir)
         try:
-            request = read_request(
+            request = site_build.read_request(
                 match[1] or "", root / self._page.src_uri, root, self.config.spec
             )
             # The spec comes first, so that it is watched even if it cannot be read.
@@ -147,7 +142,7 @@ class Plugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
 
     def picture(self, figure: Figure) -> str:
         content = self._library.picture(figure)
-        uri = self._publish(picture_name(figure, content, "svg"), content)
+        uri = self._publish(site_build.picture_name(figure, content, "svg"), content)
         return posixpath.relpath(uri, posixpath.dirname(self._page.src_uri) or ".")
 
     def _publish(self, name: str, content: bytes) -> str:
@@ -221,4 +216,4 @@ class _Number(InlineProcessor):
         self._plugin = plugin
 
     def handleMatch(self, m: re.Match[str], data: str) -> tuple[Element, int, int]:  # type: ignore[override]
-        return plain_text(self._plugin.answer(m, SiteBuild.number)), m.start(), m.end()
+        return plain_text(self._plugin.answer(m, site_build.SiteBuild.number)), m.start(), m.end()

@@ -17,15 +17,8 @@ from sphinx.util.docutils import SphinxDirective, SphinxRole
 from logitreport.checks.findings import Finding
 from logitreport.document.blocks import Figure
 from logitreport.errors import LogitReportError
+from logitreport.integrations import site_build
 from logitreport.integrations.doctree import Doctree, plain_text
-from logitreport.integrations.site_build import (
-    STYLE_SHEET,
-    SiteBuild,
-    SiteRequest,
-    files_in,
-    picture_name,
-    read_request,
-)
 from logitreport.plots.canvas import to_png
 from logitreport.render.formats import svg_file
 from logitreport.saving import save
@@ -37,7 +30,7 @@ _PARTS = ("section", "table", "figure")
 
 
 class _Build(NamedTuple):
-    library: SiteBuild
+    library: site_build.SiteBuild
     takes_svg: bool
 
 
@@ -59,19 +52,21 @@ def _stamps(env: BuildEnvironment) -> dict[str, dict[tuple[Path, ...], object]]:
 
 def _stamp(env: BuildEnvironment, inputs: Iterable[Path]) -> object:
     """Sphinx's own dependencies would miss a new template, and data restored with an older date."""
-    states = ((path, path.stat()) for path in files_in(inputs))
+    states = ((path, path.stat()) for path in site_build.files_in(inputs))
     files = [(path, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for path, each in states]
     return __version__, _builds[env].takes_svg, files
 
 
 def _answer(
-    user: SphinxDirective | SphinxRole, text: str, ask: Callable[[SiteBuild, SiteRequest], T]
+    user: SphinxDirective | SphinxRole,
+    text: str,
+    ask: Callable[[site_build.SiteBuild, site_build.SiteRequest], T],
 ) -> T | None:
     env = user.env
     library = _builds[env].library
     try:
         page = Path(env.doc2path(env.docname))
-        request = read_request(text, page, Path(env.srcdir), env.config.logitreport_spec)
+        request = site_build.read_request(text, page, Path(env.srcdir), env.config.logitreport_spec)
         inputs = library.inputs(request.spec)
         _stamps(env).setdefault(env.docname, {}).setdefault(inputs, _stamp(env, inputs))
         return ask(library, request)
@@ -92,7 +87,9 @@ class Embed(SphinxDirective):
         words = [f'"{k}{":" if k in _PARTS else "="}{v}"' for k, v in self.options.items()]
         return [*(_answer(self, " ".join([*self.arguments, *words]), self._nodes) or ())]
 
-    def _nodes(self, library: SiteBuild, request: SiteRequest) -> list[nodes.Element]:
+    def _nodes(
+        self, library: site_build.SiteBuild, request: site_build.SiteRequest
+    ) -> list[nodes.Element]:
         made = Doctree(
             library.embedding(request),
             self._register,
@@ -106,11 +103,11 @@ class Embed(SphinxDirective):
     def _register(self, section: nodes.section) -> None:
         self.state.document.note_implicit_target(section, section)
 
-    def _picture(self, library: SiteBuild, figure: Figure) -> str:
+    def _picture(self, library: site_build.SiteBuild, figure: Figure) -> str:
         env = self.env
         draw, suffix = (svg_file, "svg") if _builds[env].takes_svg else (_png_file, "png")
         content = library.picture(figure, draw)
-        path = Path(env.doctreedir, "logitreport", picture_name(figure, content, suffix))
+        path = Path(env.doctreedir, "logitreport", site_build.picture_name(figure, content, suffix))
         save([{path: content}], ())
         return "/" + Path(os.path.relpath(path, env.srcdir)).as_posix()
 
@@ -121,7 +118,7 @@ def _png_file(figure: Figure) -> bytes:
 
 class NumberRole(SphinxRole):
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
-        text = _answer(self, self.text, SiteBuild.number)
+        text = _answer(self, self.text, site_build.SiteBuild.number)
         # A sentence must not read as whole when its number is missing.
         return [nodes.strong("", f"[{self.text}?]") if text is None else plain_text(text)], []
 
@@ -129,7 +126,9 @@ class NumberRole(SphinxRole):
 def _start(app: Sphinx, env: BuildEnvironment, *_: object) -> list[str]:
     """Begin a build with nothing fitted, and name the pages whose inputs have changed."""
     pictures = app.builder.supported_image_types
-    _builds[env] = _Build(SiteBuild(_announce), not pictures or "image/svg+xml" in pictures)
+    _builds[env] = _Build(
+        site_build.SiteBuild(_announce), not pictures or "image/svg+xml" in pictures
+    )
     return [
         page
         for page, stamps in _stamps(env).items()
@@ -147,7 +146,10 @@ def _merge(app: Sphinx, env: BuildEnvironment, pages: list[str], other: BuildEnv
 
 def _add_style_sheet(app: Sphinx) -> None:
     if app.builder.format == "html":
-        save([{Path(app.outdir, "_static", "logitreport.css"): STYLE_SHEET.read_bytes()}], ())
+        save(
+            [{Path(app.outdir, "_static", "logitreport.css"): site_build.STYLE_SHEET.read_bytes()}],
+            (),
+        )
         app.add_css_file("logitreport.css")
 
 

@@ -2,17 +2,15 @@
 
 # ruff: noqa: RUF009  (`_option` returns a `field`)
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import MISSING, dataclass, field, fields
-from typing import Any, Literal, TypeVar, get_type_hints
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeVar
 
 from logitreport.errors import OptionError, suggestion
 from logitreport.options import kinds
 from logitreport.options.kinds import ColumnName, Value
 
 T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _option(meaning: str, form: str = "", default: Any = None) -> Any:
@@ -170,25 +168,3 @@ def validated(kind: type[T], given: Mapping[str, Any]) -> T:
         if name not in types:
             raise OptionError(f'"{name}" is not an option. {suggestion(name, types)}')
     return kind(**{k: kinds.checked(types[k], k, v) for k, v in given.items() if v is not None})
-
-
-def shows_options(kind: Any) -> Callable[[F], F]:
-    """Puts the options in the place of `**options`, in a function's signature and its help."""
-
-    def show(function: F) -> F:
-        signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
-        *parameters, _ = signature.parameters.values()
-        lines = [inspect.cleandoc(function.__doc__ or ""), "", "Options:"]
-        types = get_type_hints(kind)
-        for each in fields(kind):
-            default = None if each.default in (MISSING, ()) else each.default
-            shown = types[each.name]
-            parameters.append(
-                inspect.Parameter(each.name, keyword, default=default, annotation=shown)
-            )
-            lines.append(f"    {each.name}: {each.metadata['help']}")
-        vars(function)["__signature__"] = signature.replace(parameters=parameters)
-        function.__doc__ = "\n".join(lines)
-        return function
-
-    return show

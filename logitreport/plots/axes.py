@@ -1,17 +1,12 @@
 """Axes for risks and for ratios. A ratio is drawn as its logarithm, which needs no minor ticks."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from logitreport.data.table import Floats
 from logitreport.document.styles import Style
-
-if TYPE_CHECKING:
-    from matplotlib.axis import Axis
+from logitreport.plots.canvas import Axis
 
 _OVERHANG = math.log(6)
 """How far past the estimates an interval may stretch the scale before it is clipped."""
@@ -42,14 +37,7 @@ def ratio_ticks(axis: Axis, style: Style, low: float, high: float, most: int) ->
     """Round ratios, with 1 among them, no closer than `most` to the axis allows."""
     gap, ticks = (high - low) / (most + 1), [1.0]
     powers = [10.0**power for power in sorted(range(-6, 7), key=abs)]
-    candidates = [
-        *powers,
-        2,
-        0.5,
-        *(power * times for power in powers for times in (5, 2)),
-        1.5,
-        0.7,
-    ]
+    candidates = [*powers, 2, 0.5, *(each * n for each in powers for n in (5, 2)), 1.5, 0.7]
     candidates += [
         1 + sign * size * 10.0**-k for k in range(1, 7) for size in (2, 1, 0.5) for sign in (1, -1)
     ]

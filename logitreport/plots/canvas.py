@@ -3,8 +3,6 @@
 Build a figure inside `with panels(...)` or `with blank(...)`. Lengths are in inches.
 """
 
-from __future__ import annotations
-
 import io
 import re
 import zlib
@@ -14,12 +12,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from logitreport.document.styles import Style
-from logitreport.plots.theme import WIDTH
+from logitreport.plots.theme import BAND_OPACITY, INK, WIDTH
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes as Axes
+    from matplotlib.axis import Axis as Axis
+    from matplotlib.figure import Figure as Figure
+else:
+    Axes = Axis = Figure = Any  # An annotation must not load matplotlib.
 
 # All narrower than the font that text was measured in, so whatever fitted still fits.
 _BROWSER_FONTS = "'Helvetica Neue', Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif"
@@ -76,6 +76,15 @@ def panels(
         yield figure, [axes for row in grid for axes in row]
         choose_fonts(figure)
         arrange(figure, grid, heights)
+
+
+def shade(axes: Axes, x: Any, low: Any, high: Any, colour: str, **more: Any) -> None:
+    more.setdefault("alpha", BAND_OPACITY)
+    axes.fill_between(x, low, high, color=colour, linewidth=0, **more)
+
+
+def dots(axes: Axes, x: Any, y: Any, colour: str = INK, size: float = 4.5, **more: Any) -> None:
+    axes.plot(x, y, more.pop("shape", "o"), color=colour, markersize=size, **more)
 
 
 def legend(figure: Figure, entries: Sequence[tuple[Any, str]], title: str = "") -> None:

@@ -1,9 +1,7 @@
 """Curves with confidence bands: predicted risk, and the odds ratio against a reference."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,12 +9,8 @@ import pandas as pd
 from logitreport.data.table import Floats
 from logitreport.document.styles import Style
 from logitreport.plots.axes import as_percent, ratio_limits, ratio_ticks
-from logitreport.plots.canvas import legend, panels
+from logitreport.plots.canvas import Axes, Figure, dots, legend, panels, shade
 from logitreport.plots.theme import BAND_OPACITY, COLOURS, DASHES, INK, MUTED, SMALL_FONT_SIZE
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _STRIP = 0.13
 """The share of the risk axis that the data's distribution takes, below zero."""
@@ -43,11 +37,9 @@ def _draw_bands(figure: Figure, axes: Axes, bands: Sequence[Band], key_title: st
     for index, band in enumerate(bands):
         colour, opacity = COLOURS[index], BAND_OPACITY * min(1, 2.5 / len(bands))
         if np.isfinite(band.low).any():
-            axes.fill_between(band.x, band.low, band.high, color=colour, alpha=opacity, linewidth=0)
-        (line,) = axes.plot(
-            band.x, band.estimate, color=colour, linestyle=DASHES[index % len(DASHES)]
-        )
-        entries.append((line, band.label))
+            shade(axes, band.x, band.low, band.high, colour, alpha=opacity)
+        lines = axes.plot(band.x, band.estimate, color=colour, ls=DASHES[index % len(DASHES)])
+        entries.append((lines[0], band.label))
     if bands and bands[0].label:
         legend(figure, entries, key_title)
 
@@ -64,10 +56,8 @@ def risk_plot(
     key_title: str,
 ) -> Figure:
     heights = [values for band in bands for values in (band.estimate, band.high)]
-    heights += [
-        np.array([mark.risk for mark in marks]),
-        np.array(() if observed is None else observed["share"], float),
-    ]
+    heights.append(np.array([mark.risk for mark in marks]))
+    heights += [] if observed is None else [observed["share"].to_numpy(float)]
     top = min(1.1 * float(np.nanmax(np.append(np.concatenate(heights), 1e-12))), 1.03)
     with panels(style) as (figure, (axes,)):
         _draw_bands(figure, axes, bands, key_title)
@@ -75,25 +65,11 @@ def risk_plot(
             floor = -_STRIP * top
             edges = np.append(histogram["low"], histogram["high"].iloc[-1])
             bars = floor * (1 - 0.85 * histogram["share"] / histogram["share"].max())
-            axes.fill_between(
-                edges,
-                floor,
-                np.append(bars, floor),
-                step="post",
-                color=MUTED,
-                alpha=0.4,
-                linewidth=0,
-            )
+            shade(axes, edges, floor, np.append(bars, floor), MUTED, step="post", alpha=0.4)
         if observed is not None:
             for index, own in observed.groupby("group"):
-                axes.plot(
-                    own["value"],
-                    own["share"],
-                    "x",
-                    color=COLOURS[int(str(index))],
-                    markersize=5.5,
-                    markeredgewidth=1.3,
-                )
+                colour = COLOURS[int(str(index))]
+                dots(axes, own["value"], own["share"], colour, 5.5, shape="x", mew=1.3)
         _draw_marks(axes, marks, top, float(np.ptp(bands[0].x)))
         as_percent(axes.yaxis, style, 0, min(top, 1))
         axes.set_ylim(0 if histogram is None else -_STRIP * top, top)
@@ -108,17 +84,8 @@ def _draw_marks(axes: Axes, marks: Sequence[Mark], top: float, span: float) -> N
     for mark in marks:
         colour = INK if mark.band is None else COLOURS[mark.band]
         fill, edge = (colour, "white") if mark.on_curve else ("white", colour)
-        axes.plot(
-            mark.x,
-            mark.risk,
-            "o",
-            markersize=7 if mark.on_curve else 6,
-            markerfacecolor=fill,
-            markeredgecolor=edge,
-            markeredgewidth=1.1,
-            zorder=4,
-            clip_on=False,
-        )
+        look: dict[str, Any] = {"mfc": fill, "mec": edge, "mew": 1.1, "clip_on": False}
+        dots(axes, mark.x, mark.risk, colour, 7 if mark.on_curve else 6, zorder=4, **look)
         # Marks too close to label apart share one label.
         for index, (other, text) in enumerate(labels):
             if abs(other.x - mark.x) < 0.05 * span and abs(other.risk - mark.risk) < 0.09 * top:
@@ -130,17 +97,9 @@ def _draw_marks(axes: Axes, marks: Sequence[Mark], top: float, span: float) -> N
         else:
             labels.append((mark, mark.letter))
     for mark, text in labels:
-        below = mark.risk > 0.93 * top
-        axes.text(
-            mark.x,
-            mark.risk + (-0.04 if below else 0.03) * top,
-            text,
-            ha="center",
-            va="top" if below else "bottom",
-            fontsize=SMALL_FONT_SIZE,
-            fontweight="bold",
-            zorder=5,
-        )
+        shift, side = (-0.04, "top") if mark.risk > 0.93 * top else (0.03, "bottom")
+        look = {"ha": "center", "va": side, "size": SMALL_FONT_SIZE, "weight": "bold", "zorder": 5}
+        axes.text(mark.x, mark.risk + shift * top, text, **look)
 
 
 def ratio_plot(
@@ -155,8 +114,23 @@ def ratio_plot(
     with panels(style) as (figure, (axes,)):
         axes.axhline(0, color=MUTED, linewidth=0.8)
         _draw_bands(figure, axes, logs)
-        axes.plot(reference, 0, "o", color=INK, markersize=4.5)
+        dots(axes, reference, 0)
         ratio_ticks(axes.yaxis, style, low, high, 6)
         axes.margins(x=0.02)
         axes.set(xlabel=x_label, ylabel=y_label, ylim=(low, high))
+    return figure
+
+
+def plain_curve(
+    style: Style, bands: Sequence[Band], out_of: int, x_label: str, y_label: str
+) -> Figure:
+    """Draws a small risk curve, in people out of the page's denominator."""
+    scaled = [Band(band.label, band.x, *(out_of * each for each in band[2:])) for band in bands]
+    heights = np.concatenate([each for band in scaled for each in (band.estimate, band.high)])
+    with panels(style, (1.15,), width=3.9) as (figure, (axes,)):
+        _draw_bands(figure, axes, scaled)
+        axes.set_ylim(0, min(1.05 * max(float(np.nanmax(heights)), 1), out_of))
+        axes.margins(x=0)
+        axes.grid(axis="y")
+        axes.set(xlabel=x_label, ylabel=y_label)
     return figure

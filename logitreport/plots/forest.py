@@ -1,22 +1,16 @@
 """A forest plot: labels, odds ratios on a log axis, and their numbers in a column."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from logitreport.data.table import Floats
 from logitreport.document.styles import Style
 from logitreport.plots.axes import ratio_limits, ratio_ticks
-from logitreport.plots.canvas import blank, place
+from logitreport.plots.canvas import Axes, Figure, blank, dots, place
 from logitreport.plots.measure import text_height, text_width, wrap
 from logitreport.plots.theme import COLOURS, FULL_WIDTH, MUTED, SMALL_FONT_SIZE
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _WIDEST_LABEL = 2.7
 _INDENT = 0.16
@@ -34,9 +28,8 @@ class ForestRow(NamedTuple):
 
 
 def _wrapped(row: ForestRow) -> str:
-    return wrap(
-        row.label, _WIDEST_LABEL - _INDENT * (row.role == "member"), bold=row.role == "group"
-    )
+    width = _WIDEST_LABEL - _INDENT * (row.role == "member")
+    return wrap(row.label, width, bold=row.role == "group")
 
 
 def _height(row: ForestRow) -> float:
@@ -74,30 +67,17 @@ def forest_plot(
     with blank(width, height) as figure:
         axes = place(figure, style, left, _BELOW, span, total)
 
-        def write(
-            x: float, depth: float, text: str, bold: bool = False, align: str = "left"
-        ) -> None:
+        def write(x: float, depth: float, text: str, bold: bool = False) -> None:
             y, weight = (_BELOW + total - depth) / height, "bold" if bold else "normal"
-            figure.text(
-                x / width,
-                y,
-                text,
-                ha=align,
-                va="center",
-                fontsize=SMALL_FONT_SIZE,
-                fontweight=weight,
-            )
+            figure.text(x / width, y, text, va="center", size=SMALL_FONT_SIZE, weight=weight)
 
         write(width - right + 0.15, -_ABOVE / 2, heading, bold=True)
         for row, centre in zip(rows, centres, strict=True):
-            write(
-                0.03 + _INDENT * (row.role == "member"), centre, _wrapped(row), row.role == "group"
-            )
+            indent = 0.03 + _INDENT * (row.role == "member")
+            write(indent, centre, _wrapped(row), row.role == "group")
             if row.text:
                 write(width - right + 0.15, centre, row.text)
-        drawn = [
-            (centre, *row.ratio) for row, centre in zip(rows, centres, strict=True) if row.ratio
-        ]
+        drawn = [(y, *row.ratio) for row, y in zip(rows, centres, strict=True) if row.ratio]
         _draw_intervals(axes, np.array(drawn, float).reshape(-1, 4), low, high)
         ratio_ticks(axes.xaxis, style, low, high, int(span / 0.5))
         axes.set(xlim=(low, high), ylim=(total, 0), yticks=[], xlabel=axis)
@@ -120,13 +100,5 @@ def _draw_intervals(axes: Axes, rows: Floats, low: float, high: float) -> None:
     )
     for chosen, x, marker, fill in shapes:
         if chosen.any():
-            axes.plot(
-                x[chosen],
-                depth[chosen],
-                marker,
-                color=colour,
-                markerfacecolor=fill,
-                markersize=5.5,
-                clip_on=False,
-                zorder=4,
-            )
+            points = x[chosen], depth[chosen]
+            dots(axes, *points, colour, 5.5, shape=marker, mfc=fill, clip_on=False, zorder=4)

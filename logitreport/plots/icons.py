@@ -1,17 +1,12 @@
 """Icon arrays. One geometry serves the page's own SVG and the pictures of other formats."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from logitreport.document.blocks import Crowd
-from logitreport.plots.canvas import blank
+from logitreport.plots.canvas import Figure, blank
 from logitreport.plots.theme import FULL_WIDTH
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_ICONS = 1000
 _MARKED, _UNMARKED = "#14507a", "#c9d0d8"
@@ -75,16 +70,10 @@ def icon_plot(crowds: Sequence[Crowd]) -> Figure:
             axes = figure.add_axes((left, bottom, width / across, height / down))
             axes.set(xlim=(0, layout.width), ylim=(layout.height, 0))
             axes.set_axis_off()
-            for icons, colour in (
-                (layout.icons[: crowd.marked], _MARKED),
-                (layout.icons[crowd.marked :], _UNMARKED),
-            ):
+            parts = layout.icons[: crowd.marked], layout.icons[crowd.marked :]
+            for icons, colour in zip(parts, (_MARKED, _UNMARKED), strict=True):
                 outlines = [part for icon in icons for part in icon]
-                codes = [
-                    code
-                    for part in outlines
-                    for code in (Path.MOVETO, *[Path.CURVE3] * (len(part) - 1))
-                ]
+                codes = [Path.CURVE3 if i else Path.MOVETO for p in outlines for i in range(len(p))]
                 if outlines:
                     path = Path([point for part in outlines for point in part], codes)
                     axes.add_artist(PathPatch(path, facecolor=colour, linewidth=0))

@@ -1,21 +1,14 @@
 """Plots along the predicted risk: ROC, calibration, net benefit and binned residuals."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from logitreport.document.styles import Style
 from logitreport.plots.axes import as_percent
-from logitreport.plots.canvas import legend, panels
-from logitreport.plots.theme import BAND_OPACITY, COLOURS, DASHES, INK, MUTED
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from logitreport.plots.canvas import Axes, Figure, dots, legend, panels, shade
+from logitreport.plots.theme import COLOURS, DASHES, INK, MUTED
 
 Words = Mapping[str, str]
 _SQUARE_HEIGHT, _SQUARE_WIDTH = 2.7, 3.6
@@ -30,13 +23,8 @@ def _square(axes: Axes, style: Style, top: float, x_label: str, y_label: str) ->
 
 def roc_plot(style: Style, points: pd.DataFrame, words: Words) -> Figure:
     with panels(style, (_SQUARE_HEIGHT,), width=_SQUARE_WIDTH) as (figure, (axes,)):
-        axes.plot(
-            points["false_positive_rate"],
-            points["sensitivity"],
-            color=COLOURS[0],
-            clip_on=False,
-            zorder=3,
-        )
+        x, y = points["false_positive_rate"], points["sensitivity"]
+        axes.plot(x, y, color=COLOURS[0], clip_on=False, zorder=3)
         _square(axes, style, 1, words["false_positives"], words["sensitivity"])
     return figure
 
@@ -47,26 +35,16 @@ def calibration_plot(
     top = min(1.08 * np.append(smooth[["risk", "estimate"]].to_numpy(), groups.to_numpy()).max(), 1)
     with panels(style, (_SQUARE_HEIGHT,), width=_SQUARE_WIDTH) as (figure, (axes,)):
         if smooth["conf_low"].notna().any():
-            axes.fill_between(
-                smooth["risk"],
-                smooth["conf_low"],
-                smooth["conf_high"],
-                color=COLOURS[0],
-                alpha=BAND_OPACITY,
-                linewidth=0,
-            )
+            shade(axes, smooth["risk"], smooth["conf_low"], smooth["conf_high"], COLOURS[0])
         axes.plot(smooth["risk"], smooth["estimate"], color=COLOURS[0])
-        axes.plot(groups["risk"], groups["share"], "o", color=INK, markersize=4, clip_on=False)
+        dots(axes, groups["risk"], groups["share"], size=4, clip_on=False)
         _square(axes, style, top, words["predicted"], words["observed"])
     return figure
 
 
 def decision_plot(style: Style, points: pd.DataFrame, words: Words) -> Figure:
-    cuts, model, everyone = (
-        points["threshold"],
-        100 * points["net_benefit"],
-        100 * points["net_benefit_all"],
-    )
+    cuts = points["threshold"]
+    model, everyone = 100 * points["net_benefit"], 100 * points["net_benefit_all"]
     top = 1.08 * max(model.max(), everyone.max(), 1e-9)
     with panels(style, (2.2,)) as (figure, (axes,)):
         lines = (
@@ -76,12 +54,8 @@ def decision_plot(style: Style, points: pd.DataFrame, words: Words) -> Figure:
         )
         legend(figure, [(line, words[key]) for (line,), key in lines])
         as_percent(axes.xaxis, style, 0, cuts.max(), 6)
-        axes.set(
-            xlim=(0, cuts.max()),
-            ylim=(-0.15 * top, top),
-            xlabel=words["threshold"],
-            ylabel=words["net_benefit"],
-        )
+        axes.set(xlim=(0, cuts.max()), ylim=(-0.15 * top, top))
+        axes.set(xlabel=words["threshold"], ylabel=words["net_benefit"])
     return figure
 
 
@@ -89,10 +63,10 @@ def residual_plot(style: Style, bins: pd.DataFrame, words: Words) -> Figure:
     risk, residual, band = bins["risk"], 100 * bins["residual"], 100 * bins["band"]
     outside = residual.abs() > band
     with panels(style, (2.2,)) as (figure, (axes,)):
-        axes.fill_between(risk, -band, band, color=MUTED, alpha=BAND_OPACITY, linewidth=0)
+        shade(axes, risk, -band, band, MUTED)
         axes.axhline(0, color=MUTED, linewidth=0.8)
-        axes.plot(risk[~outside], residual[~outside], "o", color=COLOURS[0], markersize=4.5)
-        axes.plot(risk[outside], residual[outside], "D", color=COLOURS[1], markersize=4.5)
+        dots(axes, risk[~outside], residual[~outside], COLOURS[0])
+        dots(axes, risk[outside], residual[outside], COLOURS[1], shape="D")
         as_percent(axes.xaxis, style, risk.min() - 0.04 * np.ptp(risk), risk.max(), 6)
         axes.set(xlabel=words["predicted"], ylabel=words["residual"])
     return figure

@@ -1,19 +1,13 @@
 """One prediction as log-odds, odds and probability, side by side."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import expit
 
 from logitreport.document.styles import Style
-from logitreport.plots.canvas import panels
-from logitreport.plots.theme import COLOURS, DASHES, FULL_WIDTH, GRID, INK
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from logitreport.plots.canvas import Figure, dots, panels
+from logitreport.plots.theme import COLOURS, DASHES, FULL_WIDTH, GRID
 
 
 def scales_plot(style: Style, log_odds: float, words: Mapping[str, str]) -> Figure:
@@ -29,14 +23,10 @@ def scales_plot(style: Style, log_odds: float, words: Mapping[str, str]) -> Figu
     with panels(style, (1.5,), 3, FULL_WIDTH) as (figure, row):
         for axes, (name, (curve, own, ticks)) in zip(row, scales.items(), strict=True):
             axes.plot(x, curve, color=COLOURS[0])
-            axes.plot(log_odds, own, "o", color=INK, markersize=5, zorder=4)
+            dots(axes, log_odds, own, size=5, zorder=4)
             margin = (ticks[-1] - ticks[0]) * 0.12
-            axes.set(
-                xlabel=words["x"],
-                xticks=[-reach, 0, reach],
-                yticks=ticks,
-                ylim=(ticks[0] - margin, ticks[-1] + margin),
-            )
+            axes.set(xlabel=words["x"], xticks=[-reach, 0, reach], yticks=ticks)
+            axes.set_ylim(ticks[0] - margin, ticks[-1] + margin)
             axes.set_title(words[name])
         row[-1].hlines([0, 1], -reach, reach, color=GRID, linewidth=1, zorder=0)
         tangent = chance + chance * (1 - chance) * (x - log_odds)

@@ -22,6 +22,8 @@ from logitreport.plots.theme import COLOURS, FONT_SIZE, GRID, INK, MUTED, SMALL_
 # It comes with matplotlib, so text is measured alike on every machine.
 FONT = "DejaVu Sans"
 
+_TICKS = {"color": MUTED, "labelcolor": INK, "labelsize": SMALL_FONT_SIZE}
+_TICKS |= {"major.size": 3, "major.width": 0.6}
 _THEME: dict[Any, Any] = {
     "font.family": [FONT],
     "font.size": FONT_SIZE,
@@ -50,17 +52,7 @@ _THEME: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "logitreport",
     "pdf.fonttype": 42,
-    **{
-        f"{axis}tick.{key}": value
-        for axis in "xy"
-        for key, value in {
-            "color": MUTED,
-            "labelcolor": INK,
-            "labelsize": SMALL_FONT_SIZE,
-            "major.size": 3,
-            "major.width": 0.6,
-        }.items()
-    },
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in _TICKS.items()},
 }
 _DEFAULTS = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
 
@@ -114,11 +106,8 @@ def choose_fonts(figure: Figure) -> None:
 @cache
 def character_width(character: str) -> float:
     """In ems, and a full em for a character that our font lacks."""
-    font = font_manager.get_font(
-        font_manager.findfont(
-            font_manager.FontProperties(family=[FONT], style="normal", weight="normal")
-        )
-    )
+    wanted = font_manager.FontProperties(family=[FONT], style="normal", weight="normal")
+    font = font_manager.get_font(font_manager.findfont(wanted))
     if not font.get_char_index(ord(character)):
         return 0.0 if unicodedata.combining(character) else 1.0
     font.set_size(100, 72)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from unicodedata import combining, east_asian_width
 
-from logitreport.document.blocks import Calculator, Document, Equation, Figure, Row, Table
+from logitreport.document.blocks import Calculator, Document, Equation, Figure, Header, Row, Table
 from logitreport.document.styles import MINUS
 from logitreport.document.wording import Wording, one_line
 
@@ -138,3 +138,18 @@ def column_widths(table: Table, break_intervals: bool = False) -> list[tuple[int
 
 def _longest_word(text: str) -> int:
     return min(max(map(display_width, text.split(" "))), 18)
+
+
+def aligned(
+    table: Table, lines: list[list[str]], least: int = 0, most: int = 999
+) -> list[list[str]]:
+    """Pads each column's cells to one width in fixed-width type, with numbers to the right."""
+    widths = [
+        min(max(least, *map(display_width, cells)), most) for cells in zip(*lines, strict=True)
+    ]
+
+    def padded(text: str, width: int, header: Header) -> str:
+        blank = " " * (width - display_width(text))
+        return text + blank if header.align == "text" else blank + text
+
+    return [[*map(padded, line, widths, table.headers)] for line in lines]

@@ -51,27 +51,14 @@ def _anchor(title: str) -> Markup:
 
 
 def _pipe_table(table: Table) -> Markup:
-    lines = [[str(inline(text)) for text in layout.flat_headings(table)], *map(_cells, table.rows)]
-    widths = [
-        min(max(4, *map(layout.display_width, column)), _WIDEST_PADDING)
-        for column in zip(*lines, strict=True)
-    ]
-    to_right = [header.align == "number" for header in table.headers]
+    head = [str(inline(text)) for text in layout.flat_headings(table)]
+    lines = [head, [""] * len(head), *map(_cells, table.rows)]
+    head, blanks, *body = layout.aligned(table, lines, 4, _WIDEST_PADDING)
     rule = [
-        "-" * (width - 1) + ":" if right else ":" + "-" * (width - 1)
-        for width, right in zip(widths, to_right, strict=True)
+        ":".rjust(len(blank), "-") if header.align == "number" else ":".ljust(len(blank), "-")
+        for blank, header in zip(blanks, table.headers, strict=True)
     ]
-
-    def padded(text: str, width: int, right: bool) -> str:
-        blank = " " * (width - layout.display_width(text))
-        return blank + text if right else text + blank
-
-    return Markup(
-        "\n".join(
-            f"| {' | '.join(map(padded, line, widths, to_right))} |"
-            for line in (lines[0], rule, *lines[1:])
-        )
-    )
+    return Markup("\n".join(f"| {' | '.join(line)} |" for line in (head, rule, *body)))
 
 
 def _cells(row: Row) -> list[str]:

@@ -3,26 +3,14 @@
 import textwrap
 from collections.abc import Iterator
 
-from logitreport.document.blocks import (
-    Block,
-    Bullets,
-    Calculator,
-    Callout,
-    Document,
-    Equation,
-    Facts,
-    Heading,
-    IconArrays,
-    Paragraph,
-    Table,
-)
+from logitreport.document import blocks
 from logitreport.document.wording import Text, one_line
 from logitreport.render import layout
 
 _WIDTH = 88
 
 
-def to_text(document: Document) -> str:
+def to_text(document: blocks.Document) -> str:
     parts = ["\n".join(map(one_line, filter(None, (document.title, document.subtitle))))]
     for section in layout.on_paper(document).sections:
         texts = [text for block in section.blocks for text in _texts(block)]
@@ -38,51 +26,40 @@ def _wrapped(text: Text, first: str = "", rest: str = "") -> str:
     )
 
 
-def _texts(block: Block) -> Iterator[str]:
+def _texts(block: blocks.Block) -> Iterator[str]:
     match block:
-        case Paragraph():
+        case blocks.Paragraph():
             yield _wrapped(f"{block.lead} {block.text}")
-        case Heading():
+        case blocks.Heading():
             yield one_line(block.text)
-        case Bullets():
+        case blocks.Bullets():
             yield "\n".join(
                 _wrapped(f"{item.lead} {item.text}", "- ", "  ") for item in block.items
             )
-        case Callout():
+        case blocks.Callout():
             yield _wrapped(f"{block.title}. {block.text}", "! ", "! ")
-        case Facts():
+        case blocks.Facts():
             yield _wrapped("; ".join(f"{label}: {value}" for label, value in block.items))
-        case Equation():
+        case blocks.Equation():
             terms = (" ".join(term) for term in layout.signed_terms(block))
             yield _wrapped(" ".join([layout.LOG_ODDS, *terms]), "", "    ")
-        case IconArrays():
+        case blocks.IconArrays():
             for crowd in block.crowds:
                 icons = "●" * crowd.marked + "·" * (crowd.total - crowd.marked)
                 yield "\n".join(
                     [_wrapped(f"{crowd.label}: {crowd.text}"), *textwrap.wrap(icons, 50)]
                 )
-        case Calculator():
+        case blocks.Calculator():
             yield _wrapped(block.messages["no_script"])
-        case Table():
+        case blocks.Table():
             yield "\n".join([_wrapped(block.caption), *_grid(block), *map(_wrapped, block.notes)])
 
 
-def _grid(table: Table) -> list[str]:
+def _grid(table: blocks.Table) -> list[str]:
     lines = [[*map(one_line, layout.flat_headings(table))]]
     for row in table.rows:
         first, *rest = map(one_line, row.cells)
         lines.append(["  " * (row.role == "member") + first, *rest])
-    widths = [max(map(layout.display_width, column)) for column in zip(*lines, strict=True)]
-
-    def padded(cells: list[str]) -> str:
-        blanks = (
-            " " * (width - layout.display_width(cell))
-            for cell, width in zip(cells, widths, strict=True)
-        )
-        triples = zip(cells, blanks, table.headers, strict=True)
-        return "  ".join(
-            cell + blank if head.align == "text" else blank + cell for cell, blank, head in triples
-        ).rstrip()
-
-    rule = "─" * (sum(widths) + 2 * len(widths) - 2)
-    return [rule, padded(lines[0]), rule, *map(padded, lines[1:]), rule]
+    head, *body = map("  ".join, layout.aligned(table, lines))
+    rule = "─" * layout.display_width(head)
+    return [rule, head.rstrip(), rule, *map(str.rstrip, body), rule]

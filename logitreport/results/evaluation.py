@@ -57,12 +57,9 @@ class Evaluation:
         """Gives a smooth curve, and the observed `share` by predicted `risk` in ten groups."""
         self.info.require("calibration", "risks")
         groups = calibration.risk_groups(self.ranking, 10)
-        shares = {
-            "risk": groups["expected"] / groups["n"],
-            "share": groups["observed"] / groups["n"],
-        }
+        shares = {"risk": groups["expected"], "share": groups["observed"]}
         smooth = calibration.calibration_curve(self.ranking, self.info.options.level)
-        return smooth, pd.DataFrame(shares)
+        return smooth, pd.DataFrame(shares).div(groups["n"], axis=0)
 
     def decision_curve(self) -> tuple[pd.DataFrame, "pd.Series[bool]"]:
         """Gives the net benefit by threshold, and where the model beats treating all or none."""

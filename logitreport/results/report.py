@@ -143,9 +143,8 @@ class Results:
         found: dict[str, list[OddsRatio]] = {}
         rows = estimates_in(self.odds_ratios), self.odds_ratios["interaction_p_value"].tolist()
         for contrast, estimate, p_value in zip(self.contrasts, *rows, strict=True):
-            ratio = OddsRatio(
-                contrast, estimate, verdicts.direction_of(self._fit, estimate), p_value
-            )
+            direction = verdicts.direction_of(self._fit, estimate)
+            ratio = OddsRatio(contrast, estimate, direction, p_value)
             found.setdefault(contrast.variable, []).append(ratio)
         return found
 
@@ -181,10 +180,8 @@ class Results:
 
     def group_risks(self, name: str) -> list[tuple[Group, Estimate]]:
         """Gives each group's standardised risk or, without a sample, a typical person's."""
-        groups, risks = (
-            compared_groups(self.variables[name], self.options),
-            self.effect_rows[name, "risk"],
-        )
+        groups = compared_groups(self.variables[name], self.options)
+        risks = self.effect_rows[name, "risk"]
         if not self.info.has("counts") and self.typical:
             examples = self.examples([{name: group.value} for group in groups])
             risks = [Estimate(each.value) for each in examples.estimates()]

@@ -11,13 +11,8 @@ from logitreport.sample.sample import Sample
 
 def used_columns(sample: Sample) -> list[str]:
     definition = sample.definition
-    return sorted(
-        {
-            *definition.outcome.variables,
-            *definition.design.variables,
-            *definition.options.design_columns,
-        }
-    )
+    in_formula = {*definition.outcome.variables, *definition.design.variables}
+    return sorted(in_formula.union(definition.options.design_columns))
 
 
 def hash_of(sample: Sample, names: list[str]) -> str:

@@ -104,11 +104,6 @@ def _clinician_document(context: Context, chosen: list[str]) -> Document:
 
 def summary_document(context: Context) -> Document:
     """What `print(model)` shows: the top of the report and its main tables."""
-    sections = [
-        overview(context),
-        findings(context),
-        odds_ratios(context, brief=True),
-        equation(context),
-    ]
-    title = context.say("overview.title")
-    return Document(title, context.info.formula, tuple(filter(None, sections)))
+    sections = overview(context), findings(context), odds_ratios(context, brief=True)
+    shown = tuple(filter(None, (*sections, equation(context))))
+    return Document(context.say("overview.title"), context.info.formula, shown)

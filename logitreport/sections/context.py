@@ -1,8 +1,10 @@
 """What all sections of one report share: its results, and the words for things."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
+from logitreport.document.blocks import Figure, Header
 from logitreport.document.cells import Significant, joined
 from logitreport.document.wording import Message, Text, Wording
 from logitreport.results import Results, Variable
@@ -29,6 +31,15 @@ class Context:
     def text(self, text: Text) -> str:
         """Gives the words at once, for a figure, whose layout depends on them."""
         return str(self.wording.worded(text))
+
+    def figure(self, name: str, key: str, plot: Any, *drawn: Any, **values: object) -> Figure:
+        """Words a figure with the macros `key` + "caption" and "alt". `plot` takes the style."""
+        caption, alt = (self.say(key + each, **values) for each in ("caption", "alt"))
+        return Figure(name, caption, alt, partial(plot, self.wording.style, *drawn))
+
+    @property
+    def first_header(self) -> Header:
+        return Header(self.say("participants.variable"), "text")
 
     @cached_property
     def _facts(self) -> dict[str, object]:

@@ -6,14 +6,7 @@ import pandas as pd
 import pytest
 
 from logitreport.builds.changes import same
-from tests.projects import (
-    HEAD,
-    TRIAL,
-    outputs,
-    read,
-    snapshot,
-    write,
-)
+from tests.projects import HEAD, TRIAL, outputs, read, snapshot, write
 
 SPEC = (
     HEAD

@@ -6,13 +6,7 @@ import pyreadstat
 import pytest
 
 import logitreport as lr
-from tests.projects import (
-    FORMULA,
-    TRIAL,
-    read,
-    snapshot,
-    write,
-)
+from tests.projects import FORMULA, TRIAL, read, snapshot, write
 
 
 @pytest.fixture

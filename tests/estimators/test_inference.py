@@ -6,16 +6,7 @@ import pytest
 from scipy import special, stats
 
 import logitreport as lr
-from tests.cases import (
-    BIRTHWT,
-    TEST,
-    TRIAL,
-    VOCABULARY,
-    agree,
-    each_case,
-    fit_case,
-    tables_agree,
-)
+from tests.cases import BIRTHWT, TEST, TRIAL, VOCABULARY, agree, each_case, fit_case, tables_agree
 from tests.samples import codes, two_arms
 
 

@@ -8,14 +8,7 @@ from mkdocs.commands.build import build as build_site
 from mkdocs.config import load_config
 from mkdocs.exceptions import Abort
 
-from tests.projects import (
-    AWKWARD,
-    EXAMPLES,
-    HEAD,
-    keep_rows,
-    read,
-    write,
-)
+from tests.projects import AWKWARD, EXAMPLES, HEAD, keep_rows, read, write
 
 CONFIG = """
 site_name: Test

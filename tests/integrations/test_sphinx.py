@@ -8,14 +8,7 @@ from bs4 import BeautifulSoup
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
-from tests.projects import (
-    AWKWARD,
-    EXAMPLES,
-    HEAD,
-    keep_rows,
-    read,
-    write,
-)
+from tests.projects import AWKWARD, EXAMPLES, HEAD, keep_rows, read, write
 
 
 def build(source=".", builder="html"):

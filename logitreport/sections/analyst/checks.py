@@ -1,7 +1,5 @@
 """Checks of the model, each with a plain verdict and what to do."""
 
-from functools import partial
-
 from logitreport.document.blocks import Block, Bullets, Figure, Paragraph, Section
 from logitreport.document.cells import PValue
 from logitreport.plots.performance import residual_plot
@@ -36,9 +34,5 @@ def _item(context: Context, check: Check) -> Paragraph:
 
 def _residuals(context: Context, check: Check) -> Figure:
     words = {axis: context.words("checks.axis", name=axis) for axis in ("predicted", "residual")}
-    return Figure(
-        "binned-residuals",
-        context.say("checks.residuals_caption"),
-        context.say("checks.residuals_alt", **check.values),
-        partial(residual_plot, context.wording.style, check.results["binned_residuals"], words),
-    )
+    drawn = residual_plot, check.results["binned_residuals"], words
+    return context.figure("binned-residuals", "checks.residuals_", *drawn, **check.values)

@@ -47,7 +47,7 @@ def _odds_ratios(first: Context, contexts: Mapping[str, Context]) -> Section:
             body.append(
                 Row((text, *numbers), "member") if len(rows) > 1 else Row((alone, *numbers))
             )
-    headers = (Header(say("participants.variable"), "text"), *map(Header, contexts))
+    headers = (first.first_header, *map(Header, contexts))
     notes = tuple(
         c.say("side_by_side.model", name=label, formula=c.info.formula, method=c.method_note)
         for label, c in contexts.items()
@@ -62,10 +62,7 @@ def _fit(first: Context, results: ComparisonResults) -> Section:
     for name, column in found.drop(columns="method").dropna(axis=1, how="all").items():
         cells = (Number(x, digits=_DIGITS[name]) if name in _DIGITS else Count(x) for x in column)
         rows.append(Row((say("side_by_side.statistic", name=name), *cells)))
-    headers = (
-        Header(say("equation.header", column="statistic"), "text"),
-        *map(Header, found.index),
-    )
+    headers = Header(say("equation.header", column="statistic"), "text"), *map(Header, found.index)
     caption, title = say("equation.statistics_caption"), say("side_by_side.fit")
     blocks: list[Block] = [Table("fit-statistics", caption, headers, tuple(rows))]
     if isinstance(tests, Unavailable):

@@ -16,7 +16,7 @@ def effects(context: Context) -> Section | None:
         return None
     by_variable = {each.variable: each for each in contrasts}
     headers = (
-        Header(say("participants.variable"), "text"),
+        context.first_header,
         *(Header(say("effects.header", measure=each)) for each in ("risk", "difference", "ratio")),
     )
     rows = tuple(row for each in by_variable.values() for row in _rows(context, each))

@@ -55,14 +55,8 @@ def _equation(context: Context) -> list[blocks.Block]:
         if column not in beta.aliased
     ]
     summands += [Summand(False, "", (names.factor(offset, None),)) for offset in design.offsets]
-    bases = [
-        (
-            each.text,
-            [names.number(knot) for knot in each.basis.knots] if len(each.basis.knots) > 1 else [],
-        )
-        for each in design.predictors
-        if each.basis is not None
-    ]
+    knots = [(each.text, each.basis.knots) for each in design.predictors if each.basis]
+    bases = [(text, [*map(names.number, own)] if len(own) > 1 else []) for text, own in knots]
     key = say(
         "equation.key",
         indicators=any(each.levels for each in design.predictors),
@@ -99,10 +93,8 @@ def _coefficients(context: Context) -> Table:
 
 def _statistics(context: Context) -> Table:
     info, say, model = context.info, context.say, context.results.model
-    found, (statistic, df, p_value) = (
-        required(model.likelihoods)._asdict(),
-        required(model.null_test),
-    )
+    found = required(model.likelihoods)._asdict()
+    statistic, df, p_value = required(model.null_test)
     counts = {name: found.pop(name) for name in ("parameters", "iterations")}
     cells: dict[str, Text] = {k: Number(x, digits=1) for k, x in found.items() if math.isfinite(x)}
     if math.isfinite(statistic) and not math.isnan(p_value):
@@ -114,10 +106,6 @@ def _statistics(context: Context) -> Table:
     )
     grouped = info.outcome.grouped or bool(info.options.frequency_weights)
     note = say("equation.statistics_note", grouped=grouped, df=info.df if "null" in cells else None)
-    headers = (
-        Header(say("equation.header", column="statistic"), "text"),
-        Header(say("equation.header", column="value")),
-    )
-    return Table(
-        "fit-statistics", say("equation.statistics_caption"), headers, tuple(rows), (note,)
-    )
+    first, second = (say("equation.header", column=each) for each in ("statistic", "value"))
+    caption, headers = say("equation.statistics_caption"), (Header(first, "text"), Header(second))
+    return Table("fit-statistics", caption, headers, tuple(rows), (note,))

@@ -89,12 +89,8 @@ def _on_exposure(context: Context, name: str) -> list[Block]:
         if each.direction == "unclear" and math.isfinite(each.ratios[0].estimate.value):
             text.append(_unclear(context, each))
         elif context.options.randomised and (needed := each.number_needed):
-            about = {
-                "counts": needed,
-                "direction": each.direction,
-                **_sides(context, each.contrast),
-            }
-            text.append(context.say("key_results.number_needed", **about))
+            about = {"direction": each.direction, **_sides(context, each.contrast)}
+            text.append(context.say("key_results.number_needed", counts=needed, **about))
         paragraphs.append(joined(*text))
     if surplus := found[_MOST_COMPARISONS:]:
         paragraphs[-1] = joined(paragraphs[-1], context.say("key_results.more", count=len(surplus)))
@@ -103,10 +99,7 @@ def _on_exposure(context: Context, name: str) -> list[Block]:
 
 def _unclear(context: Context, found: Conclusion) -> Text:
     first, absolute, subgroups = found.ratios[0], found.absolute, bool(found.modifiers)
-    judged = [
-        *([] if subgroups else [first.estimate]),
-        *([absolute.difference] if absolute else []),
-    ]
+    judged = ([] if subgroups else [first.estimate]) + ([absolute.difference] if absolute else [])
     # A missing interval is not one that includes no difference.
     if not judged or any(math.isnan(each.low) for each in judged):
         return ""

@@ -132,7 +132,7 @@ def _heading(context: Context) -> Text:
 def _table(context: Context, lines: list[Line], has_other_method: bool) -> Table:
     say, at = context.say, context.options.at
     headers = {
-        "label": Header(say("participants.variable"), "text"),
+        "label": context.first_header,
         "counts": Header(say("odds_ratios.counts_header")),
         "crude": Header(say("odds_ratios.header", kind="crude")),
         "adjusted": Header(_heading(context)),
@@ -180,9 +180,5 @@ def ratio_figure(context: Context, name: str) -> Figure:
         bands.append(Band(", ".join(names.subgroup(given)), *columns))
     values = {"variable": names.variable(name), "reference": names.value(name, reference)}
     axes = names.with_unit(name), context.words("odds_ratios.axis")
-    return Figure(
-        f"odds-ratio-{names.slug(name)}",
-        context.say("odds_ratios.curve_caption", **values),
-        context.say("odds_ratios.curve_alt", **values),
-        partial(ratio_plot, context.wording.style, bands, reference, *axes),
-    )
+    drawn = ratio_plot, bands, reference, *axes
+    return context.figure(f"odds-ratio-{names.slug(name)}", "odds_ratios.curve_", *drawn, **values)

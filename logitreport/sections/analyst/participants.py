@@ -16,20 +16,12 @@ def participants(context: Context) -> Section | None:
     if (totals := context.info.totals) is None:
         return None
     flow = totals.flow
-    sentence = context.say(
-        "participants.flow",
-        rows=flow.rows,
-        incomplete=flow.incomplete,
-        weightless=flow.weightless,
-        used=flow.used,
-        individuals=totals.individuals,
-        events=Count(totals.events, totals.individuals),
-    )
+    people = {"individuals": totals.individuals, "events": Count(totals.events, totals.individuals)}
+    sentence = context.say("participants.flow", used=flow.used, **flow._asdict(), **people)
     blocks: list[Block] = [Paragraph(sentence)]
     blocks.append(Paragraph(_cleaning(context, flow.missing_texts or {})))
-    results: dict[str, object] = {
-        "flow": {k: v for k, v in flow._asdict().items() if v is not None}
-    }
+    counts = {name: count for name, count in flow._asdict().items() if count is not None}
+    results: dict[str, object] = {"flow": counts}
     if any(flow.missing.values()):
         blocks.append(_missing(context, flow.missing, flow.incomplete, flow.rows))
     if (found := context.results.baseline) and found.variables:
@@ -60,7 +52,7 @@ def _missing(context: Context, missing: dict[str, float], incomplete: float, siz
     names = dict.fromkeys((*context.info.outcome.variables, *context.variables, *missing))
     rows = [Row((label(name), Count(missing.get(name, 0), size))) for name in names]
     rows.append(Row((say("participants.any_missing"), Count(incomplete, size))))
-    headers = Header(say("participants.variable"), "text"), Header(say("participants.rows_missing"))
+    headers = context.first_header, Header(say("participants.rows_missing"))
     caption = say("participants.missing_caption", rows=size)
     return Table("missing-values", caption, headers, tuple(rows))
 
@@ -80,24 +72,11 @@ def _baseline(context: Context, found: Baseline) -> Table:
         for index, (title, size) in enumerate(zip(titles, found.sizes, strict=True))
     ]
     rows = [row for each in found.variables for row in _rows(context, each, found)]
-    note = say(
-        "participants.baseline_note",
-        several=len(titles) > 3,
-        rank_error=max(
-            (s.rank_error for each in found.variables for s in each.spreads if s), default=0
-        ),
-    )
-    first, last = (
-        Header(say("participants.variable"), "text"),
-        Header(say("participants.difference")),
-    )
-    return Table(
-        "baseline",
-        say("participants.baseline_caption", by=group),
-        (first, *headers, last),
-        tuple(rows),
-        (note,),
-    )
+    errors = (spread.rank_error for each in found.variables for spread in each.spreads if spread)
+    note = say("participants.baseline_note", several=len(titles) > 3, rank_error=max([0, *errors]))
+    headers = [context.first_header, *headers, Header(say("participants.difference"))]
+    caption = say("participants.baseline_caption", by=group)
+    return Table("baseline", caption, tuple(headers), tuple(rows), (note,))
 
 
 def _rows(context: Context, each: Described, found: Baseline) -> list[Row]:
@@ -139,12 +118,9 @@ def _baseline_frame(context: Context, found: Baseline) -> pd.DataFrame:
             shared = {"variable": each.variable, "column": column, "n": found.sizes[index]}
             shared["standardised_difference"] = each.standardised_difference
             if each.counts is not None:
-                levels = zip(
-                    context.variables[each.variable].groups, each.counts[index], strict=True
-                )
-                records += [
-                    shared | {"level": group.label, "count": count} for group, count in levels
-                ]
+                groups = context.variables[each.variable].groups
+                levels = zip(groups, each.counts[index], strict=True)
+                records += [shared | {"level": g.label, "count": count} for g, count in levels]
             elif spread := each.spreads[index]:
                 wanted = ("lower_quartile", "median", "upper_quartile", "mean", "sd")
                 records.append(shared | {name: getattr(spread, name) for name in wanted})

@@ -1,7 +1,7 @@
 """How well the model predicts: on the fitted rows, after the bootstrap, and in new data."""
 
 import math
-from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -70,16 +70,12 @@ def _table(
     context: Context, columns: dict[str, Cells], rows: Evaluation | None, *notes: Text
 ) -> Block:
     say, external, risks = context.say, "external" in columns, context.info.has("risks")
-    body = (
-        Row(
-            (
-                say("performance.measure", name=name),
-                *(cells.get(name, "") for cells in columns.values()),
-                say("performance.meaning", name=name),
-            )
-        )
-        for name in dict.fromkeys(name for cells in columns.values() for name in cells)
-    )
+
+    def row(name: str) -> Row:
+        label, meaning = (say(f"performance.{key}", name=name) for key in ("measure", "meaning"))
+        return Row((label, *(cells.get(name, "") for cells in columns.values()), meaning))
+
+    body = map(row, dict.fromkeys(name for cells in columns.values() for name in cells))
     headers = (
         Header(say("performance.header", column=name), "number" if name in columns else "text")
         for name in ("measure", *columns, "meaning")
@@ -127,28 +123,23 @@ def _axes(context: Context, *names: str) -> dict[str, str]:
     return {name: context.words("performance.axis", name=name) for name in names}
 
 
+def _figure(context: Context, name: str, rows: Evaluation, *drawn: Any, **values: object) -> Figure:
+    key = f"performance.{name}_"
+    return context.figure(_named(name, rows), key, *drawn, external=rows.external, **values)
+
+
 def roc_figure(context: Context, rows: Evaluation) -> Figure:
-    values = {"auc": Number(rows.estimates["auc"].value, digits=3), "external": rows.external}
+    auc = Number(rows.estimates["auc"].value, digits=3)
     words = _axes(context, "sensitivity", "false_positives")
-    return Figure(
-        _named("roc", rows),
-        context.say("performance.roc_caption", **values),
-        context.say("performance.roc_alt", **values),
-        partial(roc_plot, context.wording.style, rows.roc_curve(), words),
-    )
+    return _figure(context, "roc", rows, roc_plot, rows.roc_curve(), words, auc=auc)
 
 
 def calibration_figure(context: Context, rows: Evaluation) -> Figure:
     (smooth, shares), words = rows.calibration(), _axes(context, "predicted", "observed")
     ends = [(Risk(risk), Share(share)) for risk, share in shares.to_numpy()[[0, -1]]]
     band = len(smooth) > 0 and math.isfinite(smooth["conf_low"].iloc[0])
-    about = {"external": rows.external, "smooth": len(smooth) > 0, "band": band}
-    return Figure(
-        _named("calibration", rows),
-        context.say("performance.calibration_caption", **about),
-        context.say("performance.calibration_alt", ends=ends),
-        partial(calibration_plot, context.wording.style, smooth, shares, words),
-    )
+    about = {"smooth": len(smooth) > 0, "band": band, "ends": ends}
+    return _figure(context, "calibration", rows, calibration_plot, smooth, shares, words, **about)
 
 
 def decision_figure(context: Context, rows: Evaluation) -> Figure:
@@ -156,9 +147,4 @@ def decision_figure(context: Context, rows: Evaluation) -> Figure:
     span = [*map(Risk, found["threshold"][better].agg(["min", "max"]))] if better.any() else []
     ends = {"from_start": better.iloc[0], "to_end": better.iloc[-1]}
     words = _axes(context, "threshold", "net_benefit", "model", "all", "none")
-    return Figure(
-        _named("decision", rows),
-        context.say("performance.decision_caption", external=rows.external),
-        context.say("performance.decision_alt", span=span, **ends),
-        partial(decision_plot, context.wording.style, found, words),
-    )
+    return _figure(context, "decision", rows, decision_plot, found, words, span=span, **ends)

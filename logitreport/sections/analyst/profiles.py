@@ -65,11 +65,8 @@ def _arithmetic(context: Context) -> Iterator[Paragraph]:
     for letter, row, offset, (log_odds, odds, risk) in zip(
         chosen.letters, *chosen.design_rows, found, strict=True
     ):
-        if (
-            math.isfinite(log_odds)
-            and np.count_nonzero(row) <= _MOST_SUMMANDS
-            and context.variables
-        ):
+        is_short = np.count_nonzero(row) <= _MOST_SUMMANDS
+        if math.isfinite(log_odds) and is_short and context.variables:
             text = context.say(
                 "profiles.sum",
                 sum=_sum(context, row, offset, figures),

@@ -1,8 +1,6 @@
 """How to read a logistic model, in this one's own numbers."""
 
-from functools import partial
-
-from logitreport.document.blocks import Block, Bullets, Figure, Heading, Paragraph, Section
+from logitreport.document.blocks import Block, Bullets, Heading, Paragraph, Section
 from logitreport.document.cells import Number, Risk, Significant
 from logitreport.document.wording import Text
 from logitreport.plots.scales import scales_plot
@@ -46,10 +44,8 @@ def _example(context: Context, row: int) -> list[Block]:
     }
     axes = ("x", "log_odds", "odds", "probability")
     words = {name: context.words("reading.axis", name=name) for name in axes}
-    draw = partial(scales_plot, context.wording.style, float(found["log_odds"]), words)
-    figure = Figure(
-        "scales", context.say("reading.caption", **values), context.say("reading.alt"), draw
-    )
+    drawn = scales_plot, float(found["log_odds"]), words
+    figure = context.figure("scales", "reading.", *drawn, **values)
     topics = ("scales", "odds_ratio", "straight_line", "slope", "variance")
     first, *rest = (_paragraph(context, topic, **values) for topic in topics)
     return [first, figure, *rest]

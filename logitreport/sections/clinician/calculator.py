@@ -54,13 +54,8 @@ def _choices(context: Context, variable: Variable) -> tuple[Scalar, ...]:
     if variable.levels and (variable.kind == "categorical" or variable.holds != "number"):
         return variable.levels
     ends, spread = context.results.known_range(variable.name), variable.spread
-    if (
-        ends
-        and spread
-        and spread.whole
-        and context.info.totals
-        and ends[1] - ends[0] <= _MOST_STEPS
-    ):
+    is_whole = spread and spread.whole and context.info.totals
+    if ends and is_whole and ends[1] - ends[0] <= _MOST_STEPS:
         return tuple(map(float, range(int(ends[0]), int(ends[1]) + 1)))
     return ()
 

@@ -6,8 +6,7 @@ from functools import partial
 from logitreport.document.blocks import Figure, Header, Row, Section, Table
 from logitreport.document.cells import Capitalised
 from logitreport.formula.syntax import Scalar
-from logitreport.plots.curves import Band
-from logitreport.plots.plain_curve import plain_curve
+from logitreport.plots.curves import Band, plain_curve
 from logitreport.results import ProfileSet, quartile_pair
 from logitreport.sections.clinician import words
 from logitreport.sections.clinician.frequencies import Scale

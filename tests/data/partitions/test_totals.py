@@ -3,14 +3,7 @@
 import pytest
 
 import logitreport as lr
-from tests.data.studies import (
-    GROUPED,
-    error_of,
-    handed_over,
-    sites,
-    two_groups,
-    with_rows,
-)
+from tests.data.studies import GROUPED, error_of, handed_over, sites, two_groups, with_rows
 
 
 @pytest.mark.parametrize("formula", [GROUPED, f"{GROUPED} + site"])

@@ -6,14 +6,7 @@ from pytest import approx
 
 import logitreport as lr
 from tests.data.reading import cells, read, refusal
-from tests.data.studies import (
-    SOURCES,
-    coded_ages,
-    error_of,
-    handed_over,
-    odds_ratio,
-    three_steps,
-)
+from tests.data.studies import SOURCES, coded_ages, error_of, handed_over, odds_ratio, three_steps
 
 
 @pytest.mark.parametrize("source", SOURCES)

@@ -5,13 +5,7 @@ import pytest
 from pytest import approx
 
 import logitreport as lr
-from tests.data.studies import (
-    SOURCES,
-    error_of,
-    handed_over,
-    odds_ratio,
-    two_groups,
-)
+from tests.data.studies import SOURCES, error_of, handed_over, odds_ratio, two_groups
 
 
 def imputed(name, numbers):

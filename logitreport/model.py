@@ -16,7 +16,7 @@ from logitreport.document import blocks
 from logitreport.errors import DataError, FindingWarning, NotAvailableError, OutputError
 from logitreport.estimands import coefficients, predictions
 from logitreport.estimands.contrasts import check_choices
-from logitreport.estimands.profiles import as_given, read_profiles, typical
+from logitreport.estimands.profiles import read_profiles, typical
 from logitreport.estimators.catalogue import estimate
 from logitreport.estimators.published import published_model
 from logitreport.formula.encode import ModelMatrix, design_matrix
@@ -146,7 +146,7 @@ class Model:
 
     def typical(self) -> dict[str, Any]:
         """The profile with each variable at its median or mode, to base other profiles on."""
-        return as_given(self._fit, typical(self._fit))
+        return typical(self._fit)
 
     def predict(self, profiles: object) -> pd.DataFrame:
         """`log_odds`, `odds` and `probability` with `_low` and `_high`, and `outcome_variance`.

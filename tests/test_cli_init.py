@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+import logitreport as lr
 from tests import audit
+from tests.data.studies import two_groups
 
 
 def rows_of(listing):
@@ -23,7 +25,7 @@ def test_the_columns_are_listed_with_their_problems(run):
     assert "Possible outcomes: Readmitted, Smoker, Sex" in done.out
     assert '5. Column "Age" in audit.xlsx has "999" in rows 13 and 76' in done.out
     assert "or blank, and its blanks" in " ".join(done.out.split())
-    assert '# no = [""]' in Path("analysis.toml").read_text("utf-8")
+    assert '.no = [""]' in Path("analysis.toml").read_text("utf-8")
 
 
 def test_a_clean_file_gives_a_spec_that_builds_and_is_never_replaced(run):
@@ -74,3 +76,40 @@ def test_the_options_for_reading_are_keys_and_flags(run):
     assert done.code == 0, done.err
     assert done.out.count("男") == 14
     assert "[extrapolation]" not in done.err
+
+
+def test_advice_can_be_added_to_the_spec_that_init_wrote(run):
+    audit.write_messy("audit.xlsx")
+    run("init", "audit.xlsx")
+    spec = Path("analysis.toml")
+    (tick,) = {*re.findall(r"# recode\.(.+)\.no = ", spec.read_text("utf-8"))}
+    text = spec.read_text("utf-8").replace(" ~ ", f" ~ `{tick.strip(chr(34))}` + ", 1)
+    spec.write_text(text, "utf-8")
+    lines = re.findall(r"^  (recode\..*)", run("build", "analysis.toml").err, re.MULTILINE)
+    assert len(lines) == 2
+    spec.write_text("\n".join([*lines, text]), "utf-8")
+    assert run("build", "analysis.toml").code == 0
+
+
+def test_a_fix_that_costs_many_rows_is_listed_but_switched_off(run):
+    frame = two_groups().assign(y=lambda d: d["y"].map({0: "No", 1: "Yes"}))
+    unknown = pd.DataFrame({"y": ["Unknown"] * 9 + ["-"] * 7, "g": "a"})
+    pd.concat([frame, unknown]).to_csv("u.csv", index=False)
+    assert "2 problems" in run("init", "u.csv").out
+    text = Path("analysis.toml").read_text("utf-8")
+    assert "missing" not in tomllib.loads(text)
+    missing = tomllib.loads(text.replace("# missing.", "missing."))["missing"]
+    assert lr.fit("y ~ g", "u.csv", missing=missing).n == 60
+
+
+def test_a_serial_number_is_no_predictor(run):
+    two_groups().assign(Nr=range(1, 61)).to_csv("n.csv", index=False)
+    assert rows_of(run("init", "n.csv").out)["Nr"] == ["serial number"]
+    assert tomllib.loads(Path("analysis.toml").read_text("utf-8"))["formula"] == "y ~ g"
+
+
+def test_the_table_that_was_picked_is_named(run):
+    with pd.ExcelWriter("two.xlsx") as book:
+        pd.DataFrame({"note": ["Draft"]}).to_excel(book, sheet_name="Notes", index=False)
+        two_groups().to_excel(book, sheet_name="Trial", index=False)
+    assert 'two.xlsx (sheet "Trial") has 60 rows' in run("init", "two.xlsx").out

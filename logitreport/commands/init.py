@@ -7,7 +7,7 @@ from pathlib import Path
 from logitreport.commands import starter
 from logitreport.commands.console import Exit, show, tell, tell_findings
 from logitreport.commands.flags import options_from
-from logitreport.commands.listing import listing
+from logitreport.commands.listing import listing, with_outcome_problems
 from logitreport.data.inventory import take_inventory
 from logitreport.data.table import ColumnRequest
 from logitreport.errors import OptionError, OutputError
@@ -30,7 +30,7 @@ def run(given: Namespace) -> Exit:
             name: getattr(checked, name) for name in (*names_of(FileOptions), "missing", "recode")
         }
         request = ColumnRequest((), everything=True, **reading)
-        inventory = take_inventory(data, request)
+        inventory = with_outcome_problems(take_inventory(data, request))
         # The listing is of use even if a spec is there already.
         show(f"{listing(inventory)}\n")
         _check_free(path)

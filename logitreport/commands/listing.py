@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
 from logitreport.data.inventory import FEW_VALUES, ColumnSummary, Inventory
 
@@ -25,11 +26,17 @@ def possible_outcomes(inventory: Inventory) -> list[ColumnSummary]:
     )
 
 
+def with_outcome_problems(inventory: Inventory) -> Inventory:
+    """The likeliest outcome goes into the spec, so its faults as an outcome count too."""
+    more = [x for outcome in possible_outcomes(inventory)[:1] for x in outcome.as_outcome]
+    return replace(inventory, problems=[*inventory.problems, *more])
+
+
 def listing(inventory: Inventory) -> str:
     entries, problems = inventory.entries, inventory.problems
     size = f"{counted(inventory.rows, 'row')} and {counted(len(entries), 'column')}"
-    mendable = any(problem.mendable for problem in problems)
-    title = f"{inventory.source} has {size}{', shown here as the spec mends them' * mendable}."
+    mendable = any(x.mendable or x.missing for x in problems)
+    title = f"{inventory.source} has {size}{', shown here with the proposed fixes' * mendable}."
     outcomes = [entry.name for entry in possible_outcomes(inventory)]
     paragraphs = [
         title,

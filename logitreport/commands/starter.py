@@ -8,9 +8,16 @@ from typing import Any
 from logitreport.commands.listing import WIDTH, column_table, possible_outcomes
 from logitreport.data.inventory import FEW_VALUES, ColumnSummary, Inventory
 from logitreport.data.levels import in_formula
-from logitreport.data.problems import Problem, as_toml, mending_options, toml_lines
+from logitreport.data.problems import (
+    Problem,
+    as_toml,
+    mended,
+    mending_options,
+    spec_changes,
+    toml_lines,
+)
 from logitreport.data.table import ColumnRequest
-from logitreport.estimands.profiles import as_given, typical
+from logitreport.estimands.profiles import typical
 from logitreport.estimators.fit import Fit
 
 _STARTER = """\
@@ -50,10 +57,10 @@ def for_model(path: Path, settings: Mapping[str, object], fit: Fit) -> str:
     tables: dict[str, Mapping[str, object]] = {
         "labels": {name: name.replace("_", " ") for name in known},
         "units": {name: "units" for name, each in known.items() if each.continuous},
-        "profiles": {"Typical": as_given(fit, usual)} if usual else {},
+        "profiles": {"Typical": usual} if usual else {},
     }
     suggested = {"reference": factors, "exposure": next(iter(known), None)}
-    return _text(path, toml_lines(settings), _unset(suggested, settings), [], tables)
+    return _text(path, toml_lines(settings), _unset(suggested, settings), tables)
 
 
 def for_file(
@@ -62,29 +69,25 @@ def for_file(
     """The formula is a first guess. The fixes are for all columns, so that any can join it."""
     outcome = next(iter(possible_outcomes(inventory)), None)
     predictors = _predictors(inventory, outcome)
-    problems = [*inventory.problems, *(outcome.as_outcome if outcome else ())]
-    options = {**settings, **mending_options([x for x in problems if x.mendable], request)}
+    fixes = [problem for problem in inventory.problems if problem.mendable]
+    options = {**settings, **mending_options(fixes, request)}
     missing, recode = options.pop("missing", {}), options.pop("recode", {})
     skipped = {"skip_rows": options.pop("skip_rows")} if "skip_rows" in options else {}
 
     lines = [*_formula(outcome, predictors, "event" in options), *toml_lines(options), ""]
     lines += _commented(column_table(inventory, most=500))
-    for problem in problems:
-        lines += [] if problem.mendable else ["", *_explained([problem])]
     if skipped:
-        lines += ["", *_explained(x for x in problems if x.skip_rows), *toml_lines(skipped)]
-
-    fixes = ["", "[missing]"] * bool(missing)
-    for name, codes in missing.items():
-        fixes += _explained(x for x in problems if x.column == name and x.missing)
-        fixes += toml_lines({name: codes})
-    for name, recoding in recode.items():
-        fixes += ["", f"[recode.{as_toml(name)}]"]
-        fixes += _explained(x for x in problems if x.column == name and x.recode)
-        fixes += toml_lines(recoding)
-    for problem in (x for x in problems if x.needs_consent and x.column not in recode):
-        table = [f"[recode.{as_toml(problem.column)}]", *toml_lines(problem.recode)]
-        fixes += ["", *_commented([f'If an empty cell in "{problem.column}" means no:', *table])]
+        lines += ["", *_explained(x for x in fixes if x.skip_rows), *toml_lines(skipped)]
+    for name in {**missing, **recode}:
+        own = {"missing": missing, "recode": recode}
+        lines += ["", *_explained(x for x in fixes if x.column == name)]
+        lines += toml_lines({key: {name: each[name]} for key, each in own.items() if name in each})
+    fixed = mended(request, fixes)
+    others = [problem for problem in inventory.problems if not problem.mendable]
+    for name in dict.fromkeys(problem.column for problem in others):
+        found = [problem for problem in others if problem.column == name]
+        changes = spec_changes(mending_options(found, fixed), fixed)
+        lines += ["", *_explained(found), *_commented(changes)]
 
     suggested = {
         "reference": {x.name: x.counts[0][0] for x in predictors if x.kind == "categories"},
@@ -94,7 +97,7 @@ def for_file(
         "labels": {x.name: x.label or x.name.replace("_", " ") for x in predictors},
         "units": {x.name: "units" for x in predictors if x.kind == "number"},
     }
-    return _text(path, lines, _unset(suggested, settings), fixes, tables)
+    return _text(path, lines, _unset(suggested, settings), tables)
 
 
 def _predictors(inventory: Inventory, outcome: ColumnSummary | None) -> list[ColumnSummary]:
@@ -147,10 +150,9 @@ def _text(
     path: Path,
     settings: Sequence[str],
     suggested: Mapping[str, object],
-    fixes: Sequence[str],
     tables: Mapping[str, Mapping[str, object]],
 ) -> str:
-    below = list(fixes)
+    below: list[str] = []
     for heading, table in tables.items():
         below += ["", *_commented([f"[{heading}]", *toml_lines(table)])] * bool(table)
     return _STARTER.format(

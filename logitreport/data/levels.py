@@ -12,6 +12,8 @@ _NUMBER = re.compile(r"((?:(?<!\S)-)?[0-9]+(?:\.[0-9]+)?)")
 _BOUND = re.compile(r"([<≤>≥])=? ?(?=-?[0-9])")
 # Not + or -, which tell "ER+" from "ER-".
 _TRAILING = ".,;:!?* "
+# "Day case", "Day-case" and "Daycase" are one.
+_JOINT = re.compile(r"(?<=[^\W\d_])[ _-](?=[^\W\d_])")
 # Other words for no sort before their opposites as they are.
 _SORTED_AS = {"unchecked": "no", "checked": "yes"}
 _RESERVED = ("TRUE", "True", "FALSE", "False", "NA", "Inf")
@@ -45,6 +47,7 @@ def _sort_key(level: str) -> tuple[list[str | float], str, str, str]:
 def spelling_variants(levels: Sequence[str]) -> list[list[str]]:
     """Groups of levels that are one value, spelled in several ways."""
     keys = [level.translate(_FULL_WIDTH).casefold().rstrip(_TRAILING) or level for level in levels]
+    keys = [_JOINT.sub("", key) for key in keys]
     present = set(keys)
     short = {key: word for key, word in _SEXES.items() if word in present}
     if {key for key in keys if key.isdecimal()} <= {"0", "1"}:

@@ -101,11 +101,16 @@ def mended(request: ColumnRequest, problems: Iterable[Problem]) -> ColumnRequest
 def _combined(
     first: Mapping[str, Sequence[Value]], then: Mapping[str, tuple[Value, ...]]
 ) -> dict[str, tuple[Value, ...]]:
-    """One recoding with the effect of two in turn."""
-    later = {spell(old): new for new, olds in then.items() for old in olds}
+    """One recoding with the effect of two in turn, in which no new value changes again."""
+    earlier, later = (
+        {spell(old): new for new, olds in each.items() for old in olds} for each in (first, then)
+    )
     both: dict[str, tuple[Value, ...]] = {}
-    for new, olds in (*((later.get(new, new), olds) for new, olds in first.items()), *then.items()):
-        both[new] = (*both.get(new, ()), *olds)
+    for name, olds in (*first.items(), *then.items()):
+        new = name and earlier.get(name, name)
+        while later.get(new, new) != new:
+            new = later[new]
+        both[new] = tuple(dict.fromkeys((*both.get(new, ()), *olds)))
     return both
 
 
@@ -117,18 +122,19 @@ def _spelling_in(option: Mapping[str, object], column: str) -> str:
 
 def mending_options(problems: Sequence[Problem], request: ColumnRequest) -> dict[str, Any]:
     """Each option that has to change, whole, so that it can replace the one that was given."""
-    new = mended(request, problems)
-    options: dict[str, Any] = {}
-    if new.skip_rows != request.skip_rows:
-        options["skip_rows"] = spans(new.skip_rows)
-    if new.missing != request.missing:
-        options["missing"] = {name: _plain(codes) for name, codes in new.missing.items()}
-    if new.recode != request.recode:
-        options["recode"] = {
+    given, new = _as_options(request), _as_options(mended(request, problems))
+    return {key: value for key, value in new.items() if value != given[key]}
+
+
+def _as_options(request: ColumnRequest) -> dict[str, Any]:
+    return {
+        "skip_rows": spans(request.skip_rows),
+        "missing": {name: _plain(codes) for name, codes in request.missing.items()},
+        "recode": {
             name: {value: _plain(olds) for value, olds in recoding.items()}
-            for name, recoding in new.recode.items()
-        }
-    return options
+            for name, recoding in request.recode.items()
+        },
+    }
 
 
 def _plain(values: Iterable[Value]) -> list[Value]:
@@ -146,16 +152,28 @@ def spans(rows: Sequence[int]) -> list[int | str]:
 
 def as_toml(value: object) -> str:
     """JSON's text and numbers are TOML's too."""
-    if isinstance(value, Mapping):
-        return f"{{ {', '.join(toml_lines(value))} }}"
     return json.dumps(value, ensure_ascii=False)
 
 
 def toml_lines(table: Mapping[str, object]) -> list[str]:
-    return [
-        f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else as_toml(key)} = {as_toml(value)}"
-        for key, value in table.items()
-    ]
+    """Nested tables take dotted keys, to which more lines can be added later."""
+    lines = []
+    for key, value in table.items():
+        name = key if re.fullmatch("[A-Za-z0-9_-]+", key) else as_toml(key)
+        if isinstance(value, Mapping):
+            lines += [f"{name}.{line}" for line in toml_lines(value)]
+        else:
+            lines.append(f"{name} = {as_toml(value)}")
+    return lines
+
+
+def spec_changes(options: Mapping[str, Any], request: ColumnRequest) -> list[str]:
+    """The lines that a spec lacks, and comments that name the lines which they replace."""
+    before = _as_options(request)
+    old = dict.fromkeys(toml_lines({key: before[key] for key in options if before[key]}))
+    new = dict.fromkeys(toml_lines(options))
+    added = [line for line in new if line not in old]
+    return added + [f"# Remove: {line}" for line in old if line not in new]
 
 
 def in_shell(word: str) -> str:
@@ -197,7 +215,7 @@ def _message(
             "they are, fit the model again with those values listed there."
         )
     elif options and not request.new_rows:
-        paragraphs.append(_advice(options))
+        paragraphs.append(_advice(options, request))
     return "\n\n".join(paragraphs)
 
 
@@ -208,25 +226,25 @@ def _worded(problem: Problem, request: ColumnRequest) -> str:
     return f"{problem.fault} {problem.correction or 'Correct the data.'}"
 
 
-def _advice(options: Mapping[str, Any]) -> str:
-    python = [f"{key}={_as_python(value)}" for key, value in options.items()]
-    if sum(map(len, python)) > _LONGEST_ADVICE:
+def _advice(options: Mapping[str, Any], request: ColumnRequest) -> str:
+    python = ", ".join(f"{key}={as_python(value)}" for key, value in options.items())
+    spec = spec_changes(options, request)
+    ways = {"In a spec, above the first [heading]": spec}
+    if len(python) <= _LONGEST_ADVICE:
+        flags = " ".join(_as_flags(options))
+        ways = {"In Python": [python], **ways, "On the command line": [flags]}
+    elif sum(map(len, spec)) > _LONGEST_ADVICE:
         return (
             'The options that do this are long. "logitreport init DATA" writes them into a spec, '
             'and in Python this error holds them as "options".'
         )
-    ways = {
-        "In Python": [", ".join(python)],
-        "In a spec": toml_lines(options),
-        "On the command line": [" ".join(_as_flags(options))],
-    }
     blocks = ("\n  ".join([f"{way}:", *lines]) for way, lines in ways.items())
     return "\n".join(["If that is right for your data, use these options.", *blocks])
 
 
-def _as_python(value: object) -> str:
+def as_python(value: object) -> str:
     if isinstance(value, Mapping):
-        return f"{{{', '.join(f'{as_toml(k)}: {_as_python(v)}' for k, v in value.items())}}}"
+        return f"{{{', '.join(f'{as_toml(k)}: {as_python(v)}' for k, v in value.items())}}}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_as_python, value))}]"
+        return f"[{', '.join(map(as_python, value))}]"
     return repr(value) if isinstance(value, bool) else as_toml(value)

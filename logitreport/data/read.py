@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from logitreport.data.names import UnknownColumnError, select_columns, tidy
+from logitreport.data.names import UnknownColumnError, count_names, select_columns, tidy
 from logitreport.data.numerals import spell
 from logitreport.data.problems import Problem, ProblemsError, problems_in, refuse
 from logitreport.data.readers.files import open_file
@@ -42,6 +42,14 @@ def _read_like_fitted(data: object, request: ColumnRequest) -> tuple[Table, Colu
 def _read(data: object, request: ColumnRequest) -> Table:
     source = _open(data, request)
     known, unknown = without_unknown(source.headers, request, source.name)
+    if unknown and request.skip_rows:
+        whole = _open(data, replace(request, skip_rows=()))
+        if count_names(whole.headers, request) > count_names(source.headers, request):
+            raise OptionError(
+                f"skip_rows leaves out the row of {whole.name} that holds the column names. Rows "
+                "are numbered from the top of the file, header included, and anything above the "
+                "header is passed over anyway."
+            )
     if (known.missing, known.recode) != (request.missing, request.recode):
         source = _open(data, replace(request, missing=known.missing, recode=known.recode))
     places = select_columns(source.headers, known, source.name)

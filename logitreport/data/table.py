@@ -119,6 +119,10 @@ class ColumnRequest:
     """Rows to leave out, numbered as in messages."""
     decoded: frozenset[str] = frozenset()
     """Columns whose codes the formula deals with, as in `ifelse(age == 999, NA, age)`."""
+    counts: tuple[str, ...] = ()
+    """Columns that count individuals, so that a row which adds up others is suspect."""
+    fractions: Mapping[str, float] = field(default_factory=dict)
+    """By column, the size above which its percentages are read as fractions: 0.3 for 30%."""
     outcome: str = ""
     """The column that is the outcome as it stands, so that its faults are named with the others."""
     event_named: bool = False

@@ -20,8 +20,9 @@ from logitreport.formula.mentions import kept_texts
 from logitreport.formula.syntax import Scalar, parse
 from logitreport.formula.values import label_of, read_label, typed_label
 from logitreport.options import FitOptions
-from logitreport.sample.columns import decoded_columns
+from logitreport.sample.columns import count_columns, decoded_columns, proportion_column
 from logitreport.sample.new_values import as_fitted, recoded_scalar, typed_column
+from logitreport.sample.variables import Variable
 
 T = TypeVar("T")
 Profile = Mapping[str, Scalar]
@@ -34,16 +35,6 @@ class Profiles(NamedTuple):
 
 def typical(fit: Fit) -> dict[str, Scalar]:
     return {name: variable.typical for name, variable in fit.variables.items()}
-
-
-def as_given(fit: Fit, profile: Profile) -> dict[str, Scalar]:
-    """The profile as a user would write it, so that `recode` does not change it a second time."""
-    given = dict(profile)
-    for name, olds in _by_variable(fit.info.options.recode, given).items():
-        recoding, label = recoding_of(name, olds), label_of(given[name])
-        if recoding.new(given[name]) not in (None, label):
-            given[name] = next(iter(olds.get(label, ())), given[name])
-    return given
 
 
 def table_of(fit: Fit, profiles: Sequence[Profile]) -> Table:
@@ -80,6 +71,8 @@ def request_for(
     # A word such as "NA" that was a level in the fit is one here too.
     kept = kept_texts(*fit.info.outcome.expressions)
     kept |= {name: frozenset(map(str, known[name].levels)) for name in text}
+    left, right = parse(fit.info.formula)
+    limits = {name: _fraction_limit(variable) for name, variable in known.items()}
     return ColumnRequest(
         names,
         factors=text,
@@ -89,7 +82,9 @@ def request_for(
         recode=_by_variable(fit.info.options.recode, names),
         new_rows=True,
         file_options=file_options,
-        decoded=decoded_columns(*parse(fit.info.formula)),
+        decoded=decoded_columns(left, right),
+        counts=count_columns(left, fit.info.options),
+        fractions=limits | proportion_column(left, fit.info.options),
         sheet=layout.sheet,
         encoding=layout.encoding,
         decimal=layout.decimal,
@@ -100,6 +95,17 @@ def request_for(
             if (value := getattr(fit.info.options, name)) and not getattr(layout, name)
         },
     )
+
+
+def _fraction_limit(variable: Variable) -> float:
+    """Percentages above this are too large for the fitted values, which were therefore fractions.
+
+    The margin keeps 60% from becoming 0.6 in a model that was fitted on 0% to 50%.
+    """
+    spread = variable.spread
+    ends = (spread.minimum, spread.maximum) if spread else variable.levels
+    size = max((abs(end) for end in ends if isinstance(end, float)), default=np.inf)
+    return size * (2 if size <= 1 else 10) if size < 10 else np.inf
 
 
 def _by_variable(option: Mapping[str, T], names: Collection[str]) -> dict[str, T]:

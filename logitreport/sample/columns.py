@@ -74,6 +74,18 @@ def decoded_columns(*expressions: Node) -> frozenset[str]:
     return frozenset(names)
 
 
+def count_columns(left: Node, options: FitOptions) -> tuple[str, ...]:
+    """The columns that count individuals, in which a row of totals would pass for data."""
+    if isinstance(left, Call) and left.function == "cbind":
+        return names_in(left)
+    return (options.frequency_weights,) if options.frequency_weights else ()
+
+
+def proportion_column(left: Node, options: FitOptions) -> dict[str, float]:
+    """For `ColumnRequest.fractions`: an outcome with a denominator is a share, however shown."""
+    return {left.name: 0} if isinstance(left, Name) and options.frequency_weights else {}
+
+
 def _used(expansion: Expansion) -> tuple[str, ...]:
     return names_in(*expansion.predictors, *expansion.offsets)
 
@@ -107,6 +119,8 @@ def _request(left: Node, right: Node, options: FitOptions) -> tuple[ColumnReques
         kept=kept_texts(left, right),
         predictors=frozenset(p.name for p in expansion.predictors if isinstance(p, Name)),
         decoded=decoded_columns(left, right),
+        counts=count_columns(left, options),
+        fractions=proportion_column(left, options),
         outcome=left.name if isinstance(left, Name) else "",
         event_named=options.event is not None,
         sheet=options.sheet,

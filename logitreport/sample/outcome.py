@@ -141,17 +141,17 @@ def too_many_values(text: str, values: Iterable[Scalar]) -> DataError:
     found = list(values)
     # Not `listed`, whose count of the rest would be that of one block of rows.
     shown = listed(found[:6]) + ", …" * (len(found) > 6)
-    middle = found[len(found) // 2]
     if _are_proportions(found):
         return DataError(
             f"The outcome, {text}, must have two values but has more: {shown}. {_PROPORTION} "
-            f"If it is a measurement, say what the event is, as in {text} > {middle:.3g} ~ ..."
+            f"If it is a measurement, say what the event is, as in {text} > CUTOFF ~ ..."
         )
-    measured = isinstance(middle, float) and len(found) > 6
-    test = f"> {middle:.3g}" if measured else f"== {listed(found[-1:])}"
+    # Any value that we named could be the wrong one, and would invert every odds ratio.
+    test = "> CUTOFF" if isinstance(found[0], float) and len(found) > 6 else "== VALUE"
     return DataError(
         f"The outcome, {text}, must have two values but has more: {shown}. Say what the event is, "
-        f"as in {text} {test} ~ ..., or give counts as cbind(events, non_events)."
+        f"as in {text} {test} ~ ..., or give counts as cbind(events, non_events). List any value "
+        'that means "unknown" under "missing".'
     )
 
 

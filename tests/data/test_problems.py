@@ -25,7 +25,7 @@ from tests.data.studies import (
 
 
 def advice(error, heading):
-    lines = str(error).partition(f"{heading}:\n")[2].splitlines()
+    lines = re.split(f"{heading}[^\n]*:\n|$", str(error))[1].splitlines()
     return [
         line.strip()
         for line in lines[: next((i for i, x in enumerate(lines) if x[0] != " "), None)]
@@ -34,7 +34,7 @@ def advice(error, heading):
 
 def test_advice_for_a_dot_can_be_pasted():
     frame = two_groups().assign(**{"Patient ID": range(60), "2nd visit": "2020-03-01"})
-    (ending,) = advice(error_of("y ~ .", frame), "with")
+    (ending,) = advice(error_of("y ~ .", frame), "End the formula")
     assert ending == "- `Patient ID` - `2nd visit`"
     assert odds_ratio(lr.fit(f"y ~ . {ending}", frame)) == approx(4)
 
@@ -137,3 +137,81 @@ def test_only_the_predict_command_is_offered_a_sheet(workbook, run):
     model.save("m.json")
     assert 'the option "sheet"' in run("predict", "m.json", str(path)).err
     assert run("predict", "m.json", str(path), "--sheet", "b").code == 0
+
+
+def test_advice_for_a_spec_holds_only_what_changes():
+    frame = two_groups().assign(x=[999, 20, 30, "?", 22, 25] * 10)
+    error = error_of("y ~ x + g", frame, missing={"x": ["?"], "g": ["c"]})
+    assert advice(error, "In a spec") == ['missing.x = ["?", 999]', '# Remove: missing.x = ["?"]']
+
+
+def test_advice_never_recodes_a_value_twice():
+    frame = two_groups(None, "yes")
+    error = error_of("y ~ g", frame, recode={"g": {"x": ["yes"]}})
+    assert odds_ratio(lr.fit("y ~ g", frame, **error.options)) == approx(4)
+    frame = pd.DataFrame({"x": ["<5", *range(5, 24)], "y": [0, 1] * 10})
+    error = error_of("y ~ x", frame, recode={"x": {4: [5]}})
+    assert error.options == {"recode": {"x": {"4": [5, "<5"]}}}
+
+
+def test_no_event_is_guessed():
+    frame = coded_ages().assign(y=lambda d: d["y"].map({1: "Died", 0: "Survived"}))
+    assert "==" not in str(error_of("y ~ x", frame))
+
+
+@pytest.mark.parametrize(
+    ("values", "cited"),
+    [(["1", "2", "3a", "3b", "4"], '"3a"'), (["Yes", "No"] * 4 + ["1", "2"], '"1"')],
+)
+def test_real_categories_are_never_listed_as_missing(values, cited):
+    error = error_of("y ~ g", two_groups().assign(g=values * (60 // len(values))))
+    assert not error.options
+    assert f"has {cited}" in str(error)
+    assert "factor(g)" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "comparison"),
+    [("No", None, "yes vs No"), ("EU", "NA", "NA vs EU"), ("Alive", None, "not Alive vs Alive")],
+)
+def test_a_word_beside_blanks_keeps_its_meaning(first, second, comparison):
+    frame = two_groups(first, second)
+    ratios = lr.fit("y ~ g", frame, **error_of("y ~ g", frame).options).odds_ratios()
+    assert ratios.set_index("comparison").loc[comparison, "estimate"] == approx(4)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "other"),
+    [(None, "x", "✓"), ("Care", "Day case", "Daycase"), ("Care", "Day case", "Day-case")],
+)
+def test_one_value_written_in_two_ways_is_merged(first, second, other):
+    frame = two_groups(first, second)
+    frame.loc[45:, "g"] = other
+    model = lr.fit("y ~ g", frame, **error_of("y ~ g", frame).options)
+    assert (model.n, odds_ratio(model)) == (60, approx(4))
+
+
+def test_a_cross_and_a_tick_without_blanks_are_two_answers():
+    assert odds_ratio(lr.fit("y ~ g", two_groups("x", "✓"))) == approx(4)
+
+
+@pytest.mark.parametrize(("word", "rows"), [("-", 9), ("n/k", 1), ("Unknown", 1)])
+def test_a_placeholder_is_no_third_answer(word, rows):
+    frame = pd.concat([two_groups("N", "Y"), pd.DataFrame({"y": [1] * rows, "g": word})])
+    assert error_of("y ~ g", frame).options == {"missing": {"g": [word]}}
+
+
+@pytest.mark.parametrize("place", [0, 80])
+def test_a_typo_does_not_hide_a_code(place):
+    frame = coded_ages().reset_index(drop=True)
+    frame.loc[:89, "x"] += frame.index[:90] % 7
+    frame.loc[place, "x"] = 670
+    assert error_of("y ~ x", frame).options == {"missing": {"x": [999]}}
+
+
+def test_skipping_the_header_is_named(csv):
+    assert "holds the column names" in str(error_of("y ~ x", csv("y,x\n1,2\n0,3\n"), skip_rows=[1]))
+
+
+def test_advice_on_decimals_suits_the_command_line(csv):
+    assert '--decimal ","' in str(error_of("y ~ x", csv("y;x\n1;1,234\n0;2,345\n")))

@@ -94,9 +94,9 @@ def test_an_event_that_never_occurs(values, event):
 @pytest.mark.parametrize(
     ("values", "words"),
     [
-        ([0, 1, 2], "has more: 0, 1, 2. Say what the event is, as in y == 2 ~"),
+        ([0, 1, 2], "has more: 0, 1, 2. Say what the event is, as in y == VALUE ~"),
         (["yes", "no", "maybe"], '"maybe", "no", "yes"'),
-        (list(range(101)), "as in y > 50 ~"),
+        (list(range(101)), "as in y > CUTOFF ~"),
         ([0, 0, None], "is 0 in every row"),
         ([1, 1, 1], "is 1 in every row"),
     ],
@@ -184,3 +184,8 @@ def test_an_outcome_coded_otherwise_than_0_and_1_is_not_guessed():
     data.loc[0, "y"] = 0
     with pytest.raises(lr.LogitReportError, match=r"0.*1.*2"):
         lr.fit("y ~ t", data)
+
+
+def test_yes_is_the_event_though_a_factor_lists_it_first():
+    y = pd.Categorical(["Yes", "No", "No"], ["Yes", "No"])
+    assert lr.fit("y ~ 1", pd.DataFrame({"y": y})).n_events == 1

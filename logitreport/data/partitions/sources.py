@@ -39,6 +39,7 @@ from logitreport.data.typing.totals import (
     may_hold_labels,
     numbers_in,
 )
+from logitreport.data.typing.unmatched import telling_values, unmatched_recode
 from logitreport.errors import DataError, OptionError
 from logitreport.rows.partitioned import Partitioned
 from logitreport.rows.scheduler import Scheduler
@@ -235,6 +236,8 @@ def _tables(
         rows += batches(places).sum(partial(_totals, places=places, context=first))
     if not can_skip:
         rows = [Problem(f"{each.fault} {each.correction}") for each in rows]
+    if recoded := {name: each for name, each in contexts.items() if each.recode}:
+        rows += _unmatched(batches(recoded), recoded) if not request.new_rows else []
     refuse(rows, request)
     surveyed = common_types(seen, contexts, request)
     types = {
@@ -249,6 +252,16 @@ def _tables(
     columns = dict.fromkeys(contexts, Numbers(np.zeros(0)))
     head = Table(columns, np.arange(0), source, missing_texts=absent)
     return batches(contexts).map(partial(to_table, types=types)), head
+
+
+def _unmatched(batches: Partitioned[Batch], contexts: Mapping[str, ColumnContext]) -> list[Problem]:
+    found = batches.sum(
+        lambda batch: {
+            name: telling_values(_as_series(batch.columns[name]), context, {})
+            for name, context in contexts.items()
+        }
+    )
+    return [x for name, values in found.items() for x in unmatched_recode(values, contexts[name])]
 
 
 def _question_rows(seen: Sequence[Survey], request: ColumnRequest) -> list[Problem]:

@@ -21,6 +21,9 @@ def choose_table(
         # Notes and code books are small beside the data.
         sizes = {name: len(t.headers) * len(t.row_numbers) for name, t in tables.items()}
         fitting = [name for name in tables if 4 * sizes[name] >= max(sizes.values())]
+        # A workspace does not show what it holds, as a workbook with one sheet does.
+        if len(fitting) == 1 and (len(tables) > 1 or file.lower().endswith((".rdata", ".rda"))):
+            return replace(tables[fitting[0]], name=f'{file} ({kind} "{fitting[0]}")')
     if len(fitting) == 1 or len(tables) == 1:
         return tables[next(iter(fitting or tables))]
     if fitting:

@@ -39,6 +39,8 @@ class RawData:
     """The user named the decimal mark, so the other one groups thousands."""
     garbled: Collection[str] = ()
     """Those of the texts loaded so far that were not decoded rightly."""
+    percentages: Collection[str] = ()
+    """The folded names of those columns loaded so far that have cells formatted as percentages."""
     files: Any = None
     """For rows that are gathered from partitions, the name of each one's file."""
 

@@ -57,12 +57,15 @@ def _open_sheet(grid: Grid, source: str, request: ColumnRequest) -> RawData | No
     body = used[header + 1 + headings :]
     rows, row_numbers = [cells[i] for i in body], np.array([numbers[i] for i in body], int)
     named, left_out = ({*map(fold, names)} for names in (request.names, request.skipped))
+    percentages: set[str] = set()
 
     def load(places: Sequence[int], verbatim: Collection[int]) -> list[Series]:
         columns = []
         for place in places:
             column, name = [row[place] for row in rows], fold(headers[place])
             texts = {cell for cell in column if isinstance(cell, str)}
+            if any(text.startswith(PERCENT) for text in texts):
+                percentages.add(name)
             needed = name in named or (request.everything and name not in left_out)
             if needed and not request.verbatim:
                 where = f'Column "{tidy(headers[place])}" in {source}'
@@ -82,6 +85,7 @@ def _open_sheet(grid: Grid, source: str, request: ColumnRequest) -> RawData | No
         {at: list(map(_shown, rows[at])) for at in outer_positions(len(rows))},
         untyped=True,
         labels=questions,
+        percentages=percentages,
         empty_rows=np.repeat(np.arange(len(body)), gaps).tolist(),
     )
 

@@ -10,6 +10,7 @@ import numpy as np
 from logitreport.data.levels import MAX_LEVELS, as_factor, in_formula
 from logitreport.data.numerals import decimal_marks, is_number, parse_number, spell
 from logitreport.data.table import Categories, Floats
+from logitreport.data.typing.codes import NO_ANSWER
 from logitreport.data.typing.context import ColumnContext, joined
 from logitreport.errors import DataError, listed
 
@@ -30,6 +31,9 @@ _IDENTIFIER = re.compile(
     r"|patient|subject|participant|record|pid|usubjid|seqn|row ?names?|unnamed 0"
 )
 _FEW_LEVELS = 10
+FEW_ROWS = 5
+"""To drop up to this many rows is a repair. To drop more is a choice, which is the user's."""
+_PLACEHOLDER = re.compile(r"[-–—?]+|n/?k|unk|tb[cd]|null", re.IGNORECASE)
 # Excel translates its errors, as in #BEZUG! and #¡VALOR!. Err:502 is LibreOffice's.
 ERROR_CELL = re.compile(r"#[¡¿]?[^\W\d][\w/]+[!?]|#(?:NV|N/[BD]|GETTING_DATA)|#{4,}|Err:5\d\d")
 
@@ -87,6 +91,18 @@ def check_text(column: Categories, context: ColumnContext, had_missing_words: bo
             raise _strays_error(column, strays, fault, context)
 
 
+def check_placeholders(column: Categories, context: ColumnContext) -> None:
+    """Beside yes and no, "-" is no third answer, and nor is "unknown" in a row or two."""
+    if found := tuple(
+        level
+        for level, rows in column.counts().items()
+        if _PLACEHOLDER.fullmatch(level) or (rows <= 2 and NO_ANSWER.search(level))
+    ):
+        advice = f'List {listed(found)} under "missing" {_or_factor(context)}'
+        cited = context.cite_levels(column, found)
+        raise context.error(cited, "beside yes and no", advice, missing=found)
+
+
 def _or_factor(context: ColumnContext) -> str:
     return f"or, if the values are categories, write {as_factor(context.name)} in the formula."
 
@@ -99,6 +115,15 @@ def _strays_error(
     for stray, amount in amounts.items():
         recode[amount] = (*recode.get(amount, ()), stray)
     missing = tuple(stray for stray in strays if stray not in amounts)
+    rows = column.counts()
+    real = [x for x in missing if not (_PLACEHOLDER.fullmatch(x) or NO_ANSWER.search(x))]
+    staged = any(x[0].isdecimal() for x in real)
+    if len(rows) <= _FEW_LEVELS and (staged or sum(map(rows.__getitem__, real)) > FEW_ROWS):
+        numerals = [level for level in rows if level not in strays]
+        if 2 * sum(map(rows.__getitem__, numerals)) < sum(rows.values()):
+            strays, fault = numerals, "but otherwise holds words"
+        advice = f'Say what they stand for with "recode" {_or_factor(context)}'
+        return context.error(context.cite_levels(column, strays), fault, advice)
     readings = [f'"{stray}" as {amount}' for stray, amount in amounts.items()]
     readings[3:] = ["so on"] * (len(readings) > 3)
     remedies = [f'take {joined(readings)} with "recode"'] * bool(recode)
@@ -116,7 +141,7 @@ def _amounts(
     matches = {stray: match for stray in strays if (match := _AMOUNT.fullmatch(stray))}
     units = Counter((match[3] or "").casefold() for match in matches.values())
     named = re.split(r"[\s_()\[\],]+", context.name.casefold())
-    fitting = {"", "+", *named, *_YEARS * ("age" in named)}
+    fitting = {"", "+", "%", *named, *_YEARS * ("age" in named)}
     fitting |= {unit for unit, count in units.items() if 2 * count > len(levels)}
     amounts = {}
     for stray, match in matches.items():

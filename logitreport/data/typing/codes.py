@@ -16,8 +16,8 @@ from logitreport.data.problems import as_toml, in_shell
 from logitreport.data.table import Floats
 from logitreport.data.typing.context import ColumnContext
 
-_NO_ANSWER = re.compile(
-    r"unknown|missing|refus|declin|n[o'’]t know|no (answer|data|response)|^(n/?a|dk)$"
+NO_ANSWER = re.compile(
+    r"unknown|missing|refus|declin|^lost\b|n[o'’]t know|no (answer|data|response)|^(n/?a|dk)$"
     r"|not (appl|avail|asked|answered|done|recorded|stated|measured|assessed)",
     re.IGNORECASE,
 )
@@ -74,7 +74,7 @@ def _apart(measured: Floats, named: Mapping[float, str]) -> Iterator[float]:
         for code in codes:
             adjoins = abs(code - edge) <= step and (edge < 0 or code >= 0 or -code in named)
             is_amount = adjoins or code in ends or (code == 0 and _ZERO.match(named[code]))
-            if is_amount and not _NO_ANSWER.search(named[code]):
+            if is_amount and not NO_ANSWER.search(named[code]):
                 edge = code
             else:
                 yield code
@@ -94,7 +94,7 @@ def check_customary_codes(values: Floats, context: ColumnContext) -> None:
     if not ends_in_code(low, high) or _near_first_values(values, low, high):
         return
     ends = ends_of(values).tolist()
-    meant = {parse_number(name) for name in context.recode.new_values}
+    meant = {parse_number(name) for old, name in context.recode.by_old.items() if old != ""}
     if codes := [code for code in _far_codes(ends) if code not in meant]:
         rest = [value for value in ends if value not in codes]
         name, code = as_toml(context.name), spell(codes[0])
@@ -116,12 +116,20 @@ def check_customary_codes(values: Floats, context: ColumnContext) -> None:
 def _near_first_values(values: Floats, low: float, high: float) -> bool:
     """Whether the first rows show that no end is far off, as for ranks to 9 or ages to 99."""
     first: list[float] = values[:64].tolist()
-    real = [x for x in first if math.isfinite(x) and not is_customary(x)]
+    real = _without_slips(sorted({x for x in first if math.isfinite(x) and not is_customary(x)}))
     if not real:
         return False
     least, most = min(real), max(real)
     near_below = low >= 0 or (least < 0 and least - low <= most - least)
     return near_below and high - most <= most - least
+
+
+def _without_slips(values: list[float]) -> list[float]:
+    """Sorted values, less one or two that tower over the rest, as 670 does over ages."""
+    for kept in (values[:-2], values[:-1]):
+        if len(kept) > 5 and values[len(kept)] - kept[-1] > 3 * (kept[-1] - kept[0]):
+            return kept
+    return values
 
 
 def ends_in_code(lowest: Any, highest: Any) -> bool:
@@ -160,6 +168,7 @@ def _far_above(codes: list[float], rest: list[float]) -> bool:
     if codes[:1] == [9]:
         # Counts reach 9 too often for it to be suspect beside anything but a yes and a no.
         return rest in ([0, 1], [1, 2])
+    rest = _without_slips(rest)
     # The years 92 and 95 are close to 99, however narrow their range.
     return not codes or codes[0] - rest[-1] > max(
         _spans(codes) * (rest[-1] - rest[0]), codes[0] / 5

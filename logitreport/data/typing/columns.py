@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from logitreport.data.names import tidy
+from logitreport.data.names import fold, tidy
 from logitreport.data.numerals import as_float, parse_number, spell
 from logitreport.data.readers.precision import is_single, widen, widened
 from logitreport.data.readers.raw import Series
@@ -60,7 +60,23 @@ def to_column(series: Series, context: ColumnContext, value_labels: Mapping[Any,
             check_labelled_codes(column.values, labels, context)
         check_identifier_numbers(column.values, context)
         check_customary_codes(column.values, context)
+        column = _on_scale(column, series, context)
     check_split_levels(column, context)
+    return column
+
+
+def _on_scale(column: Numbers, cells: Series, context: ColumnContext) -> Numbers:
+    """Percentages are read as they are shown, unless the model takes them as fractions."""
+    limit = context.request.fractions.get(context.name, np.inf)
+    if limit == np.inf or cells.dtype.kind in "iufb" or not context.source.untyped:
+        return column
+    marked = fold(context.name) in context.source.percentages
+    if not (marked or any(str(cell).rstrip().endswith("%") for cell in cells.unique())):
+        return column
+    sizes = np.abs(column.values[np.abs(column.values) > 0])
+    # A few stray values must not decide for the others.
+    if len(sizes) and np.quantile(sizes, 0.9, method="lower") > limit:
+        return Numbers((column.values / 100).round(15))
     return column
 
 

@@ -19,6 +19,8 @@ from logitreport.data.typing.imputations import stacked_imputations
 from logitreport.data.typing.missing_texts import missing_texts
 from logitreport.data.typing.outcomes import outcome_problems, value_counts
 from logitreport.data.typing.ticks import is_tick, tick_problem
+from logitreport.data.typing.unmatched import telling_values, unmatched_recode
+from logitreport.data.typing.unworded_totals import unworded_totals
 from logitreport.errors import DataError
 from logitreport.rows.source import Threads
 
@@ -99,6 +101,7 @@ def examine(
         needed = {place: loaded[place] for place in places.values()}
         rows = stacked_imputations(source)
         rows += totals.labelled_totals(source, searched, needed, request)
+        rows = rows or unworded_totals(source, searched, cells, request)
         rows = rows or totals.unlabelled_total(found.columns, source)
         rows = rows or heading_rows(found.columns, source)
         if rows or found.problems or thorough:
@@ -127,7 +130,9 @@ def _typed(
     def convert(name: str) -> dict[str, tuple[Column | None, list[Problem]]]:
         labels = source.value_labels.get(places[name], {})
         typed = partial(to_column, cells[name], value_labels=labels)
-        return {name: with_fixes(typed, contexts[name])}
+        column, problems = with_fixes(typed, contexts[name])
+        values = telling_values(cells[name], contexts[name], labels)
+        return {name: (column, unmatched_recode(values, contexts[name]) + problems)}
 
     if len(source.row_numbers) >= _THREADED_ROWS and places:
         results = Threads(list(places)).sum(convert)

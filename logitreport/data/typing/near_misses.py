@@ -11,7 +11,6 @@ from logitreport.errors import DataError, listed
 _MOST_LEVELS = 50
 """Among more levels than this, such as names or places, real ones are often a letter apart."""
 _PIECE = re.compile(r"[^\W\d_]+|.")
-_JOINT = re.compile(r"(?<=[^\W\d_])[ _-](?=[^\W\d_])")
 _ROMAN = re.compile(r"[ivx]+[a-c]?")
 
 
@@ -25,8 +24,6 @@ def one_slip(typed: str, meant: str) -> bool:
 
 def _is_near_miss(rare: str, common: str) -> bool:
     """Numbers, signs, codes and first letters tell real levels apart, so those must agree."""
-    if _JOINT.sub("", rare).casefold() == _JOINT.sub("", common).casefold():
-        return True
     typed, meant = _PIECE.findall(rare), _PIECE.findall(common)
     differing = [(a, b) for a, b in zip(typed, meant, strict=False) if a.casefold() != b.casefold()]
     if len(typed) != len(meant) or len(differing) != 1:
@@ -58,7 +55,7 @@ def check_near_misses(column: Categories, context: ColumnContext) -> None:
 
 
 def check_spellings(column: Categories, context: ColumnContext) -> None:
-    """Refuse levels that differ only in case or trailing punctuation, or "M" beside "Male"."""
+    """Refuse levels that differ only in case, hyphens or punctuation, or "M" beside "Male"."""
     if not (groups := spelling_variants(column.levels[:MAX_LEVELS])):
         return
     if all(re.fullmatch(r"([a-z])\1", level.lower()) for level in groups[0]):

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from logitreport.data.levels import in_formula
 from logitreport.data.problems import Problem
 from logitreport.data.table import Categories, Column, Numbers
 from logitreport.data.typing.context import ColumnContext
-from logitreport.data.typing.text import ANSWERS, answers_among
+from logitreport.data.typing.text import ANSWERS, answers_among, has_both_answers
 from logitreport.errors import listed
 
 
@@ -37,9 +36,9 @@ def other_answers(column: Column, context: ColumnContext) -> list[Problem]:
     if not isinstance(column, Categories) or names_its_event(column):
         return []
     values = list(value_counts(column))
-    answers = answers_among(values)
-    if {ANSWERS[word] for word in answers.values()} != {True, False}:
+    if not has_both_answers(values):
         return []
+    answers = answers_among(values)
     others = tuple(level for level in values if level not in answers)
     cited, advice = (
         context.cite_levels(column, others),
@@ -55,6 +54,5 @@ def outcome_problems(column: Column, context: ColumnContext) -> list[Problem]:
         return problems
     if len(values := list(value_counts(column))) != 2:
         return []
-    test = f"{in_formula(context.name)} == {listed(values[1:])}"
-    fault = f'so the event must be named, with the option "event" or as in {test} ~ ...'
+    fault = 'so the event must be named, with the option "event" (--event on the command line)'
     return [context.problem(f"the values {listed(values[:1])} and {listed(values[1:])}", fault)]

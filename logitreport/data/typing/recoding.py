@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from logitreport.data.levels import in_formula
 from logitreport.data.names import tidy
 from logitreport.data.numerals import parse_number, spell
 from logitreport.errors import OptionError
@@ -66,7 +67,16 @@ def recoding_of(
                 raise OptionError(
                     f'For "{column}", both missing and recode list "{spell(old)}". Keep one.'
                 )
-    return Recoding(given, by_old, mark)
+    recoding = Recoding(given, by_old, mark)
+    for new in recoding.new_values:
+        if (then := recoding.new(new)) not in (None, new):
+            raise OptionError(
+                f'In recode for "{column}", "{new}" is both a new value and an old one that '
+                f'becomes "{then}", so in new rows it could mean either. Give new values that '
+                'differ from the old, such as {"male": [1], "female": [2]}, or calculate in the '
+                f"formula, as in I({in_formula(column)} - 1)."
+            )
+    return recoding
 
 
 def _keys(cell: object, mark: str) -> list[str | float]:

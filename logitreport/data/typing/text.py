@@ -13,6 +13,8 @@ from logitreport.data.table import Categories, Column, Integers, Numbers
 from logitreport.data.typing import checks
 from logitreport.data.typing.context import ColumnContext
 from logitreport.data.typing.near_misses import check_near_misses, check_spellings
+from logitreport.data.typing.recoding import number_in
+from logitreport.data.typing.ticks import check_mixed_ticks
 
 MISSING_WORDS = frozenset({"", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan"}).union(
     f".{letter}"
@@ -43,10 +45,12 @@ def from_text(
         mark = context.source.decimal or "."
         absent |= {text for text in texts if parse_number(text, mark) in coded}
     gaps = not absent.isdisjoint(texts)
-    if len(texts) > MAX_LEVELS and texts is values and not gaps:
+    percent = untyped and context.checked and "%" in "".join(texts)
+    if len(texts) > MAX_LEVELS and texts is values and not (gaps or percent):
         column = Categories(codes, tuple(values))
     else:
         names = [None if text in absent else text for text in texts]
+        names = _without_percent(codes, names, context) if percent else names
         names = _merge_answers(codes, names, context) if len(names) <= MAX_LEVELS else names
         column = with_levels(codes, names, list(dict.fromkeys(filter(None, names))))
     levels = column.levels
@@ -68,6 +72,9 @@ def from_text(
         checks.check_text(column, context, had_missing_words=gaps)
         check_spellings(column, context)
         check_near_misses(column, context)
+        check_mixed_ticks(column, context)
+        if context.predictor and len(levels) <= MAX_LEVELS and has_both_answers(levels):
+            checks.check_placeholders(column, context)
     # More values than a factor may have can only name clusters, whose order does not matter.
     if len(levels) > MAX_LEVELS:
         return column
@@ -99,6 +106,10 @@ def answers_among(levels: Iterable[str]) -> dict[str, str]:
     return {level: full[word] for level, word in folded.items() if word in full}
 
 
+def has_both_answers(levels: Iterable[str]) -> bool:
+    return len({ANSWERS[word] for word in answers_among(levels).values()}) == 2
+
+
 def _merge_answers(
     codes: Integers, names: list[str | None], context: ColumnContext
 ) -> list[str | None]:
@@ -114,6 +125,21 @@ def _merge_answers(
     asked = context.recode.new_values
     usual = {answers[x]: x for x in sorted(answers, key=lambda x: (x in asked, counts[x], x))}
     return [usual[answers[name]] if name in answers else name for name in names]
+
+
+def _without_percent(
+    codes: Integers, names: list[str | None], context: ColumnContext
+) -> list[str | None]:
+    """Where most values are numbers, "30%" is 30, as it is in a workbook."""
+    bare = {name: name.removesuffix("%").rstrip() for name in names if name}
+    numbers = {name: text for name, text in bare.items() if is_number(text)}
+    if 2 * len(numbers) <= len(bare) or all(name == text for name, text in numbers.items()):
+        return names
+    for name, text in numbers.items():
+        if name == text and 0 < abs(number_in(text, ",") or 0) <= 1:
+            cited = context.cite_cell(name, codes == names.index(name))
+            raise context.error(cited, "a plain number among percentages. Write them all alike")
+    return [name and numbers.get(name, name) for name in names]
 
 
 def _look_up(column: Categories, numbers: Sequence[float], logical: bool = False) -> Numbers:
@@ -135,7 +161,8 @@ def _parse(column: Categories, context: ColumnContext) -> list[float]:
                     raise context.error(
                         context.cite_first(column, level),
                         f"where the {noun} could mark either decimals or thousands",
-                        f'Give decimal="{sign}" if it marks decimals, or else decimal="{other}".',
+                        f'Give decimal="{sign}" if it marks decimals, or else decimal="{other}" '
+                        f'(on the command line, --decimal "{sign}" or --decimal "{other}").',
                         correction="Save it with commas between values, points for decimals and "
                         "no marks for thousands.",
                     )

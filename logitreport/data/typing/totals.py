@@ -26,14 +26,20 @@ _TOTAL = (
     r"(?:grand |sub-? ?|sous[- ])?totals?|(?:zwischen)?summe|gesamt|(?:sub)?tota(?:al|le)"
     "|[合小总]计"
 )
+_FUNCTION = "average|count|max|min|product|stddevp?|varp?|mean|median"
 _SUMMARY = re.compile(
-    rf"\s*(?:{_TOTAL}|sum|mean|average|median|overall|all)"
+    rf"\s*(?:{_TOTAL}|grand (?:{_FUNCTION})|sum|mean|average|median|overall|all)"
     r"(?: (?:patients|rows|sites|groups))?(?: ?\(.*\))?[\s:.]*",
     re.IGNORECASE,
 )
 # As in "North Total", which Excel writes, or in "Total hip": only the numbers can tell.
 _MENTION = re.compile(rf"\b(?:{_TOTAL})\b", re.IGNORECASE)
-_HINTS = ("tota", "sum", "gesamt", "计", "mean", "average", "median", "all")
+# Excel's Data > Subtotal also writes "North Average", "North Count" and so on.
+_OF_GROUP = re.compile(rf"(.+) (?:{_FUNCTION})", re.IGNORECASE)
+_HINTS = (
+    *("tota", "sum", "gesamt", "计", "mean", "average", "median", "all"),
+    *(" count", " max", " min", " product", " stddev", " var"),
+)
 _TRIED = 20
 _GLANCE = 64
 """So many rows usually show that a row is no sum, and spare a pass over the others."""
@@ -52,11 +58,11 @@ def _left_out(source: RawData, positions: list[int], what: str, remedy: str = ""
     return to_skip(f"Row{'s' * several} {joined(shown)} of {source.name} {text}.", rows, remedy)
 
 
-def _declared_places(source: RawData, request: ColumnRequest) -> set[int]:
+def declared_places(source: RawData, request: ColumnRequest, factors: bool = True) -> set[int]:
     """The columns whose values are meant as they stand: factors, and any recoded to themselves."""
     own = [k for k, each in request.recode.items() if any(x in olds for x, olds in each.items())]
-    factors = (request.factors | request.text).intersection(request.names)
-    return set(locate([*factors, *own], source.headers, source.name).values())
+    named = (request.factors | request.text).intersection(request.names if factors else ())
+    return set(locate([*named, *own], source.headers, source.name).values())
 
 
 def labelled_totals(
@@ -66,13 +72,20 @@ def labelled_totals(
     request: ColumnRequest,
 ) -> list[Problem]:
     """Rows headed "Total" or the like in a `searched` column. The `needed` ones may hold sums."""
-    meant = _declared_places(source, request)
-    numbers = cache(lambda place: _finite(numbers_in(needed[place])))
+    meant = declared_places(source, request)
+    numbers = cache(lambda place: finite(numbers_in(needed[place])))
     found = _outer_labels(source, meant)
+    # A grand total shows in which column its subtotals are labelled.
+    more = sorted({place for place, _, _ in found}.difference(searched))
+    searched = {**searched, **dict(zip(more, source.load(more, more) if more else (), strict=True))}
     for place in (place for place in searched if place not in meant):
         found += _inner_labels(
             searched[place], place, lambda own: [numbers(at) for at in needed if at != own]
         )
+    return as_problems(found, source)
+
+
+def as_problems(found: Iterable[Labelled], source: RawData) -> list[Problem]:
     problems, named = [], set[int]()
     for place, word, positions in sorted(found, key=lambda each: -len(each[2])):
         if fresh := sorted(set(positions) - named):
@@ -144,11 +157,11 @@ def may_hold_labels(cells: Any, blanks: bool = False) -> bool:
     except TypeError:
         return blanks or may_hold_labels([cell for cell in cells if type(cell) is str])
     # A search for one letter is far quicker, and each hint has one of these.
-    hinted = any(x in together for x in "am计") and any(hint in together for hint in _HINTS)
+    hinted = any(x in together for x in "am 计") and any(hint in together for hint in _HINTS)
     return hinted or (blanks and "\0\0" in f"\0{together}\0")
 
 
-def _distinct(cells: Searched) -> tuple[Integers, list[Any]]:
+def distinct_cells(cells: Searched) -> tuple[Integers, list[Any]]:
     """Each cell's position among the values. Nested values, such as lists, count as empty."""
     if isinstance(cells, Categories):
         return cells.codes, list(cells.levels)
@@ -165,13 +178,14 @@ def _inner_labels(
     """Elsewhere, the word must stand among numbers or identifiers, or the row must hold sums."""
     if not (isinstance(cells, Categories) or may_hold_labels(cells, blanks=not place)):
         return []
-    codes, values = _distinct(cells)
+    codes, values = distinct_cells(cells)
     groups: dict[str, list[int]] = {}
-    for code, text in enumerate(values if may_hold_labels(values) else ()):
+    hinted = values if may_hold_labels(values) else []
+    for code, text in enumerate(hinted):
         if isinstance(text, str) and (_is_summary(text) or _MENTION.search(text)):
             groups.setdefault("total" if _MENTION.search(text) else text, []).append(code)
     marked = {code for group in groups.values() for code in group}
-    found = []
+    found = [(place, word, rows) for word, rows in _group_summaries(codes, hinted)]
     summaries: Any = _rows_with(codes, marked, len(values)) if marked else False
     if marked:
         rest = [x for code, x in enumerate(values) if code not in marked and not _is_empty(x)]
@@ -196,6 +210,27 @@ def _inner_labels(
     return found
 
 
+def _group_summaries(codes: Integers, values: Sequence[Any]) -> list[tuple[str, list[int]]]:
+    """Rows such as "North Average", if each stands beside the rows of "North", and their word."""
+    matches = {at: x for at, text in enumerate(values) if (x := _OF_GROUP.fullmatch(str(text)))}
+    if not matches:
+        return []
+    code_of = {"Grand": -2} | {tidy(spell(value)): at for at, value in enumerate(values)}
+    groups = {at: code_of[tidy(x[1])] for at, x in matches.items() if tidy(x[1]) in code_of}
+    marked = _rows_with(codes, groups, len(values))
+    rows, others = np.flatnonzero(marked), np.flatnonzero(~marked & (codes >= 0))
+    # A real level, such as "High Average", can fill two rows in turn.
+    if (codes[rows[rows > 0] - 1] == codes[rows[rows > 0]]).any():
+        return []
+    own = np.array([groups[code] for code in codes[rows].tolist()])
+    around, at = np.pad(codes[others], 2, constant_values=-1), np.searchsorted(others, rows) + 2
+    for near, far, across in ((at - 1, at - 2, at), (at, at + 1, at - 1)):
+        ends_group = (around[near] == own) & (around[across] != own)
+        if (ends_group | (own == -2)).all() and ((around[far] == own) | (own == -2)).any():
+            return [(tidy(values[codes[rows[0]]]), rows.tolist())]
+    return []
+
+
 def _rows_with(codes: Integers, chosen: Iterable[int], count: int) -> Any:
     return np.isin(np.arange(count + 1), list(chosen)).take(codes)
 
@@ -204,13 +239,13 @@ def numbers_in(cells: Series) -> Floats:
     """The cells as numbers, with NaN for any that is none."""
     if cells.dtype.kind in "iuf":
         return cells.to_numpy(float, na_value=np.nan)
-    codes, values = _distinct(cells)
+    codes, values = distinct_cells(cells)
     texts = pd.Series([*map(spell, values), ""], dtype=object)
     return pd.to_numeric(texts, errors="coerce").to_numpy(float)[codes]
 
 
 @np.errstate(all="ignore")
-def _finite(values: Floats) -> Floats:
+def finite(values: Floats) -> Floats:
     """The values, with 0 for any that would spoil a sum."""
     return values if np.isfinite(values.sum()) else np.where(np.isfinite(values), values, 0)
 
@@ -282,10 +317,10 @@ def _summed(numbers: Mapping[str, Floats], row: int) -> list[str]:
         # A glance settles it for an outcome of 0 and 1, without a pass over the column.
         if np.isinf(stated) or (np.count_nonzero(head > abs(stated) / 2) > 2 and head.min() >= 0):
             return []
-        finite = _finite(values)
-        if not abs(finite.sum() - 2 * stated) <= 1e-6 * abs(stated):
+        addends = finite(values)
+        if not abs(addends.sum() - 2 * stated) <= 1e-6 * abs(stated):
             return []
-        if np.count_nonzero(finite) > 3:
+        if np.count_nonzero(addends) > 3:
             sums.append(name)
     return sums
 

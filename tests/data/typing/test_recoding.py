@@ -59,8 +59,7 @@ def test_numerals_that_were_categories_stay_categories():
         assert recoded(values, {"2": (3,)}) == (["1", "2", "2"], ("1", "2"))
 
 
-def test_all_values_change_at_once():
-    assert recoded([1, 2, np.nan], {"0": (1,), "1": (2,)}) == ([0, 1, None], None)
+def test_logical_values_are_recoded():
     assert recoded([True, False], {"ill": (True,), "well": (False,)})[0] == ["ill", "well"]
 
 
@@ -137,10 +136,33 @@ def test_a_new_file_is_read_like_the_fitted_one_only_if_it_must_be(run):
         assert scored["g"].tolist() == frame["g"].tolist()
 
 
-def test_a_profile_is_recoded_once():
-    model = lr.fit("y ~ x", three_steps(1, 2, 3), recode={"x": {0: [1], 1: [2], 2: [3, "high"]}})
+def test_a_profile_may_have_old_or_new_values():
+    model = lr.fit("y ~ x", three_steps(1, 2, 3), recode={"x": {10: [1], 20: [2], 30: [3, "high"]}})
     risks = model.predict([{"x": 1}, model.typical(), {"x": "high"}])["probability"]
     assert risks.tolist() == approx([0.25, 0.5, 0.75])
+
+
+def test_a_new_value_cannot_be_an_old_one_too():
+    assert "I(g - 1)" in str(error_of("y ~ g", two_groups(1, 2), recode={"g": {0: [1], 1: [2]}}))
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_recode_that_matches_nothing_is_refused(source, tmp_path):
+    data = handed_over(three_steps(1, 2, 3).assign(g=["A", "B", "C"] * 30), source, tmp_path)
+    for recode, words in (
+        ({"x": {1: "none", 2: "low"}}, 'recode={"x": {"none": ["1"], "low": ["2"]}}'),
+        ({"x": {"young": ["30-50"]}}, "Its values include"),
+        ({"g": {"AB": ["a", "B"]}}, 'has "A". Match its case'),
+    ):
+        assert words in str(error_of("y ~ x + g", data, recode=recode))
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_repair_survives_data_without_the_fault(source, tmp_path):
+    frame = two_groups("Female", "Male").assign(x=range(30, 90), z=[1, 2, 4] * 20)
+    recode = {"g": {"Male": ["male", "M"]}, "x": {5: ["<5"]}, "z": {"": ["?"], 99: [99]}}
+    model = lr.fit("y ~ x + z + g", handed_over(frame, source, tmp_path), recode=recode)
+    assert odds_ratio(model) == approx(odds_ratio(lr.fit("y ~ x + z + g", frame)))
 
 
 @pytest.mark.parametrize("source", SOURCES)

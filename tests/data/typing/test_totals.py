@@ -87,3 +87,52 @@ def test_an_error_cell_in_the_first_row_is_no_unit(csv):
     message = refusal(csv("x\n#DIV/0!\n1\n2\n3\n"), "x")
     assert "spreadsheet's error" in message
     assert "skip_rows" not in message
+
+
+@pytest.mark.parametrize("source", WHOLE)
+@pytest.mark.parametrize("row", [("Site A", 6, 19, 131), ("A", 6, 19, 131), ("Any", 0, 19, 131)])
+@pytest.mark.parametrize("place", [0, 3])
+def test_a_subtotal_needs_no_known_word(source, row, place, tmp_path):
+    data = handed_over(with_rows(sites(), {place: row}), source, tmp_path)
+    model = lr.fit(GROUPED, data, **error_of(GROUPED, data).options)
+    assert (model.n, odds_ratio(model)) == (750, approx(1.952, abs=5e-4))
+    assert lr.fit(GROUPED, data, recode={"site": {row[0]: [row[0]]}}).n == 900
+
+
+@pytest.mark.parametrize("order", ["age", "sex"])
+def test_persons_beside_men_and_women_are_refused(order):
+    men = pd.DataFrame({"age": [40, 50, 60], "sex": "Male", "dead": [4, 5, 9], "alive": 50})
+    women = men.assign(sex="Female", dead=[2, 6, 7], alive=55)
+    persons = men.assign(sex="Persons", dead=[6, 11, 16], alive=105)
+    wide = pd.concat([men, women, persons]).sort_values(order, kind="stable")
+    long = wide.melt(["age", "sex"], var_name="y", value_name="n")
+    for formula, data, options in (
+        ("cbind(dead, alive) ~ age", wide, {}),
+        ("y ~ age", long, {"frequency_weights": "n", "event": "dead"}),
+    ):
+        assert (
+            lr.fit(formula, data, **options, **error_of(formula, data, **options).options).n == 348
+        )
+
+
+def test_counts_that_add_up_by_chance_or_design_pass():
+    random = np.random.default_rng(0)
+    for size in [5, 20, 60] * 40:
+        counts = random.poisson(random.uniform(0, size, (2, 30)))
+        frame = sites("ABCDEFGHIJ").assign(dead=counts[0], alive=counts[1])
+        assert len(read(frame, "dead", "alive", counts=("dead", "alive"))) == 30
+    assert len(read(sites().assign(n=[200, 200, 400] * 5), "n", counts=("n",))) == 15
+
+
+@pytest.mark.parametrize("word", ["Average", "Count", "Max", "Min", "StdDev", "Varp"])
+@pytest.mark.parametrize("places", [(30, 60, 60.2), (0.2, 30, 0)])
+def test_the_summaries_that_excel_writes_are_refused(word, places):
+    labels = (f"{group} {word}" for group in ("a", "b", "Grand"))
+    frame = with_rows(two_groups(), {at: (1, x) for at, x in zip(places, labels, strict=True)})
+    model = lr.fit("y ~ g", frame, **error_of("y ~ g", frame).options)
+    assert (model.n, odds_ratio(model)) == (60, approx(4))
+
+
+def test_a_high_average_is_a_level():
+    levels = ["High", "High", "High Average", "High Average", "Low", "Low Average"] * 10
+    assert len(read({"iq": levels}, "iq")) == 60

@@ -115,3 +115,7 @@ def test_a_type_checker_knows_the_options(monkeypatch):
     monkeypatch.chdir(ROOT)
     report, _, code = mypy.run(["tests/typed_calls.py"])
     assert code == 0, report
+
+
+def test_rows_may_be_written_as_the_help_shows_them():
+    assert validated(FitOptions, {"skip_rows": "2, 40-42"}).skip_rows == (2, 40, 41, 42)

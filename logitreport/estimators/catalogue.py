@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from logitreport.errors import OptionError
 from logitreport.estimators import firth, maximum_likelihood
 from logitreport.estimators.fit import Fit
 from logitreport.sample.sample import Sample
@@ -14,4 +15,9 @@ ESTIMATORS: dict[str, Callable[[Sample], Fit]] = {
 
 
 def estimate(sample: Sample) -> Fit:
-    return ESTIMATORS[sample.definition.options.method](sample)
+    """No estimator may pass over the clusters, the weights or the inference that was asked for."""
+    options = sample.definition.options
+    fit, wanted = ESTIMATORS[options.method](sample), options.inference_used
+    if fit.info.inference != wanted and (options.inference or not options.independent):
+        raise OptionError(f'method="{options.method}" has no {wanted} inference. Use another.')
+    return fit

@@ -43,9 +43,11 @@ class FitOptions(FileOptions, ModelOptions):
         "more codes for a missing value, by column; an empty list says none", "NAME=CODE,...", dict
     )
     recode: Mapping[str, kinds.Recoding] = _option(
-        "new values with their old ones; an empty one is a blank cell", "NAME[NEW]=OLD,...", dict
+        "by column, new values with their old ones; an empty one is blank",
+        "NAME[NEW]=OLD,...",
+        dict,
     )
-    reference: Mapping[str, Value] = _option("each factor's reference level", "NAME=LEVEL", dict)
+    reference: Mapping[str, Value] = _option("the reference level, by factor", "NAME=LEVEL", dict)
     method: Literal["auto", "ml", "firth"] = _option(
         "the estimator; auto is maximum likelihood, or Firth's under separation", default="auto"
     )

@@ -40,7 +40,7 @@ def shows_options(kind: Any) -> Callable[[F], F]:
         types = get_type_hints(kind)
         for each in fields(kind):
             default = None if each.default in (MISSING, ()) else each.default
-            shown = types[each.name]
+            shown = types[each.name] | None if default is None else types[each.name]
             parameters.append(
                 inspect.Parameter(each.name, keyword, default=default, annotation=shown)
             )

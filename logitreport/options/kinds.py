@@ -90,9 +90,9 @@ def _column(name: str, value: Any) -> Any:
 def _rows(name: str, value: Any) -> tuple[int, ...]:
     """A span of rows is written "40-45", since TOML has no ranges."""
     rows: list[Any] = []
-    for item in checked(Sequence[Any], name, value):
-        span = isinstance(item, str) and re.fullmatch(r"(\d{1,7}) ?- ?(\d{1,7})", item)
-        rows += (span and range(int(span[1]), int(span[2]) + 1)) or [item]
+    for item in value.split(",") if isinstance(value, str) else checked(Sequence[Any], name, value):
+        span = isinstance(item, str) and re.fullmatch(r" *(\d{1,7})(?: ?- ?(\d{1,7}))?", item)
+        rows += (span and range(int(span[1]), int(span[2] or span[1]) + 1)) or [item]
     check = _between(0, 2**63, "row numbers, counted from 1", Integral)
     return tuple(sorted({check(name, row) for row in rows}))
 

@@ -78,3 +78,12 @@ def test_each_estimate_may_have_its_own_degrees_of_freedom(fit_with):
     agree(table["conf_high"] - table["estimate"], stats.t.ppf(0.975, 4) * table["std_error"])
     own, normal = model.predict(profile), fit_with().predict(profile)
     assert own["log_odds_high"].item() > normal["log_odds_high"].item()
+
+
+@pytest.mark.parametrize(
+    "asked", [{"cluster": "site"}, {"sampling_weights": "weight"}, {"inference": "likelihood"}]
+)
+def test_it_cannot_pass_over_the_design(asked, monkeypatch):
+    monkeypatch.setitem(ESTIMATORS, "ml", ridge)
+    with pytest.raises(lr.LogitReportError, match=r'method="ml" has no \w+ inference'):
+        lr.fit("y ~ arm", rows(), method="ml", **asked)

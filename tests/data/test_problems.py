@@ -201,6 +201,11 @@ def test_a_placeholder_is_no_third_answer(word, rows):
     assert error_of("y ~ g", frame).options == {"missing": {"g": [word]}}
 
 
+def test_a_common_unknown_is_a_level():
+    frame = pd.concat([two_groups("n", "y"), pd.DataFrame({"y": [0, 1] * 5, "g": "nk"})])
+    assert lr.fit("y ~ g", frame).n == 70
+
+
 @pytest.mark.parametrize("place", [0, 80])
 def test_a_typo_does_not_hide_a_code(place):
     frame = coded_ages().reset_index(drop=True)

@@ -33,7 +33,7 @@ _IDENTIFIER = re.compile(
 _FEW_LEVELS = 10
 FEW_ROWS = 5
 """To drop up to this many rows is a repair. To drop more is a choice, which is the user's."""
-_PLACEHOLDER = re.compile(r"[-–—?]+|n/?k|unk|tb[cd]|null", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"[-–—?]+")
 # Excel translates its errors, as in #BEZUG! and #¡VALOR!. Err:502 is LibreOffice's.
 ERROR_CELL = re.compile(r"#[¡¿]?[^\W\d][\w/]+[!?]|#(?:NV|N/[BD]|GETTING_DATA)|#{4,}|Err:5\d\d")
 

@@ -17,8 +17,8 @@ from logitreport.data.table import Floats
 from logitreport.data.typing.context import ColumnContext
 
 NO_ANSWER = re.compile(
-    r"unknown|missing|refus|declin|^lost\b|n[o'’]t know|no (answer|data|response)|^(n/?a|dk)$"
-    r"|not (appl|avail|asked|answered|done|recorded|stated|measured|assessed)",
+    r"unknown|missing|refus|declin|^lost\b|n[o'’]t know|no (answer|data|response)|^(n/?[ak]|dk)$"
+    r"|^(unk|tb[cd]|null)$|not (appl|avail|asked|answered|done|recorded|stated|measured|assessed)",
     re.IGNORECASE,
 )
 _ZERO = re.compile(r"(no|none|never|nil|zero)\b", re.IGNORECASE)

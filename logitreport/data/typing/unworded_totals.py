@@ -49,6 +49,7 @@ def _beside_runs(codes: Integers, counts: Floats) -> Iterator[Integers]:
     lengths = np.diff(edges)
     alone = np.r_[False, lengths == 1, False]
     before = np.pad(counts.cumsum(axis=1), ((0, 0), (1, 0)))
+    filled = np.r_[0, counts.any(axis=0).cumsum()]
     for runs, end, shift, times in (
         ((lengths > 1) & alone[2:], 1, 0, 1),
         ((lengths > 1) & alone[:-2], 0, -1, 1),
@@ -57,7 +58,8 @@ def _beside_runs(codes: Integers, counts: Floats) -> Iterator[Integers]:
     ):
         at = np.flatnonzero(runs)
         rows, sums = edges[at + end] + shift, before[:, edges[at + 1]] - before[:, edges[at]]
-        rows = rows[(times * counts[:, rows] == sums).all(axis=0) & sums.any(axis=0)]
+        several = filled[edges[at + 1]] - filled[edges[at]] > times
+        rows = rows[(times * counts[:, rows] == sums).all(axis=0) & several]
         if _beyond_chance(counts[:, rows], len(at)):
             yield rows
 
@@ -80,7 +82,11 @@ def _whole_levels(codes: Integers, counts: Floats) -> Iterator[Integers]:
 
 def _beyond_chance(stated: Floats, tries: int) -> bool:
     """Whether these counts, a column for each row that matched, are too large or too many."""
-    evidence = np.log1p(np.abs(np.unique(stated, axis=1))).sum(axis=0)
+    sizes = np.abs(np.unique(stated, axis=1))
+    # Round numbers agree more easily, so 3,000 tells no more than 30.
+    for _ in range(3):
+        sizes = np.where(sizes % 100 == 0, sizes / 10, sizes)
+    evidence = np.log1p(sizes).sum(axis=0)
     # One column alone can add up by design, as when a trial has twice as many controls.
     if len(evidence) < (1 if len(stated) > 1 else 3):
         return False

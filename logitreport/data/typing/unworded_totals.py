@@ -14,6 +14,8 @@ from logitreport.data.typing import totals
 
 _ODDS = 200
 """Counts of a and b match a sum by chance about once in a * b tries. This is the margin on that."""
+_FIRST_ROWS = 20_000
+"""Unless these have a subtotal, the runs of a longer table are not searched."""
 
 
 def unworded_totals(
@@ -29,11 +31,11 @@ def unworded_totals(
     counts, meant = np.array(columns), totals.declared_places(source, request, factors=False)
     found: list[totals.Labelled] = []
     for place, cells in searched.items():
-        numeric = not isinstance(cells, Categories) and cells.dtype.kind in "iufb"
-        if numeric and place >= totals.LABEL_COLUMNS:
+        if not _can_mark_groups(cells, place):
             continue
         codes, values = totals.distinct_cells(cells)
-        for rows in (*_beside_runs(codes, counts), *_whole_levels(codes, counts)):
+        runs = list(_beside_runs(codes[:_FIRST_ROWS], counts[:, :_FIRST_ROWS]))
+        for rows in (*(runs and _beside_runs(codes, counts)), *_whole_levels(codes, counts)):
             if place in meant:
                 # The same rows may be found through another column.
                 return []
@@ -41,6 +43,13 @@ def unworded_totals(
             found.append((place, word, rows.tolist()))
     # A word such as "Persons" tells the user more than the age beside it does.
     return totals.as_problems(sorted(found, key=lambda each: each[1][:1].isdecimal()), source)
+
+
+def _can_mark_groups(cells: totals.Searched, place: int) -> bool:
+    """Text can, and so can numbers in the first columns, if they repeat."""
+    if isinstance(cells, Categories) or cells.dtype.kind not in "iufb":
+        return True
+    return place < totals.LABEL_COLUMNS and not cells.iloc[:200].is_unique
 
 
 def _beside_runs(codes: Integers, counts: Floats) -> Iterator[Integers]:

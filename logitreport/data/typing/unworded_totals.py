@@ -14,6 +14,8 @@ from logitreport.data.typing import totals
 
 _ODDS = 200
 """Counts of a and b match a sum by chance about once in a * b tries. This is the margin on that."""
+_FIRST_ROWS = 20_000
+"""Unless these have a subtotal, the runs of a longer table are not searched."""
 
 
 def unworded_totals(
@@ -29,11 +31,11 @@ def unworded_totals(
     counts, meant = np.array(columns), totals.declared_places(source, request, factors=False)
     found: list[totals.Labelled] = []
     for place, cells in searched.items():
-        numeric = not isinstance(cells, Categories) and cells.dtype.kind in "iufb"
-        if numeric and place >= totals.LABEL_COLUMNS:
+        if not _can_mark_groups(cells, place):
             continue
         codes, values = totals.distinct_cells(cells)
-        for rows in (*_beside_runs(codes, counts), *_whole_levels(codes, counts)):
+        runs = list(_beside_runs(codes[:_FIRST_ROWS], counts[:, :_FIRST_ROWS]))
+        for rows in (*(runs and _beside_runs(codes, counts)), *_whole_levels(codes, counts)):
             if place in meant:
                 # The same rows may be found through another column.
                 return []
@@ -43,12 +45,20 @@ def unworded_totals(
     return totals.as_problems(sorted(found, key=lambda each: each[1][:1].isdecimal()), source)
 
 
+def _can_mark_groups(cells: totals.Searched, place: int) -> bool:
+    """Text can, and so can numbers in the first columns, if they repeat."""
+    if isinstance(cells, Categories) or cells.dtype.kind not in "iufb":
+        return True
+    return place < totals.LABEL_COLUMNS and not cells.iloc[:200].is_unique
+
+
 def _beside_runs(codes: Integers, counts: Floats) -> Iterator[Integers]:
     """Rows that add up a run of one value, as its first or last row or alone beside it."""
     edges = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1], True])
     lengths = np.diff(edges)
     alone = np.r_[False, lengths == 1, False]
     before = np.pad(counts.cumsum(axis=1), ((0, 0), (1, 0)))
+    filled = np.r_[0, counts.any(axis=0).cumsum()]
     for runs, end, shift, times in (
         ((lengths > 1) & alone[2:], 1, 0, 1),
         ((lengths > 1) & alone[:-2], 0, -1, 1),
@@ -57,7 +67,8 @@ def _beside_runs(codes: Integers, counts: Floats) -> Iterator[Integers]:
     ):
         at = np.flatnonzero(runs)
         rows, sums = edges[at + end] + shift, before[:, edges[at + 1]] - before[:, edges[at]]
-        rows = rows[(times * counts[:, rows] == sums).all(axis=0) & sums.any(axis=0)]
+        several = filled[edges[at + 1]] - filled[edges[at]] > times
+        rows = rows[(times * counts[:, rows] == sums).all(axis=0) & several]
         if _beyond_chance(counts[:, rows], len(at)):
             yield rows
 
@@ -80,7 +91,11 @@ def _whole_levels(codes: Integers, counts: Floats) -> Iterator[Integers]:
 
 def _beyond_chance(stated: Floats, tries: int) -> bool:
     """Whether these counts, a column for each row that matched, are too large or too many."""
-    evidence = np.log1p(np.abs(np.unique(stated, axis=1))).sum(axis=0)
+    sizes = np.abs(np.unique(stated, axis=1))
+    # Round numbers agree more easily, so 3,000 tells no more than 30.
+    for _ in range(3):
+        sizes = np.where(sizes % 100 == 0, sizes / 10, sizes)
+    evidence = np.log1p(sizes).sum(axis=0)
     # One column alone can add up by design, as when a trial has twice as many controls.
     if len(evidence) < (1 if len(stated) > 1 else 3):
         return False

@@ -7,19 +7,10 @@ from logitreport.data.table import ColumnRequest
 from logitreport.data.tables import Opened, open_tables
 from logitreport.data.typing.codes import is_customary
 from logitreport.errors import FormulaError
+from logitreport.formula import syntax
 from logitreport.formula.freeze import plain_name, refuse_exclude
 from logitreport.formula.functions import FACTOR_FUNCTIONS
 from logitreport.formula.mentions import kept_texts
-from logitreport.formula.syntax import (
-    UNLESS_COLUMNS,
-    Call,
-    Constant,
-    Name,
-    Node,
-    names_in,
-    walk,
-    with_constant,
-)
 from logitreport.formula.terms import Expansion, expand
 from logitreport.options import FitOptions
 
@@ -27,12 +18,14 @@ from logitreport.options import FitOptions
 class ModelColumns(NamedTuple):
     """The two sides of a formula, with any dot expanded, and the data that they name."""
 
-    left: Node
+    left: syntax.Node
     expansion: Expansion
     opened: Opened
 
 
-def read_for(left: Node, right: Node, data: object, options: FitOptions) -> ModelColumns:
+def read_for(
+    left: syntax.Node, right: syntax.Node, data: object, options: FitOptions
+) -> ModelColumns:
     refuse_exclude(right)
     request, expansion = _request(left, right, options)
     try:
@@ -40,19 +33,21 @@ def read_for(left: Node, right: Node, data: object, options: FitOptions) -> Mode
     except UnknownColumnError as error:
         name = error.name
         if (
-            name not in UNLESS_COLUMNS
-            or Name(name) in (left, *expansion.predictors)
-            or name not in names_in(left, right)
+            name not in syntax.UNLESS_COLUMNS
+            or syntax.Name(name) in (left, *expansion.predictors)
+            or name not in syntax.names_in(left, right)
         ):
             raise
-        return read_for(with_constant(left, name), with_constant(right, name), data, options)
+        return read_for(
+            syntax.with_constant(left, name), syntax.with_constant(right, name), data, options
+        )
     if request.everything:
         # A column that the dot leaves out anyway may still be subtracted from it.
-        subtracted = set(names_in(right)) - {".", *_used(expansion)}
-        reserved = {*names_in(left), *options.design_columns} - subtracted
+        subtracted = set(syntax.names_in(right)) - {".", *_used(expansion)}
+        reserved = {*syntax.names_in(left), *options.design_columns} - subtracted
         columns = (*opened.head.columns, *sorted(request.skipped))
         expansion = expand(right, [name for name in columns if name not in reserved])
-    outcome = names_in(left)
+    outcome = syntax.names_in(left)
     if len(outcome) == 1 and outcome[0] in _used(expansion):
         raise FormulaError(
             f'"{outcome[0]}" is the outcome, so it cannot predict itself. '
@@ -61,55 +56,59 @@ def read_for(left: Node, right: Node, data: object, options: FitOptions) -> Mode
     return ModelColumns(left, expansion, opened)
 
 
-def decoded_columns(*expressions: Node) -> frozenset[str]:
+def decoded_columns(*expressions: syntax.Node) -> frozenset[str]:
     """The columns that are tested against a code such as 999, or that can be turned into NA."""
     names: set[str] = set()
-    for call in (node for each in expressions for node in walk(each) if isinstance(node, Call)):
+    for call in (
+        node for each in expressions for node in syntax.walk(each) if isinstance(node, syntax.Call)
+    ):
         choice = call.function in ("ifelse", "if_else", "case_when")
         if choice or call.function in ("==", "!=", "%in%", "na_if"):
-            values = [node.value for node in walk(call) if isinstance(node, Constant)]
+            values = [node.value for node in syntax.walk(call) if isinstance(node, syntax.Constant)]
             codes = (isinstance(x, float) and is_customary(x) for x in values)
             if None in values if choice else any(codes):
-                names.update(names_in(call))
+                names.update(syntax.names_in(call))
     return frozenset(names)
 
 
-def count_columns(left: Node, options: FitOptions) -> tuple[str, ...]:
+def count_columns(left: syntax.Node, options: FitOptions) -> tuple[str, ...]:
     """The columns that count individuals, in which a row of totals would pass for data."""
-    if isinstance(left, Call) and left.function == "cbind":
-        return names_in(left)
+    if isinstance(left, syntax.Call) and left.function == "cbind":
+        return syntax.names_in(left)
     return (options.frequency_weights,) if options.frequency_weights else ()
 
 
-def proportion_column(left: Node, options: FitOptions) -> dict[str, float]:
+def proportion_column(left: syntax.Node, options: FitOptions) -> dict[str, float]:
     """For `ColumnRequest.fractions`: an outcome with a denominator is a share, however shown."""
-    return {left.name: 0} if isinstance(left, Name) and options.frequency_weights else {}
+    return {left.name: 0} if isinstance(left, syntax.Name) and options.frequency_weights else {}
 
 
 def _used(expansion: Expansion) -> tuple[str, ...]:
-    return names_in(*expansion.predictors, *expansion.offsets)
+    return syntax.names_in(*expansion.predictors, *expansion.offsets)
 
 
-def _request(left: Node, right: Node, options: FitOptions) -> tuple[ColumnRequest, Expansion]:
+def _request(
+    left: syntax.Node, right: syntax.Node, options: FitOptions
+) -> tuple[ColumnRequest, Expansion]:
     """Until the columns are known, the expansion has stand-ins for those of a dot."""
-    on_left, on_right = names_in(left), names_in(right)
+    on_left, on_right = syntax.names_in(left), syntax.names_in(right)
     has_dot = "." in on_right
     if "." in on_left:
-        raise FormulaError('The outcome cannot be ".". Name its column.')
+        raise FormulaError('The outcome cannot be ".". syntax.Name its column.')
     mentioned = [name for name in on_right if name != "."]
     # With a dot standing for the other names, those left out are the ones that were subtracted.
     expansion = expand(right, [*mentioned, "\0a", "\0b"] if has_dot else ())
     used = (*on_left, *_used(expansion))
     if "." in used:
-        raise FormulaError('A "." cannot stand inside a function. Name the columns.')
+        raise FormulaError('A "." cannot stand inside a function. syntax.Name the columns.')
     names = [name for name in (*used, *options.design_columns) if not name.startswith("\0")]
     factors = {
         node.arguments[0].name
-        for node in (*walk(left), *walk(right))
-        if isinstance(node, Call)
+        for node in (*syntax.walk(left), *syntax.walk(right))
+        if isinstance(node, syntax.Call)
         and plain_name(node.function) in FACTOR_FUNCTIONS
         and node.arguments
-        and isinstance(node.arguments[0], Name)
+        and isinstance(node.arguments[0], syntax.Name)
     }
     request = ColumnRequest(
         tuple(dict.fromkeys(names)),
@@ -117,11 +116,11 @@ def _request(left: Node, right: Node, options: FitOptions) -> tuple[ColumnReques
         skipped=frozenset(mentioned).difference(names),
         factors=frozenset(factors | ({options.cluster} if options.cluster else set())),
         kept=kept_texts(left, right),
-        predictors=frozenset(p.name for p in expansion.predictors if isinstance(p, Name)),
+        predictors=frozenset(p.name for p in expansion.predictors if isinstance(p, syntax.Name)),
         decoded=decoded_columns(left, right),
         counts=count_columns(left, options),
         fractions=proportion_column(left, options),
-        outcome=left.name if isinstance(left, Name) else "",
+        outcome=left.name if isinstance(left, syntax.Name) else "",
         event_named=options.event is not None,
         sheet=options.sheet,
         missing=options.missing,

@@ -25,7 +25,7 @@ from logitreport.data.readers.layout import (
 )
 from logitreport.data.readers.raw import RawData, Series, check_skipped, outer_positions
 from logitreport.data.readers.records import Records
-from logitreport.data.readers.textfile import SAMPLE_BYTES, Block, TextFile, open_text
+from logitreport.data.readers.textfile import SAMPLE_BYTES, TextBlock, TextFile, open_text
 from logitreport.data.table import ColumnRequest, Integers
 from logitreport.data.typing.text import MISSING_WORDS
 from logitreport.errors import DataError, OptionError
@@ -44,7 +44,7 @@ _EXACT: dict[str, Any] = (
 class _Scan:
     """One pass over a file: where its rows of data lie, and the text of the outer ones."""
 
-    blocks: list[Block]
+    blocks: list[TextBlock]
     header: bytes
     top: list[bytes]
     bottom: list[bytes]
@@ -121,7 +121,7 @@ def open_delimited(path: Path, request: ColumnRequest) -> RawData:
 
 
 def _scan(file: TextFile, layout: Layout, request: ColumnRequest, skipped: Sequence[int]) -> _Scan:
-    blocks: list[Block] = []
+    blocks: list[TextBlock] = []
     top: list[bytes] = []
     bottom: list[bytes] = []
     header, passed, spare, last = b"", [], 2**31, 0
@@ -221,7 +221,7 @@ def _check_widths(
 def _parse(
     file: TextFile,
     layout: Layout,
-    blocks: Sequence[Block],
+    blocks: Sequence[TextBlock],
     places: set[int],
     verbatim: set[int],
     options: dict[str, Any],

@@ -21,7 +21,7 @@ SAMPLE_BYTES = 250_000
 _FEWEST_LINES = 10
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     size: int
     checksum: int
     is_ascii: bool
@@ -51,7 +51,7 @@ class TextFile:
             lines = [*islice(file, _FEWEST_LINES), *file.readlines(SAMPLE_BYTES)]
         return [self._whole(line) for line in lines[:count]]
 
-    def scan(self, layout: Layout) -> Iterator[tuple[Block, bytes]]:
+    def scan(self, layout: Layout) -> Iterator[tuple[TextBlock, bytes]]:
         """The blocks from the header on, each with its content."""
         line = layout.above + 1
         with self._open(layout.above) as file:
@@ -65,11 +65,11 @@ class TextFile:
                         raise
                     text += more
                     continue
-                yield Block(len(text), zlib.crc32(content), content.isascii(), records), content
+                yield TextBlock(len(text), zlib.crc32(content), content.isascii(), records), content
                 line = int(records.lines[-1]) + content.count(b"\n", records.starts[-1])
                 text = file.read(BLOCK_BYTES) + file.readline()
 
-    def contents(self, layout: Layout, blocks: Sequence[Block]) -> Iterator[bytes]:
+    def contents(self, layout: Layout, blocks: Sequence[TextBlock]) -> Iterator[bytes]:
         """The content of the blocks that `scan` found."""
         with self._open(layout.above) as file:
             for block in blocks:

@@ -30,8 +30,8 @@ from logitreport.results.report import results_for
 from logitreport.rows.source import one_blas_thread
 from logitreport.sample.prepare import prepare
 from logitreport.saving import path_of, paths_among, save
-from logitreport.sections.analyst import curves, odds_ratios, performance
-from logitreport.sections.catalogue import build_document, summary_document
+from logitreport.sections.analyst import curves, forest, odds_ratios, performance
+from logitreport.sections.catalogue import build_document, spare_sections, summary_document
 from logitreport.sections.context import Context
 
 if TYPE_CHECKING:
@@ -239,7 +239,9 @@ class Model:
         with one_blas_thread():
             context = self._context(options)
             warn_of(context.results.new_findings)
-            return Report(build_document(context), {"": context}, self._inputs)
+            return Report(
+                build_document(context), {"": context}, self._inputs, spare_sections(context)
+            )
 
     def _asked(self, **options: Any) -> Results:
         return results_for(self._results, validated(ReportOptions, options))
@@ -260,7 +262,7 @@ class Model:
         context = self._context(options)
         if not context.results.contrasts:
             raise NotAvailableError("The model has no odds ratio to plot. Add a predictor.")
-        return _drawn(odds_ratios.forest_figures(context)[0])
+        return _drawn(forest.forest_figures(context)[0])
 
     @shows_options(ReportOptions)
     def plot_odds_ratio(self, variable: str, **options: Any) -> "Figure":

@@ -1,13 +1,13 @@
 """The public face of a report."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import cast, get_args
 
 from logitreport.document.blocks import Document, in_words
-from logitreport.document.select import Kind, only
+from logitreport.document.select import Kind, has, only
 from logitreport.document.wording import Wording, wording_for
 from logitreport.errors import OptionError, OutputError, suggestion
 from logitreport.options import ReportOptions
@@ -16,6 +16,7 @@ from logitreport.render.html import to_html
 from logitreport.render.markdown import render_markdown
 from logitreport.render.page import Rendering
 from logitreport.render.terminal import to_text
+from logitreport.rows.source import one_blas_thread
 from logitreport.saving import path_of, paths_among, save
 from logitreport.sections.context import Context
 from logitreport.sections.numbers import ReportNumbers, number
@@ -23,13 +24,6 @@ from logitreport.sections.numbers import ReportNumbers, number
 
 def wording_of(options: ReportOptions) -> Wording:
     return wording_for(Path(options.templates) if options.templates else None, options.style)
-
-
-def excerpt(document: Document, part: str) -> Document:
-    kind, colon, name = (word.strip() for word in str(part).rpartition(":"))
-    if colon and kind not in get_args(Kind):
-        raise OptionError(f'A part cannot be a "{kind}". {suggestion(kind, get_args(Kind))}')
-    return only(document, name, cast(Kind, kind) if colon else None)
 
 
 class Report:
@@ -40,13 +34,20 @@ class Report:
     """
 
     def __init__(
-        self, content: Document, contexts: Mapping[str, Context], inputs: tuple[Path, ...] = ()
+        self,
+        content: Document,
+        contexts: Mapping[str, Context],
+        inputs: tuple[Path, ...] = (),
+        spare: Callable[[], Document] | None = None,
     ) -> None:
-        """`contexts` are by the model's name, which is empty in a report of one model."""
+        """`contexts` are by the model's name, which is empty in a report of one model.
+
+        `spare` makes a fuller document, from which the parts that `content` lacks are taken.
+        """
         first = next(iter(contexts.values()))
         self.findings = tuple(f for each in contexts.values() for f in each.results.findings)
         """The model's findings, with any of misfit or extrapolation."""
-        self._content, self._wording = content, first.wording
+        self._content, self._wording, self._make_spare = content, first.wording, spare
         read = first.options.validation, first.options.profiles, first.wording.folder
         self._inputs = inputs + paths_among(*read)
         self._numbers = {name: ReportNumbers(context) for name, context in contexts.items()}
@@ -56,11 +57,31 @@ class Report:
         """The report's sections and blocks in words, before any format."""
         return in_words(self._content, self._wording)
 
+    @cached_property
+    def _spare(self) -> Document | None:
+        with one_blas_thread():
+            return self._make_spare and in_words(self._make_spare(), self._wording)
+
+    def __getstate__(self) -> dict[str, object]:
+        # The rows stay behind, so all that could be asked of them is made first.
+        return {**vars(self), "_spare": self._spare, "_make_spare": None}
+
+    def _home_of(self, name: str, kind: Kind | None) -> Document:
+        return self.document if has(self.document, name, kind) else self._spare or self.document
+
+    def _excerpt(self, part: str | None) -> Document:
+        if part is None:
+            return self.document
+        word, colon, name = (each.strip() for each in str(part).rpartition(":"))
+        if colon and word not in get_args(Kind):
+            raise OptionError(f'A part cannot be a "{word}". {suggestion(word, get_args(Kind))}')
+        kind = cast(Kind, word) if colon else None
+        return only(self._home_of(name, kind), name, kind)
+
     def _rendering(self, part: str | None) -> Rendering:
-        document = self.document if part is None else excerpt(self.document, part)
         # Page templates are read again, so that an edit shows in the next file that is saved.
         wording = wording_for(self._wording.folder, self._wording.style.name)
-        return Rendering(document, wording, {"number": self.number})
+        return Rendering(self._excerpt(part), wording, {"number": self.number}, self._home_of)
 
     def number(
         self,

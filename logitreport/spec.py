@@ -32,6 +32,8 @@ KINDS = {
 }
 _MODEL_KEYS = tuple(dict.fromkeys(key for keys in KINDS.values() for key in keys))
 _OUTPUT_KEYS = ("path", "model", "part", "save_model")
+_WITH_EXPOSURE = ("randomised", "purpose")
+"""These need `exposure`, which may stand in another table."""
 _WITH_ROWS = ("data", "validation", "profiles")
 _READ = (*_WITH_ROWS, "saved", "templates")
 _TYPES: dict[str, tuple[Any, str]] = {
@@ -186,12 +188,12 @@ def _model(path: Path, name: str, top: Table, table: Any) -> ModelSpec:
         shared = {key: value for key, value in top.items() if key in KINDS[kind]}
         for options, keys in ((FitOptions, FIT), (PublishedOptions, PUBLISHED)):
             validated(options, picked({**shared, **own}, keys))
-        validated(ReportOptions, picked({**shared, **own}, REPORT, but="randomised"))
+        validated(ReportOptions, picked({**shared, **own}, REPORT, but=_WITH_EXPOSURE))
         return ModelSpec(place, kind, shared, own)
 
 
-def picked(table: Table, keys: Collection[str], but: str = "") -> dict[str, Any]:
-    return {key: value for key, value in table.items() if key in keys and key != but}
+def picked(table: Table, keys: Collection[str], but: Collection[str] = ()) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key in keys and key not in but}
 
 
 def _check_shared(path: Path, top: Table, models: Mapping[str, ModelSpec]) -> None:
@@ -228,7 +230,7 @@ def _output(path: Path, position: int, table: Any, models: Mapping[str, ModelSpe
         if "path" not in own:
             raise OptionError('It needs a file to write, as in path = "out/report.html".')
         name, options = model_named(own.get("model"), models), picked(own, REPORT)
-        validated(ReportOptions, picked(options, REPORT, but="randomised"))
+        validated(ReportOptions, picked(options, REPORT, but=_WITH_EXPOSURE))
         if save_model := own.get("save_model", False):
             model_path(own["path"])
             if models[name].kind == "compare":

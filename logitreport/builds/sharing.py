@@ -43,4 +43,5 @@ def without(shared: Mapping[str, Any], foreign: Collection[str]) -> dict[str, An
             options["profiles"] = kept(profile)
     if str(options.get("exposure")) in foreign:
         options |= {"exposure": None, "randomised": None}
+        options |= {"purpose": None} if options.get("purpose") == "effect" else {}
     return options

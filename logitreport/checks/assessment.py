@@ -25,15 +25,17 @@ class Check(NamedTuple):
     results: dict[str, Any]
 
 
-def assess(fit: Fit, ranking: Ranking, linearity: pd.DataFrame) -> list[Check]:
+def assess(fit: Fit, ranking: Ranking | None, linearity: pd.DataFrame) -> list[Check]:
+    """Without a `ranking`, the checks that concern prediction are left out."""
     has = fit.info.has
+    rated = has("independence", "event_rate")
     checks = [
         _linearity(linearity),
-        has("independence", "event_rate") and _residuals(diagnostics.binned_residuals(ranking)),
-        has("independence") and _hosmer_lemeshow(ranking),
+        ranking and rated and _residuals(diagnostics.binned_residuals(ranking)),
+        ranking and has("independence") and _hosmer_lemeshow(ranking),
         _collinearity(fit),
         has("likelihood", "memory") and _influence(diagnostics.influence(fit, 3)),
-        has("independence", "event_rate") and _sample_size(fit),
+        ranking and rated and _sample_size(fit),
     ]
     return [each for each in checks if isinstance(each, Check)]
 

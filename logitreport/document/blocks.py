@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from logitreport.document.wording import Text, Wording
+from logitreport.document.wording import Text, Wording, capitalised
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ class Header:
     align: Literal["text", "number"] = "number"
     group: Text = ""
     """Neighbouring columns of one group share this heading above their own."""
+    main: bool = False
+    """The column holds the table's result, which a narrow screen keeps beside the row's label."""
 
 
 @dataclass(frozen=True)
@@ -164,12 +166,24 @@ class Document:
     """Versions by package name, kept apart so that a comparison of results can ignore them."""
 
 
+def _finished(table: Table) -> Table:
+    """Starts each row's label with a capital, unless that would make it another row's."""
+    labels = {row.cells[0] for row in table.rows}
+    rows = (
+        row
+        if (label := capitalised(str(row.cells[0]))) in labels
+        else replace(row, cells=(label, *row.cells[1:]))
+        for row in table.rows
+    )
+    return replace(table, rows=tuple(rows), notes=tuple(filter(None, table.notes)))
+
+
 def in_words(document: Document, wording: Wording) -> Document:
     """Gives every phrase its text, and leaves out each paragraph or note that comes out empty."""
 
     def filled(section: Section) -> Section:
         blocks = (
-            replace(b, notes=tuple(filter(None, b.notes))) if isinstance(b, Table) else b
+            _finished(b) if isinstance(b, Table) else b
             for b in section.blocks
             if not isinstance(b, Paragraph) or b.text or b.lead
         )

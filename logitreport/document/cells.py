@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from logitreport.document.styles import MISSING, Parts, Style
-from logitreport.document.wording import Phrase, Text, Wording
+from logitreport.document.wording import Phrase, Text, Wording, capitalised
 
 Shown = Literal["full", "estimate", "interval", "low", "high"]
 
@@ -124,10 +124,9 @@ def joined(*parts: Text, between: str = " ") -> Joined:
 
 @dataclass(frozen=True)
 class Capitalised(Phrase):
-    """Text that starts a line. A word with capitals of its own, such as eGFR, is left alone."""
+    """Text that starts a line."""
 
     content: Text
 
     def text(self, wording: Wording) -> str:
-        text = str(wording.worded(self.content))
-        return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text
+        return capitalised(str(wording.worded(self.content)))

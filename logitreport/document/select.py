@@ -1,10 +1,9 @@
 """Find one section, table or figure of a document by its name."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
-from logitreport.document.blocks import Document, Figure, Section, Table
+from logitreport.document.blocks import Callout, Document, Figure, Section, Table
 from logitreport.errors import OptionError, suggestion
 
 Kind = Literal["section", "table", "figure"]
@@ -13,7 +12,7 @@ Part = Section | Table | Figure
 
 def find(document: Document, name: str, kind: Kind | None = None) -> Part:
     """The part of that name. Without `kind`, a section comes before the blocks in it."""
-    parts = [part for part in _parts(document) if kind in (None, type(part).__name__.lower())]
+    parts = _parts(document, kind)
     for part in parts:
         if part.name == name:
             return part
@@ -21,16 +20,23 @@ def find(document: Document, name: str, kind: Kind | None = None) -> Part:
     raise OptionError(f'The report has no {kind or "section, table or figure"} "{name}". {advice}')
 
 
+def has(document: Document, name: str, kind: Kind | None = None) -> bool:
+    return any(part.name == name for part in _parts(document, kind))
+
+
 def only(document: Document, name: str, kind: Kind | None = None) -> Document:
-    """An excerpt that holds one part. Having no title, it gets no contents and no numbering."""
+    """An excerpt of one part, with the serious findings. Having no title, it gets no numbering."""
     part = find(document, name, kind)
     if not isinstance(part, Section):
         home = next(section for section in document.sections if part in section.blocks)
         part = replace(home, title="", blocks=(part,))
+    others = (b for each in document.sections if each.name != part.name for b in each.blocks)
+    serious = tuple(b for b in others if isinstance(b, Callout) and b.severity == "serious")
+    part = replace(part, blocks=serious + part.blocks)
     return replace(document, title="", subtitle="", sections=(part,))
 
 
-def _parts(document: Document) -> Iterator[Part]:
-    yield from document.sections
-    for section in document.sections:
-        yield from (block for block in section.blocks if isinstance(block, Table | Figure))
+def _parts(document: Document, kind: Kind | None) -> list[Part]:
+    blocks = (b for each in document.sections for b in each.blocks if isinstance(b, Table | Figure))
+    parts: list[Part] = [*document.sections, *blocks]
+    return [part for part in parts if kind in (None, type(part).__name__.lower())]

@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 # Not \s, which would also take the no-break spaces that hold a number together.
 _BREAKS = re.compile("[\x00-\x20\x7f-\x9f\u2028\u2029]+")
+_FIRST_WORD = re.compile(r"[^\W\d_α-ωµß]{2,}(?=[-\s,:;’'_]|$)|a(?= [a-z])")
 _NOT_CHARACTERS = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
@@ -50,6 +51,12 @@ def one_line(text: Text) -> str:
     return _NOT_CHARACTERS.sub("\ufffd", _BREAKS.sub(" ", str(text))).strip(" ")
 
 
+def capitalised(text: str) -> str:
+    """Only a plain word gets a capital: not eGFR, p53, β-blocker, log(x), mg/dL or a lone x."""
+    word = _FIRST_WORD.match(text)
+    return text[0].upper() + text[1:] if word and word[0].islower() else text
+
+
 class Wording:
     """One set of templates in one number style."""
 
@@ -60,6 +67,7 @@ class Wording:
         # An overlay shares these two with its parent until it is given its own.
         self._environment.globals = {**templates.globals, "style": style, "say": self.say}
         self._environment.filters = {**templates.filters, "listing": self.listing}
+        self._environment.filters["capitalised"] = capitalised
         self._files: dict[str, dict[str, Macro]] = {}
         words: dict[str, Any] = {
             word: self.say(f"styles.{word}", name=style.name)

@@ -14,7 +14,7 @@ from logitreport.document.wording import Wording
 from logitreport.errors import OptionError, suggestion
 from logitreport.render.formats import svg_file
 from logitreport.render.layout import LOG_ODDS, Numbering, on_paper, signed_terms
-from logitreport.report import Report, excerpt
+from logitreport.report import Report
 from logitreport.spec import model_named, picked, within
 
 STYLE_SHEET = Path(__file__).with_name("site.css")
@@ -119,7 +119,7 @@ class SiteBuild:
                 'Name one part, such as "table:odds-ratios", or none for the whole report.'
             )
         report = self._report(request, _PART_OPTIONS)
-        document = excerpt(report.document, *request.words) if request.words else report.document
+        document = report._excerpt(next(iter(request.words), None))
         document = on_paper(document)
         if any(isinstance(b, Calculator) for each in document.sections for b in each.blocks):
             raise OptionError("A site cannot embed the calculator. Link to an HTML report instead.")

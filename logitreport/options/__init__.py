@@ -135,6 +135,9 @@ class ReportOptions(ComparisonOptions):
     audience: Literal["analyst", "clinician"] = _option(
         "the full report, or a one-page summary", default="analyst"
     )
+    purpose: Literal["effect", "prediction", "full"] | None = _option(
+        "what the report is for, which picks its sections; by default the other options tell"
+    )
     profiles: object = _option("example people, one a row; what they lack is typical", "FILE")
     exposure: str | None = _option("the variable of interest", "NAME")
     randomised: bool = _option("the exposure was assigned at random", default=False)
@@ -151,6 +154,16 @@ class ReportOptions(ComparisonOptions):
     def __post_init__(self) -> None:
         if self.randomised and not self.exposure:
             raise OptionError("randomised describes the exposure. Name that variable in exposure.")
+        if self.purpose == "effect" and not self.exposure:
+            raise OptionError('purpose="effect" is about one variable. Name it in exposure.')
+
+    @property
+    def purpose_used(self) -> str:
+        if self.purpose or self.sections is not None:
+            return self.purpose or "full"
+        if self.validation is not None or self.resamples or self.checklist == "tripod":
+            return "prediction"
+        return "effect" if self.exposure else "full"
 
 
 def names_of(kind: Any) -> tuple[str, ...]:

@@ -22,6 +22,8 @@ class Rendering(NamedTuple):
     wording: Wording
     extras: Mapping[str, object] = {}
     """Further names for a user's page template."""
+    home_of: Callable[[str, Kind], Document] | None = None
+    """Finds the document that has a part, if a user's template asks for one that this lacks."""
 
 
 @lru_cache(maxsize=4)
@@ -40,7 +42,7 @@ class Page:
         escape: Callable[[object], Markup],
         values: Mapping[str, object],
     ) -> None:
-        document, wording, extras = job
+        document, wording, extras, self._home_of = job
         self.environment = _escaping(wording.templates, escape)
         self._document = document
         self._pattern = pattern
@@ -65,7 +67,8 @@ class Page:
             return Markup(self.environment.get_template(file).render(self._values, **values))
 
     def _named(self, kind: Kind, name: str) -> Markup:
-        return self._part(find(self._document, name, kind))
+        home = self._home_of(name, kind) if self._home_of else self._document
+        return self._part(find(home, name, kind))
 
     def _part(self, part: Section | Block) -> Markup:
         label = self._numbering.label(part) if isinstance(part, Table | Figure) else ""

@@ -35,7 +35,7 @@ from logitreport.results.model import ModelResults, available, result
 from logitreport.results.profiles import ProfileSet, chosen_profiles, profiles_of, useful_profiles
 from logitreport.results.saved import calculator_record
 from logitreport.sample.groups import Group
-from logitreport.sample.variables import Variable, variable_named
+from logitreport.sample.variables import Variable, modifiers, variable_named
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +67,24 @@ class Results:
     def predictors(self) -> list[str]:
         """The variables that have a coefficient, as an offset has not."""
         return [name for name, each in self.variables.items() if each.kind != "offset"]
+
+    @property
+    def focus(self) -> str | None:
+        """The one variable whose effect the report is about, if it is not about them all."""
+        return None if self.options.purpose_used == "full" else self.options.exposure
+
+    @property
+    def set_apart(self) -> str | None:
+        """The exposure, if its odds ratios are shown apart from those of other variables."""
+        is_apart = self.options.purpose_used == "effect" and len(self.ratios) > 1
+        return self.focus if is_apart and self.focus in self.ratios else None
+
+    def about_everything(self) -> "Results":
+        """Gives the same results, with all that is already computed, for the full report."""
+        whole = replace(self, options=replace(self.options, purpose="full", sections=None))
+        known = {name: each for name, each in vars(self).items() if name not in _BY_PURPOSE}
+        vars(whole).update(known)
+        return whole
 
     @cached_property
     def typical(self) -> dict[str, Scalar] | None:
@@ -102,6 +120,7 @@ class Results:
             "prevalence": own.prevalence,
             "source": info.file,
             "adjusted": len(self.predictors) > 1,
+            "purpose": options.purpose_used,
             **{name: getattr(options, name) for name in _STATED},
         }
 
@@ -215,6 +234,13 @@ class Results:
         """Chooses the variable by which a curve is best drawn."""
         return curves.default_grouping(self._fit, name, self.options.exposure)
 
+    def telling_curves(self, names: Sequence[str]) -> list[str]:
+        """Picks the exposure and what modifies its effect, or else the strongest predictor."""
+        exposure = self.options.exposure or ""
+        own = [name for name in names if name in (exposure, *modifiers(self.info.design, exposure))]
+        ranked = self.model.variable_tests["p_value"].sort_values(kind="stable").index
+        return own or [name for name in ranked if name in names][:1]
+
     def curve(self, name: str, by: str | None) -> curves.Curve:
         found, histograms = curves.curve(self._fit, name, by), self.model.histograms
         return found._replace(histogram=histograms[name]) if histograms else found
@@ -259,9 +285,12 @@ class Results:
     @result("scoring")
     def checks(self) -> list[Check]:
         model = self.model
-        return assess(self._fit, required(model.apparent).ranking, required(model.linearity))
+        predicts = self.options.purpose_used != "effect"
+        ranking = required(model.apparent).ranking if predicts else None
+        return assess(self._fit, ranking, required(model.linearity))
 
 
+_BY_PURPOSE = ("options", "facts", "checks")
 _STATED = ("exposure", "randomised", "follow_up", "population", "resamples", "seed")
 
 

@@ -1,22 +1,24 @@
 """The sections that a report can have, and their default order for each audience."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from logitreport.document.blocks import Document, Section
 from logitreport.document.cells import Capitalised
 from logitreport.errors import OptionError, suggestion
 from logitreport.progress import progress
+from logitreport.sections.analyst.checklist import checklist
 from logitreport.sections.analyst.checks import checks
 from logitreport.sections.analyst.curves import curves
 from logitreport.sections.analyst.effects import effects
 from logitreport.sections.analyst.equation import equation
 from logitreport.sections.analyst.key_results import key_results
-from logitreport.sections.analyst.methods import checklist, methods, software
-from logitreport.sections.analyst.odds_ratios import odds_ratios
+from logitreport.sections.analyst.methods import methods, software
+from logitreport.sections.analyst.odds_ratios import exposure_ratios, odds_ratios
 from logitreport.sections.analyst.overview import findings, overview
 from logitreport.sections.analyst.participants import participants
 from logitreport.sections.analyst.performance import external_validation, performance
-from logitreport.sections.analyst.profiles import profiles
+from logitreport.sections.analyst.profiles import arithmetic, profiles
 from logitreport.sections.analyst.reading import reading
 from logitreport.sections.clinician import answer, examples, factors, study
 from logitreport.sections.clinician.calculator import calculator
@@ -40,9 +42,29 @@ _ANALYST: dict[str, Builder] = {
     "checks": checks,
     "model": equation,
     "reading": reading,
+    "exposure": exposure_ratios,
+    "arithmetic": arithmetic,
 }
 # These describe the other sections, so they are built last.
 _ABOUT_THE_REPORT = {"methods": methods, "checklist": checklist}
+# For each purpose, the body of the report and then its appendices.
+_PURPOSES = {
+    "effect": (
+        "overview findings key-results participants exposure absolute-effects profiles curves "
+        "calculator performance validation checks methods",
+        "odds-ratios model arithmetic reading checklist",
+    ),
+    "prediction": (
+        "overview findings key-results validation performance participants model odds-ratios "
+        "absolute-effects profiles curves calculator checks methods",
+        "reading checklist",
+    ),
+    "full": (
+        "overview findings key-results participants odds-ratios absolute-effects profiles curves "
+        "calculator performance validation checks model reading methods",
+        "checklist",
+    ),
+}
 _CLINICIAN: dict[str, Callable[[Scale], Section | None]] = {
     "answer": answer.answer,
     "findings": study.findings,
@@ -56,10 +78,27 @@ _CLINICIAN: dict[str, Callable[[Scale], Section | None]] = {
 }
 
 
+def _default_sections(context: Context) -> list[str]:
+    options, purpose = context.options, context.options.purpose_used
+    names = " ".join(_PURPOSES[purpose]).split()
+    if purpose == "effect" and not (options.resamples or options.thresholds):
+        names.remove("performance")
+    if purpose == "effect" and not context.results.set_apart:
+        names.remove("odds-ratios")
+        names[names.index("exposure")] = "odds-ratios"
+    if purpose == "prediction" and not options.exposure:
+        names.remove("absolute-effects")
+    if purpose == "full" and context.results.facts["published"]:
+        # The equation is all that there is, and the profiles' arithmetic starts from it.
+        names.insert(names.index("odds-ratios"), names.pop(names.index("model")))
+    return names
+
+
 def chosen_sections(context: Context) -> list[str]:
     options, for_clinician = context.options, context.options.audience == "clinician"
     known = [*_CLINICIAN] if for_clinician else [*_ANALYST, *_ABOUT_THE_REPORT]
-    asked = known if options.sections is None else options.sections
+    default = known if for_clinician else _default_sections(context)
+    asked = default if options.sections is None else options.sections
     chosen = list(dict.fromkeys(name.replace("_", "-") for name in asked))
     for name in chosen:
         if name not in known:
@@ -86,8 +125,20 @@ def build_document(context: Context) -> Document:
         name: build(context, present) for name, build in _ABOUT_THE_REPORT.items() if name in chosen
     }
     title = context.options.title or context.say("overview.title")
-    sections = tuple(section for name in chosen if (section := built[name]))
-    return Document(title, context.info.formula, sections, software=software())
+    sections = [section for name in chosen if (section := built[name])]
+    appendices = _PURPOSES[context.options.purpose_used][1].split()
+    for place, each in reversed(list(enumerate(sections))):
+        if each.name not in (appendices if context.options.sections is None else ["checklist"]):
+            break
+        sections[place] = replace(each, title=context.say("layout.appendix", title=each.title))
+    return Document(title, context.info.formula, tuple(sections), software=software())
+
+
+def spare_sections(context: Context) -> Callable[[], Document] | None:
+    """Puts off making the full report until someone asks for a part that this one lacks."""
+    if context.options.audience == "clinician" or context.options.purpose_used == "full":
+        return None
+    return lambda: build_document(Context(context.results.about_everything(), context.wording))
 
 
 def _clinician_document(context: Context, chosen: list[str]) -> Document:

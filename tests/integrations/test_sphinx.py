@@ -42,7 +42,7 @@ def test_the_example_site(folder, fits):
     assert "indomethacin was 0.49 (95% CI 0.30–0.80)" in page().text
     report = page("report")
     assert "Odds ratios" in [link.text for link in report.select(".toc-tree a")]
-    assert report.select("section#profiles > section > h3")
+    assert report.select("section#appendix-how-to-read-this > section > h3")
     assert "27/295" in report.select_one("#odds-ratios table.docutils").text
     pictures = [image["src"] for image in report.select("figure img")]
     assert pictures and all((folder / "_build/html" / each).is_file() for each in pictures)

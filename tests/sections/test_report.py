@@ -23,7 +23,7 @@ def key_results(model, **options):
 
 
 def test_the_answer_comes_first_and_detail_last():
-    assert section_names(trial().report(exposure="treatment")) == [
+    assert section_names(trial().report()) == [
         *("overview", "key-results", "participants", "odds-ratios", "absolute-effects"),
         *("profiles", "curves", "performance", "checks", "model", "reading", "methods"),
     ]
@@ -41,26 +41,26 @@ def test_main_table_has_counts_reference_rows_and_readable_labels():
     model = trial("pancreatitis ~ treatment + I(age - 50) + C(sex)")
     report = model.report(units={"age": "years"}, sections=["odds-ratios", "model"])
     table = cells(report, "odds-ratios")
-    assert table[1][:4] == ["placebo", "52/307 (16.9)", "1 (reference)", "1 (reference)"]
-    assert table[2][:3] == ["indomethacin", "27/295 (9.2)", "0.49 (0.30–0.80)"]
-    assert table[3][0] == "age, per 10\xa0years"
+    assert table[1][:4] == ["Placebo", "52/307 (16.9)", "1 (reference)", "1 (reference)"]
+    assert table[2][:3] == ["Indomethacin", "27/295 (9.2)", "0.49 (0.30–0.80)"]
+    assert table[3][0] == "Age, per 10\xa0years"
     assert [row[0] for row in cells(report, "coefficients")] == [
-        *("Intercept", "treatment: indomethacin", "age − 50", "sex: male"),
+        *("Intercept", "Treatment: indomethacin", "Age − 50", "Sex: male"),
     ]
 
 
 def test_one_joint_p_value_for_a_variable_in_two_terms():
     report = lr.fit("low ~ lwt + I(lwt^2)", BIRTHWT).report(sections=["odds-ratios"])
     heading, (label, _, p_value) = cells(report, "odds-ratios")
-    assert (heading, label, p_value) == (["lwt", "", "0.039"], "140 vs 110", "")
+    assert (heading, label, p_value) == (["Lwt", "", "0.039"], "140 vs 110", "")
 
 
 def test_an_interaction_gives_subgroup_rows_at_real_values():
     labels = [
         row[0] for row in cells(trial("pancreatitis ~ treatment * age").report(), "odds-ratios")
     ]
-    assert "indomethacin vs placebo, at age\xa0=\xa035" in labels
-    assert "interaction with age" in labels
+    assert "Indomethacin vs placebo, at age\xa0=\xa035" in labels
+    assert "Interaction with age" in labels
 
 
 def test_cause_and_number_needed_only_when_randomised():
@@ -154,7 +154,7 @@ def test_a_profile_outside_the_data_is_a_finding_shown_once():
 def test_flow_and_missing_values():
     report = lr.fit("survived ~ age + sex", ROOT / "tests/reference/data/titanic.csv").report()
     assert "Of 1,309 rows, 263 (20.1%) had a missing value" in words(report)
-    assert ["age", "263 (20.1%)"] in cells(report, "missing-values")
+    assert ["Age", "263 (20.1%)"] in cells(report, "missing-values")
 
 
 def test_a_case_control_report_gives_no_risks():
@@ -269,7 +269,7 @@ def test_the_size_of_a_report_does_not_grow_with_the_rows():
 
 
 def test_print_and_notebook_display():
-    assert re.search(r"indomethacin +27/295 \(9.2\) +0.46 \(0.28–0.76\)", str(trial()))
+    assert re.search(r"Indomethacin +27/295 \(9.2\) +0.46 \(0.28–0.76\)", str(trial()))
     assert "0.46 (0.28–0.76)" in trial()._repr_html_()
 
 

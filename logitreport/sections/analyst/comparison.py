@@ -9,8 +9,8 @@ from logitreport.document.cells import Count, Number, PValue, joined
 from logitreport.document.wording import Text
 from logitreport.results import ComparisonResults, Unavailable
 from logitreport.sections.analyst.methods import software
-from logitreport.sections.analyst.odds_ratios import contrast_label, ratio_cell
 from logitreport.sections.analyst.overview import callout
+from logitreport.sections.analyst.ratio_lines import contrast_label, ratio_cell
 from logitreport.sections.context import Context
 
 _DIGITS = {"log_likelihood": 1, "aic": 1, "bic": 1, "auc": 3}

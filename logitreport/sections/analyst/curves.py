@@ -21,6 +21,8 @@ def curves(context: Context) -> Section | None:
     if not continuous or not context.info.has("risks"):
         return None
     continuous.sort(key=lambda name: name != context.options.exposure)
+    if results.facts["purpose"] == "effect":
+        continuous = results.telling_curves(continuous)
     ranged = [name for name in continuous if known[name].has_range and results.typical]
     found = [results.curve(name, results.grouping(name)) for name in ranged[:MOST_CURVES]]
     drawn = {each.variable: each for each in found if each.is_estimable}

@@ -11,13 +11,17 @@ from logitreport.sections.context import Context
 
 
 def effects(context: Context) -> Section | None:
-    say, contrasts = context.say, context.results.contrasts
+    say, focus = context.say, context.results.focus
+    contrasts = [each for each in context.results.contrasts if focus in (None, each.variable)]
     if not contrasts or not available(found := context.results.effects):
         return None
     by_variable = {each.variable: each for each in contrasts}
     headers = (
         context.first_header,
-        *(Header(say("effects.header", measure=each)) for each in ("risk", "difference", "ratio")),
+        *(
+            Header(say("effects.header", measure=each), main=each == "difference")
+            for each in ("risk", "difference", "ratio")
+        ),
     )
     rows = tuple(row for each in by_variable.values() for row in _rows(context, each))
     note = say("effects.note", slopes=any(each.kind == "per" for each in contrasts))

@@ -6,7 +6,7 @@ from logitreport.document.blocks import Block, Paragraph, Section
 from logitreport.document.cells import Number, Points, PValue, Ratio, Risk, joined
 from logitreport.document.wording import Text
 from logitreport.results import Conclusion, Contrast, Group, available, estimates_in
-from logitreport.sections.analyst.odds_ratios import ratio_cell
+from logitreport.sections.analyst.ratio_lines import ratio_cell
 from logitreport.sections.context import Context
 
 _MOST_VARIABLES = 3

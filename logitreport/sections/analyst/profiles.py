@@ -37,7 +37,9 @@ def profiles(context: Context) -> Section | None:
         digits = int(np.clip(2 - np.floor(np.log10(odds.value + 1e-300)), 0, 6))
         cells = Number(*log_odds[:3]), Number(*odds[:3], digits=digits), Risk(*risk[:3])
         rows.append(Row((label, *cells)))
-    headers = [Header(say("profiles.header", measure=each)) for each in _SCALES]
+    headers = [
+        Header(say("profiles.header", measure=each), main=each == "probability") for each in _SCALES
+    ]
     shared = {name: value for name, value in chosen.values[0].items() if name not in chosen.varying}
     parts: list[blocks.Block] = [
         Table(
@@ -48,15 +50,23 @@ def profiles(context: Context) -> Section | None:
             (say("profiles.note", shared=settings(shared), several=len(chosen) > 1),),
         )
     ]
-    if sums := tuple(_arithmetic(context)):
-        parts += [blocks.Heading(say("profiles.arithmetic")), Paragraph(say("profiles.steps"))]
-        parts.append(blocks.Bullets(sums))
+    if context.results.facts["purpose"] != "effect" and (sums := arithmetic(context)):
+        parts += [blocks.Heading(sums.title), *sums.blocks]
     names = [title or letter for title, letter in zip(chosen.titles, chosen.letters, strict=True)]
     results = {
         "profiles": chosen.predictions.set_axis(pd.Index(names, name="profile")),
         "values": dict(zip(names, chosen.values, strict=True)),
     }
     return Section("profiles", say("profiles.title"), tuple(parts), results)
+
+
+def arithmetic(context: Context) -> Section | None:
+    has_profiles = context.results.profiles and context.info.has("risks")
+    if not (has_profiles and (sums := tuple(_arithmetic(context)))):
+        return None
+    parts = Paragraph(context.say("profiles.steps")), blocks.Bullets(sums)
+    results = {"design_rows": context.results.profiles.design_rows[0]}
+    return Section("arithmetic", context.say("profiles.arithmetic"), parts, results)
 
 
 def _arithmetic(context: Context) -> Iterator[Paragraph]:

@@ -16,7 +16,7 @@ def test_cases_and_controls_units_of_levels_and_the_level_counted():
     rows = [row[:2] for row in cells(model.report(units={"alcohol": "g/day"}), "odds-ratios")]
     assert ["40-79\xa0g/day", f"{cases}/{controls}"] in rows
     report = lr.fit("low ~ smoke", BIRTHWT).report(sections=["participants"])
-    assert cells(report, "baseline")[0][0] == "smoke: 1"
+    assert cells(report, "baseline")[0][0] == "Smoke: 1"
 
 
 def test_small_things_read_well():

@@ -1,0 +1,44 @@
+"""The forest plot of the odds ratios."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from logitreport.document.blocks import Block, Figure, Paragraph
+from logitreport.document.cells import Capitalised
+from logitreport.plots.forest import ForestRow, forest_plot, pages
+from logitreport.sections.analyst.ratio_lines import Line, lines_of, ratio_heading
+from logitreport.sections.context import Context
+
+_MOST_ROWS = 120
+
+
+def forest(context: Context) -> Sequence[Block]:
+    lines = lines_of(context, context.results.ratios, {})
+    if len(lines) > _MOST_ROWS:
+        return [Paragraph(context.say("odds_ratios.no_forest", most=_MOST_ROWS), role="note")]
+    return forest_figures(context, lines)
+
+
+def forest_figures(context: Context, lines: list[Line] | None = None) -> list[Figure]:
+    """The table's `lines` are broken into pages. Without them, there is one figure of all."""
+    say, text = context.say, context.text
+    rows = [
+        ForestRow(
+            text(Capitalised(line.label)),
+            line.role,
+            text(line.adjusted),
+            line.estimate and line.estimate[:3],
+        )
+        for line in lines or lines_of(context, context.results.ratios, {})
+        if line.role == "group" or line.estimate is not None
+    ]
+    words = {"heading": text(ratio_heading(context)), "axis": context.words("odds_ratios.axis")}
+    return [
+        Figure(
+            "forest" + (f"-{number + 1}" if number else ""),
+            say("odds_ratios.forest_caption", continued=number > 0),
+            say("odds_ratios.forest_alt"),
+            partial(forest_plot, context.wording.style, rows, part, **words),
+        )
+        for number, part in enumerate(pages(rows) if lines else [slice(None)])
+    ]

@@ -8,8 +8,8 @@ import pandas as pd
 from logitreport.data.table import Floats, Numbers
 from logitreport.engine.likelihood import risk
 from logitreport.estimands.contrasts import at_value, compared_groups
-from logitreport.estimands.predictions import risk_measures, risk_scales
 from logitreport.estimands.profiles import table_of
+from logitreport.estimands.risk_contrasts import risk_measures, risk_scales
 from logitreport.estimators.estimates import VOCABULARY, Estimates
 from logitreport.estimators.fit import Fit
 from logitreport.formula.calculus import derivative, term_derivatives
@@ -111,7 +111,7 @@ def _table(
 
         found = sample.chunks.sum(sums)
         for name in settings:
-            found |= {(name, k): v for k, v in risk_scales(fit, *found[name, "risk"]).items()}
+            found |= {(name, k): v for k, v in risk_scales(fit, found[name, "risk"]).items()}
         for name in sloped:
             slope, gradients = found[name, "slope"]
             # A variable that acts only in jumps has no slope, which is not a slope of zero.
@@ -127,7 +127,7 @@ def _table(
         levels = [group.label for group in settings.get(name, ())]
         labels = {"risk": levels, "slope": ["per 1"]}
         pairs = [f"{level} vs {levels[0]}" for level in levels[1:]]
-        measures = risk_measures(own) if levels else {}
+        measures = risk_measures(own, fit.info.options.level) if levels else {}
         for measure, each in (measures | {k: own[k] for k in own if k == "slope"}).items():
             numbers = np.column_stack(list(each.columns().values()))
             numbers[~np.isfinite(numbers[:, 0])] = np.nan

@@ -1,6 +1,5 @@
 """Log-odds, odds and probabilities for profiles, and the contrast of two."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 
 from logitreport.data.table import Floats, Table
 from logitreport.engine.likelihood import risk
-from logitreport.estimators.estimates import Estimates
+from logitreport.estimands.risk_contrasts import risk_measures, risk_scales
 from logitreport.estimators.fit import Fit
 from logitreport.formula.encode import encode, offset_of
 from logitreport.formula.evaluate import evaluate, gaps, refuse_invalid
@@ -59,38 +58,16 @@ def predictions(fit: Fit, table: Table) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def risk_scales(fit: Fit, risks: Floats, gradients: Floats) -> dict[str, tuple[Floats, Floats]]:
-    """Puts risks, and each later one against the first, on the scales where limits are made."""
-    risks = np.where(fit.coefficients.estimable(gradients), risks, np.nan)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        relative = gradients / risks[:, None]
-        return {
-            "risk": (risks, gradients),
-            "logit": (np.log(risks / (1 - risks)), relative / (1 - risks[:, None])),
-            "risk_difference": (risks[1:] - risks[0], gradients[1:] - gradients[0]),
-            "risk_ratio": (np.log(risks[1:] / risks[0]), relative[1:] - relative[0]),
-        }
-
-
-def risk_measures(found: dict[str, Estimates]) -> dict[str, Estimates]:
-    """Takes estimates back from `risk_scales`. No test makes sense for a risk, so it has none."""
-    own, limits = found["risk"], found["logit"].transformed(risk)
-    untested = np.full(len(own.estimate), np.nan)
-    return {
-        "risk": replace(limits, estimate=own.estimate, std_error=own.std_error, statistic=untested),
-        "risk_difference": found["risk_difference"].transformed(lambda x: x.clip(-1, 1)),
-        "risk_ratio": found["risk_ratio"].transformed(np.exp),
-    }
-
-
 def contrast(fit: Fit, first: Table, second: Table) -> pd.DataFrame:
     (a, a_offset), (b, b_offset) = encoded(fit, first), encoded(fit, second)
     measures = {"odds_ratio": fit.linear(a - b, a_offset - b_offset).transformed(np.exp)}
     if fit.info.has("risks"):
         rows = np.vstack([b, a])
         linear = rows @ fit.coefficients.values + np.append(b_offset, a_offset)
-        scales = risk_scales(fit, risk(linear), rows * (risk(linear) * risk(-linear))[:, None])
-        measures |= risk_measures({name: fit.smooth(*each) for name, each in scales.items()})
+        risks = risk(linear), rows * (risk(linear) * risk(-linear))[:, None]
+        scales = risk_scales(fit, risks, (linear, rows))
+        found = {name: fit.smooth(*each) for name, each in scales.items()}
+        measures |= risk_measures(found, fit.info.options.level)
         del measures["risk"]
     frames = {name: pd.DataFrame(each.columns()) for name, each in measures.items()}
     return pd.concat(frames, names=["measure"]).droplevel(1)

@@ -30,7 +30,10 @@ def test_standardised_risks_contrasts_and_slopes(case):
                 if measure == "slope"
                 else f"{name(row['level'])} vs {name(row['reference'])}"
             )
-            agree(ours.loc[row["variable"], measure, label], [row[c] for c in VOCABULARY], 1e-5)
+            # The limits and tests of contrasts are not the delta method's: see test_risk_contrasts.
+            columns = list(VOCABULARY if measure == "slope" else VOCABULARY[:2])
+            found = ours.loc[row["variable"], measure, label]
+            agree(found[columns], [row[c] for c in columns], 1e-5)
             checked += 1
     assert checked
 

@@ -82,7 +82,9 @@ def test_a_wide_interval_is_unclear_and_never_no_effect():
 
 
 def test_the_result_is_unclear_if_either_interval_includes_no_difference():
-    text = key_results(trial(cluster="site"), exposure="treatment", randomised=True)
+    # The likelihood ratio has p = 0.044 here, and the test of the two risks 0.074.
+    data = {"y": [1, 0] * 5 + [1] + [0] * 9, "treated": [0] * 10 + [1] * 10}
+    text = key_results(lr.fit("y ~ treated", data), exposure="treated", randomised=True)
     assert "appeared lower" in text
     assert "one of the two intervals includes no difference" in text
     assert "for every" not in text

@@ -13,7 +13,7 @@ from tests.sections.helpers import cells, trial, words
         ("treatment", {"cluster": "site"}, "602 observations", "individuals with"),
         ("treatment", {"sampling_weights": "age"}, "standardised to the population", "over the sa"),
         ("treatment", {"case_control": True, "prevalence": 0.1}, "conservative", "Events/N"),
-        ("treatment", {"method": "firth"}, "far too narrow", "knots held"),
+        ("treatment", {"method": "firth"}, "joint confidence ellipse", "knots held"),
         ("treatment + offset(age / 100)", {}, "It has an offset", "Adjusted odds"),
         ("treatment", {}, "can be read as an effect", "other variables’"),
         ("treatment + rcs(age, 3)", {}, "knots held fixed", "It has an offset"),

@@ -9,11 +9,11 @@ from functools import cached_property
 from logitreport.data.typing.text import ANSWERS, answers_among
 from logitreport.document.wording import Message, Text, Wording
 from logitreport.errors import OptionError
-from logitreport.formula.design import Predictor
-from logitreport.formula.syntax import Call, Name, Scalar
+from logitreport.formula.syntax import Name, Scalar
 from logitreport.formula.values import label_of
 from logitreport.options import FitOptions, PublishedOptions, ReportOptions, names_of
 from logitreport.results import Contrast, Finding, Group, Results, Subgroup, in_words
+from logitreport.sections.terms import Terms
 
 _OPTIONS = {x for kind in (FitOptions, PublishedOptions, ReportOptions) for x in names_of(kind)}
 _NUMBER_OR_RANGE = re.compile(r"[<>≤≥=(\[ ]*-?[\d.]+(?: ?(?:[-–,]|to) ?-?[\d.]+)?[+)\]]?")
@@ -29,19 +29,12 @@ def _slug(name: str) -> str:
     return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
 
 
-def _is_plain(predictor: Predictor) -> bool:
-    """Whether the variable's name alone says what it is."""
-    node, name = predictor.expression, Name(predictor.variables[0])
-    if isinstance(node, Call) and node.function in ("recode", "cut", "+"):
-        return node.arguments[0] == name and (node.function != "+" or len(node.arguments) == 1)
-    return node == name
-
-
 class Names:
     def __init__(self, results: Results, wording: Wording) -> None:
         self.info, self.options, self.wording = results.info, results.options, wording
         self._variables = results.variables
-        self._known = known = {*self._variables, *self.info.outcome.variables}
+        known = {*self._variables, *self.info.outcome.variables}
+        self.terms = Terms(results, wording, self.variable, self.level)
         # One set of labels may serve several models, so only a likely slip is an error.
         for option in ("labels", "level_labels", "units"):
             given: Mapping[str, object] = getattr(self.options, option)
@@ -145,7 +138,7 @@ class Names:
         if outcome.grouped:
             return self.options.labels.get(first) or self.wording.say("names.the_event")
         if outcome.expressions != (Name(first),):
-            return self._expression(outcome.text)
+            return self.terms.expression(outcome.text)
         is_yes = not outcome.event or _meanings([outcome.event, outcome.other]).get(outcome.event)
         if is_yes and first not in self.options.level_labels:
             label = self.variable(first)
@@ -156,21 +149,9 @@ class Names:
         """Gives a finding's message, with the report's labels for the formula's names."""
         owners = {each.text: each.variables[0] for each in self.info.design.predictors}
         return finding.labelled(
-            lambda name: self._in_formula.get(name, name),
+            lambda name: self.terms.by_name.get(name, name),
             lambda predictor, label: self.level(owners[predictor], label),
         )
-
-    @cached_property
-    def _in_formula(self) -> dict[str, str]:
-        """The words for each variable, predictor, term and column, by its name in the formula."""
-        design = self.info.design
-        words = {name: self.variable(name) for name in self._known}
-        words |= {each.text: self._predictor(each) for each in design.predictors}
-        for term in (term for term in design.terms if term.parts):
-            words[term.name] = " × ".join(words[part.predictor.text] for part in term.parts)
-            for column, cell in zip(term.columns, term.cells(), strict=True):
-                words[design.column_names[column]] = " × ".join(self.factor(*f) for f in cell)
-        return words
 
     def slug(self, name: str) -> str:
         """Names a variable's figures: safe in a file's name, and different for each variable."""
@@ -178,39 +159,3 @@ class Names:
         if plain and sum(_slug(other) == plain for other in self._variables) == 1:
             return plain
         return f"{plain}-{zlib.crc32(name.encode(errors='replace')):08x}".strip("-")
-
-    def _predictor(self, predictor: Predictor) -> str:
-        if _is_plain(predictor):
-            return self.variable(predictor.variables[0])
-        return self._expression(predictor.text)
-
-    def _expression(self, text: str) -> str:
-        """Formula text with I() taken off and its variables named as elsewhere."""
-        signs = {"-": " − ", "+": " + ", "*": " × ", "==": " = ", ">=": " ≥ ", "<=": " ≤ "}
-        signs |= {"!=": " ≠ ", ">": " > ", "<": " < ", "^2": "²", "^3": "³", "np.": ""}
-
-        def readable(token: re.Match[str]) -> str:
-            word = token[0]
-            if word[0] in "\"'":
-                return word[1:-1]
-            is_column = word.strip("`") in self._known and not text[token.end() :].startswith("(")
-            return self.variable(word.strip("`")) if is_column else signs.get(word, word)
-
-        text = text[2:-1] if text.startswith("I(") else text
-        tokens = r"\"[^\"]*\"|'[^']*'|`[^`]*`|np\.|[\d.]+e-?\d+|[\w.]+|[<>=!]=|\^[23](?![\d.])|."
-        return " ".join(re.sub(tokens, readable, text).split())
-
-    def factor(self, predictor: Predictor, field: str | None, *, bracketed: bool = False) -> str:
-        """Words one of the things that a coefficient multiplies."""
-        say, name = self.wording.say, predictor.variables[0]
-        is_plain, text = _is_plain(predictor), self._predictor(predictor)
-        if predictor.basis is not None:
-            kind = "polynomial" if len(predictor.basis.knots) == 1 else "spline"
-            if not is_plain:
-                return say("names.numbered", term=text, number=field or "1")
-            return say("names.basis", variable=text, kind=kind, number=field or "1")
-        if field is None:
-            return f"({text})" if bracketed and predictor.text.startswith("I(") else text
-        if is_plain or field != "TRUE":
-            text = say("names.indicator", variable=text, level=self.level(name, field))
-        return f"[{text}]" if bracketed else text

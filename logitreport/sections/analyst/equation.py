@@ -49,12 +49,14 @@ def _equation(context: Context) -> list[blocks.Block]:
         Summand(
             size < 0,
             Significant(abs(size), figures),
-            tuple(names.factor(*each, bracketed=True) for each in cell),
+            tuple(names.terms.factor(*each, bracketed=True) for each in cell),
         )
         for column, (size, cell) in enumerate(zip(beta.values.tolist(), cells, strict=True))
         if column not in beta.aliased
     ]
-    summands += [Summand(False, "", (names.factor(offset, None),)) for offset in design.offsets]
+    summands += [
+        Summand(False, "", (names.terms.factor(offset, None),)) for offset in design.offsets
+    ]
     knots = [(each.text, each.basis.knots) for each in design.predictors if each.basis]
     bases = [(text, [*map(names.number, own)] if len(own) > 1 else []) for text, own in knots]
     key = say(
@@ -76,7 +78,7 @@ def _coefficients(context: Context) -> Table:
     cells, rows = [cell for term in info.design.terms for cell in term.cells()], []
     table = context.results.model.coefficients.to_numpy().tolist()
     for cell, (estimate, error, statistic, p_value, low, high) in zip(cells, table, strict=True):
-        label = " × ".join(context.names.factor(*each) for each in cell)
+        label = " × ".join(context.names.terms.factor(*each) for each in cell)
         # Two figures of the standard error say how many decimals the estimate deserves.
         digits = int(np.clip(1 - math.floor(math.log10(error)), 3, 8)) if error > 0 else 3
         numbers: list[Text] = [Number(estimate, low, high, digits=digits)]

@@ -13,7 +13,7 @@ def overview(context: Context) -> Section:
     sentence = say(
         "overview.modelled",
         predictors=context.names.variables(context.results.predictors),
-        offsets=[context.names.factor(each, None) for each in info.design.offsets],
+        offsets=[context.names.terms.factor(each, None) for each in info.design.offsets],
         outcome=outcome.text,
         value=outcome.event,
         other=outcome.other,

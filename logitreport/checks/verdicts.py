@@ -1,9 +1,10 @@
 """What may be said of a variable. Both audiences read it from here, so they cannot disagree."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from logitreport.estimands.curves import grid_of
 from logitreport.estimands.hypotheses import subgroup_p_value
 from logitreport.estimators.estimates import Direction, Estimate
 from logitreport.estimators.fit import Fit
+from logitreport.sample.groups import Group
+from logitreport.sample.variables import Variable
+
+FEWEST_PEOPLE = 5
 
 
 class OddsRatio(NamedTuple):
@@ -42,6 +47,8 @@ class Conclusion(NamedTuple):
     """Unclear unless the ratio and the difference both exclude no difference."""
     differs: bool
     """It clearly differs between the subgroups."""
+    too_few: bool = False
+    """One side has too few people for a headline to rest on."""
 
     @property
     def modifiers(self) -> list[str]:
@@ -68,6 +75,11 @@ class Verdict(NamedTuple):
     conclusions: tuple[Conclusion, ...]
     differs: bool
     """Some part of the variable's link clearly differs between subgroups."""
+    shape: Literal["bent", "unclear", "untested", None] = None
+    """For a variable that is modelled as a curve, what the test of non-linearity showed."""
+    bend_p_value: float = math.nan
+    headline: tuple[Conclusion, ...] = ()
+    """The conclusions that may be quoted, with the one that matters most first."""
 
 
 def direction_of(fit: Fit, ratio: Estimate) -> Direction:
@@ -76,10 +88,46 @@ def direction_of(fit: Fit, ratio: Estimate) -> Direction:
     return known.against(1)
 
 
-def verdict(
-    fit: Fit, p_value: float, ratios: Sequence[OddsRatio], absolutes: Sequence[Absolute]
-) -> Verdict:
-    """`ratios` and `absolutes` are those of one variable, and `p_value` is of its joint test."""
+class Evidence(NamedTuple):
+    """What is known of one variable."""
+
+    variable: Variable
+    p_value: float
+    bend_p_value: float
+    ratios: Sequence[OddsRatio]
+    absolutes: Sequence[Absolute]
+    sizes: Mapping[Group, float]
+    """The people in each of its groups, if it has groups and they were counted."""
+
+
+def _headline(evidence: Evidence, found: Sequence[Conclusion]) -> tuple[Conclusion, ...]:
+    """Puts the widest comparison first, or else the largest group. Outcomes play no part."""
+    variable, sizes = evidence.variable, evidence.sizes
+    is_graded = variable.holds == "number" or all(re.search(r"\d", str(x)) for x in variable.levels)
+    ranked = sorted(
+        (group for group in variable.groups if group.value is not None),
+        key=lambda g: variable.levels.index(g.value) if variable.levels else float(g.value or 0),
+    )
+
+    def weight(each: Conclusion) -> float:
+        high, low = each.contrast.high, each.contrast.low
+        if not (is_graded or variable.order):
+            return sizes.get(high, 0) if len(found) > 2 else 0
+        return abs(ranked.index(high) - ranked.index(low)) if {high, low} <= {*ranked} else 0
+
+    return tuple(sorted((each for each in found if not each.too_few), key=weight, reverse=True))
+
+
+def verdict(fit: Fit, evidence: Evidence) -> Verdict:
+    variable, p_value, bend_p_value, ratios, absolutes, sizes = evidence
+
+    def too_few(contrast: Contrast) -> bool:
+        sides = (contrast.high, contrast.low) if contrast.kind == "groups" else ()
+        return any(sizes.get(side, math.inf) < FEWEST_PEOPLE for side in sides)
+
+    if ratios and ratios[0].contrast.kind == "step":
+        # A trend's risks are told at its two ends.
+        absolutes = [each for each in absolutes if not too_few(each.contrast)][-1:]
     by_contrast: dict[Contrast, list[OddsRatio]] = {}
     for each in ratios:
         by_contrast.setdefault(each.contrast.overall, []).append(each)
@@ -104,11 +152,16 @@ def verdict(
             # Subgroups have no one odds ratio, so the overall risk ratio stands in for it.
             found = {absolute.ratio.against(1)} if own[0].contrast.given else found
             found.add(absolute.difference.against(0))
-        direction = found.pop() if len(found) == 1 else "unclear"
+        few = too_few(contrast)
+        direction = found.pop() if len(found) == 1 and not few else "unclear"
         varies = differs(own, alone=len(by_contrast) > 1 or contrast.kind == "values")
-        conclusions.append(Conclusion(contrast, tuple(own), absolute, direction, varies))
+        conclusions.append(Conclusion(contrast, tuple(own), absolute, direction, varies, few))
     whole = differs(conclusions[0].ratios if conclusions else (), alone=False)
-    return Verdict(p_value, is_clear(p_value), tuple(conclusions), whole)
+    result = Verdict(p_value, is_clear(p_value), tuple(conclusions), whole)
+    if variable.kind == "curved":
+        tested: Literal["bent", "unclear"] = "bent" if is_clear(bend_p_value) else "unclear"
+        result = result._replace(shape="untested" if math.isnan(bend_p_value) else tested)
+    return result._replace(bend_p_value=bend_p_value, headline=_headline(evidence, conclusions))
 
 
 class Stretch(NamedTuple):

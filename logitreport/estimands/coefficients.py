@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from logitreport.errors import NotAvailableError
-from logitreport.estimands.hypotheses import without, without_variable
+from logitreport.estimands.hypotheses import no_bend, without, without_variable
 from logitreport.estimators.estimates import JointTest
 from logitreport.estimators.fit import Fit
 
@@ -64,3 +64,9 @@ def variable_tests(fit: Fit) -> pd.DataFrame:
 def null_test(fit: Fit) -> JointTest:
     """Tests all terms but the intercept together."""
     return fit.joint([without(fit, [term for term in fit.design.terms if term.parts])])[0]
+
+
+def nonlinearity_tests(fit: Fit) -> pd.DataFrame:
+    """Tests each curved variable against a straight line, where the model holds one."""
+    names = [name for name, each in fit.variables.items() if each.kind == "curved"]
+    return _frame(fit.joint([no_bend(fit, name) for name in names]), names, "variable")

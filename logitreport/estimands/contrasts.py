@@ -7,11 +7,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from logitreport.data.table import Floats
+from logitreport.data.table import Floats, Numbers, Table
 from logitreport.errors import OptionError
 from logitreport.estimands.predictions import encoded, refuse_undefined
 from logitreport.estimands.profiles import table_of
 from logitreport.estimators.fit import Fit
+from logitreport.formula.design import Design
+from logitreport.formula.evaluate import evaluate
 from logitreport.options import ContrastOptions
 from logitreport.sample.groups import Group
 from logitreport.sample.variables import Variable, modifiers, variable_named
@@ -22,15 +24,20 @@ Subgroup = tuple[tuple[str, Group], ...]
 
 class Contrast(NamedTuple):
     variable: str
-    kind: Literal["groups", "per", "values"]
+    kind: Literal["groups", "per", "step", "values"]
     high: Group
     low: Group
-    """For "per", the label of `high` is the unit."""
+    """For "per", the label of `high` is the unit. A "step" is one category of a trend."""
     given: Subgroup = ()
 
     @property
     def overall(self) -> "Contrast":
         return self._replace(given=())
+
+    @property
+    def steady(self) -> bool:
+        """Whether the same odds ratio holds all along the variable."""
+        return self.kind in ("per", "step")
 
     @property
     def unit(self) -> float:
@@ -39,8 +46,8 @@ class Contrast(NamedTuple):
 
     @property
     def label(self) -> str:
-        high = self.high.label
-        return f"per {high}" if self.kind == "per" else f"{high} vs {self.low.label}"
+        high = "category" if self.kind == "step" else self.high.label
+        return f"per {high}" if self.steady else f"{high} vs {self.low.label}"
 
 
 def at_value(value: float) -> Group:
@@ -58,12 +65,9 @@ def readable_unit(variable: Variable) -> float:
 
 
 def quartile_pair(variable: Variable) -> tuple[float, ...]:
-    """The quartiles or, where they tie, the range; nothing if neither is known."""
-    if (spread := variable.spread) is None:
-        return ()
-    quartiles = (spread.lower_quartile, spread.upper_quartile)
-    tied = variable.flat_middle or quartiles[0] == quartiles[1]
-    return (spread.minimum, spread.maximum) if tied else quartiles
+    """Gives the quartiles, or what stands in for them where they tie, if either is known."""
+    spread = variable.spread
+    return variable.untied or ((spread.lower_quartile, spread.upper_quartile) if spread else ())
 
 
 def compared_groups(variable: Variable, options: ContrastOptions) -> Sequence[Group]:
@@ -101,8 +105,28 @@ def check_choices(fit: Fit, options: ContrastOptions) -> None:
         refuse_undefined(fit, table_of(fit, [{name: value} for value in values]))
 
 
-def pairs(variable: Variable, options: ContrastOptions) -> list[Contrast]:
+def _one_step(design: Design, variable: Variable) -> list[Group]:
+    """Finds two neighbours, the higher first, if the model has one slope for numbered groups."""
+    own = [
+        each for each in (*design.predictors, *design.offsets) if variable.name in each.variables
+    ]
+    groups, (first, *others) = variable.groups, own
+    if len(groups) < 3 or others or first.levels or first.basis or len(first.variables) > 1:
+        return []
+    column = variable.column([group.value for group in groups])
+    codes = evaluate(first.expression, Table({variable.name: column}, np.arange(len(groups))))
+    if not isinstance(codes, Numbers):
+        return []
+    gaps = np.diff(codes.values) * np.sign(codes.values[-1] - codes.values[0])
+    # A category that is empty leaves a gap in the numbers.
+    is_even = np.allclose(gaps, gaps[0]) or {1} <= set(gaps) <= {1, 2}
+    return [groups[gaps.argmin() + k] for k in (1, 0)] if is_even else []
+
+
+def pairs(design: Design, variable: Variable, options: ContrastOptions) -> list[Contrast]:
     name = variable.name
+    if step := _one_step(design, variable):
+        return [Contrast(name, "step", step[0], step[1])]
     if variable.groups:
         return [Contrast(name, "groups", each, variable.groups[0]) for each in variable.groups[1:]]
     if variable.kind == "affine" and name not in options.at:
@@ -138,7 +162,7 @@ def contrasts(fit: Fit, options: ContrastOptions) -> list[Contrast]:
         pair._replace(given=given)
         for name, variable in fit.variables.items()
         for given in _subgroups(fit, name, options)
-        for pair in pairs(variable, options)
+        for pair in pairs(fit.design, variable, options)
     ]
 
 

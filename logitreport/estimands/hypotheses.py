@@ -92,25 +92,49 @@ def no_interaction(fit: Fit, name: str) -> Floats:
     Empty if only no effect at all would make it so, as for `I(weight / height^2)`.
     """
     design = fit.design
-    terms, nothing = design.terms_using(name), np.zeros((0, design.width))
+    terms = design.terms_using(name)
     shared = [term for term in terms if len(term.variables) > 1]
     if len(shared) < len(terms) and not any(p.all_levels for term in shared for p in term.parts):
         return without(fit, shared)
+    return _all_alike(fit, name, across_subgroups=True)
+
+
+def no_bend(fit: Fit, name: str) -> Floats:
+    """The restriction under which the log-odds are a straight line in the variable.
+
+    Empty if the model holds no straight line but the flat one, as with `log(dose)`.
+    """
+    in_offset = any(name in each.variables for each in fit.design.offsets)
+    return (
+        np.zeros((0, fit.design.width))
+        if in_offset
+        else _all_alike(fit, name, across_subgroups=False)
+    )
+
+
+def _all_alike(fit: Fit, name: str, *, across_subgroups: bool) -> Floats:
+    """Makes each contrast equal across the subgroups, or else each slope within a subgroup."""
     own, subgroups = _probes(fit, name), _probed_subgroups(fit, name)
-    if not subgroups:
-        return nothing
+    own = own if across_subgroups else list(dict.fromkeys(own))
+    if not subgroups or len(own) < 2:
+        return np.zeros((0, fit.design.width))
     compared = [Contrast(name, "values", x, own[0], each) for x in own[1:] for each in subgroups]
     columns = differences(fit, compared)[0]
+    if not across_subgroups:
+        columns /= np.array(
+            [[float(c.high.value or 0) - float(c.low.value or 0)] for c in compared]
+        )
     usable = np.isfinite(columns).all(axis=1)
     columns[~usable] = 0
     usable &= fit.coefficients.estimable(columns)
     scale = np.abs(columns).max(axis=0) + 1e-300
-    parts = zip(
-        np.split(columns / scale, len(own) - 1), np.split(usable, len(own) - 1), strict=True
+    places = np.arange(len(compared)).reshape(-1, len(subgroups))
+    sets = (
+        columns[each[usable[each]]] / scale for each in (places if across_subgroups else places.T)
     )
-    gaps = _span(np.vstack([rows[kept][1:] - rows[kept][:1] for rows, kept in parts]))
+    gaps = _span(np.vstack([rows[1:] - rows[:1] for rows in sets]))
     if len(gaps) == len(_span(columns[usable] / scale)):
-        return nothing
+        return gaps[:0]
     return np.where(np.abs(gaps) > 1e-12, gaps * scale, 0.0)
 
 

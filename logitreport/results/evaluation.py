@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import pandas as pd
 
-from logitreport.checks.overlap import shares_rows
 from logitreport.estimands import calibration, performance
 from logitreport.estimands.ranking import Ranking, rank
 from logitreport.estimators.estimates import Estimate, estimates_in
@@ -23,9 +21,12 @@ _ENOUGH_TO_TEST = 100
 class Evaluation:
     info: ModelInfo
     ranking: Ranking
-    totals: Totals
-    file: str | None
+    sample: Sample
     external: bool
+
+    @property
+    def totals(self) -> Totals:
+        return self.sample.totals
 
     @cached_property
     def measures(self) -> pd.DataFrame:
@@ -75,14 +76,4 @@ class Evaluation:
 
 def evaluate(fit: Fit, sample: Sample) -> Evaluation:
     external = sample is not fit.sample
-    return Evaluation(fit.info, rank(fit, sample), sample.totals, sample.file, external)
-
-
-def overlap(new: Evaluation, own: Evaluation | None, auc: float) -> Literal["all", "some", None]:
-    """Says how many of the new rows are fitted ones. `auc` is the apparent one."""
-    fitted, given = new.info.totals, new.totals
-    same_counts = fitted and (fitted.events, fitted.others) == (given.events, given.others)
-    if same_counts and abs(new.estimates["auc"].value - auc) <= 1e-9:
-        return "all"
-    can_tell = not new.info.options.sampling_weights
-    return "some" if own and can_tell and shares_rows(own.ranking, new.ranking) else None
+    return Evaluation(fit.info, rank(fit, sample), sample, external)

@@ -29,6 +29,11 @@ def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
             others = items[len(values["cells"]) :]
             values["terms"] = [name for item in others for name in item.split(" together with ")]
     for variable in record["variables"]:
+        spread, is_flat = variable["spread"], variable.pop("flat_middle")
+        # Its stored risks are at the extremes wherever the quartiles tied.
+        tied = spread and (is_flat or spread["lower_quartile"] == spread["upper_quartile"])
+        variable["untied"] = [spread["minimum"], spread["maximum"]] if tied else []
+        variable["centiles"] = []
         for group in variable["groups"]:
             group["pieces"] = _pieces(group["label"], variable)
     source = None if record["source"] in ("the data", "") else record["source"]

@@ -16,7 +16,7 @@ from logitreport.estimands.likelihoods import Likelihoods, likelihoods
 from logitreport.estimands.performance import new_sample
 from logitreport.estimators.estimates import JointTest
 from logitreport.estimators.fit import Fit
-from logitreport.estimators.info import ModelInfo, Need, Unavailable, required
+from logitreport.estimators.info import ModelInfo, Need, Unavailable, required, unavailable
 from logitreport.results.evaluation import Evaluation, evaluate
 from logitreport.sample.fingerprint import hash_of, used_columns
 
@@ -51,6 +51,7 @@ class StoredResults(NamedTuple):
     performance: pd.DataFrame
     linearity: pd.DataFrame | None
     effects: pd.DataFrame | None
+    nonlinearity: pd.DataFrame | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,13 @@ class ModelResults:
     @cached_property
     def variable_tests(self) -> pd.DataFrame:
         return coefficients.variable_tests(self.fit)
+
+    @cached_property
+    def nonlinearity(self) -> pd.DataFrame | Unavailable:
+        if not self.stored:
+            return coefficients.nonlinearity_tests(self.fit)
+        found = self.stored.nonlinearity
+        return unavailable("nonlinearity", "no_rows") if found is None else found
 
     @result("counts")
     def null_test(self) -> JointTest:

@@ -15,6 +15,8 @@ from logitreport.checks.assessment import Check, assess
 from logitreport.checks.extrapolation import extrapolation
 from logitreport.checks.findings import Finding
 from logitreport.checks.linearity import misfit
+from logitreport.checks.overlap import overlap
+from logitreport.checks.validation import validation_findings
 from logitreport.checks.verdicts import Absolute, OddsRatio, Stretch, Verdict
 from logitreport.data.table import Floats
 from logitreport.errors import OptionError
@@ -28,9 +30,9 @@ from logitreport.estimators.estimates import Estimate, estimates_in
 from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import ModelInfo, required
 from logitreport.estimators.published import spanning_profiles
-from logitreport.formula.syntax import Scalar
+from logitreport.formula.syntax import Name, Scalar
 from logitreport.options import ReportOptions
-from logitreport.results.evaluation import Evaluation, overlap
+from logitreport.results.evaluation import Evaluation
 from logitreport.results.model import ModelResults, available, result
 from logitreport.results.profiles import ProfileSet, chosen_profiles, profiles_of, useful_profiles
 from logitreport.results.saved import calculator_record
@@ -120,6 +122,7 @@ class Results:
             "prevalence": own.prevalence,
             "source": info.file,
             "adjusted": len(self.predictors) > 1,
+            "shared": bool(self.validation_overlap),
             "purpose": options.purpose_used,
             **{name: getattr(options, name) for name in _STATED},
         }
@@ -137,7 +140,12 @@ class Results:
     def new_findings(self) -> tuple[Finding, ...]:
         """The findings that only a report looks for."""
         bent = misfit(tests) if available(tests := self.model.linearity) else ()
-        return bent + self.beyond_the_data(self.profiles.values if self.info.has("risks") else ())
+        tried = self._validation_findings()
+        return (
+            bent
+            + tried
+            + self.beyond_the_data(self.profiles.values if self.info.has("risks") else ())
+        )
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -197,6 +205,12 @@ class Results:
             for group, risk, difference, ratio in zip(groups[1:], risks[1:], *others, strict=False)
         ]
 
+    def group_sizes(self, name: str) -> dict[Group, float]:
+        groups = self.variables[name].groups
+        if not groups or not (counts := self.model.group_counts):
+            return {}
+        return dict(zip(groups, counts[name].sum(axis=0).tolist(), strict=True))
+
     def group_risks(self, name: str) -> list[tuple[Group, Estimate]]:
         """Gives each group's standardised risk or, without a sample, a typical person's."""
         groups = compared_groups(self.variables[name], self.options)
@@ -204,13 +218,23 @@ class Results:
         if not self.info.has("counts") and self.typical:
             examples = self.examples([{name: group.value} for group in groups])
             risks = [Estimate(each.value) for each in examples.estimates()]
-        return [pair for pair in zip(groups, risks, strict=False) if math.isfinite(pair[1].value)]
+        few = [g for g, size in self.group_sizes(name).items() if size < verdicts.FEWEST_PEOPLE]
+        known = (pair for pair in zip(groups, risks, strict=False) if pair[0] not in few)
+        return [pair for pair in known if math.isfinite(pair[1].value)]
+
+    def bend_p_value(self, name: str) -> float:
+        """Gives the p-value for non-linearity, or NaN if the variable has no such test."""
+        if self.variables[name].kind != "curved" or not available(tests := self.model.nonlinearity):
+            return math.nan
+        return float(tests["p_value"][name])
 
     def verdict(self, name: str) -> Verdict:
         if name not in self._verdicts:
             p_value = float(self.model.variable_tests["p_value"][name])
-            own = self.ratios.get(name, ()), self.absolutes(name)
-            self._verdicts[name] = verdicts.verdict(self._fit, p_value, *own)
+            variable, bend = self.variables[name], self.bend_p_value(name)
+            own = self.ratios.get(name, ()), self.absolutes(name), self.group_sizes(name)
+            evidence = verdicts.Evidence(variable, p_value, bend, *own)
+            self._verdicts[name] = verdicts.verdict(self._fit, evidence)
         return self._verdicts[name]
 
     def subgroups(self, name: str) -> list[Subgroup]:
@@ -245,11 +269,18 @@ class Results:
         found, histograms = curves.curve(self._fit, name, by), self.model.histograms
         return found._replace(histogram=histograms[name]) if histograms else found
 
+    def knots(self, name: str) -> list[float]:
+        """Lists the knots of the splines that are in the variable's own units."""
+        own = (p.basis for p in self.info.design.predictors if p.expression == Name(name))
+        return [float(x) for basis in own if basis and len(basis.knots) > 1 for x in basis.knots]
+
     def ratio_curve(self, name: str, given: Subgroup) -> tuple[float, list[Floats]]:
         """Gives the reference value, and then values with their odds ratios and Wald limits."""
         variable = curves.continuous_named(self._fit, name)
         grid, reference = curves.grid_of(variable), float(variable.typical or 0)
         reference = self.options.at.get(name, (reference,))[0]
+        ends = *(variable.centiles or grid[[0, -1]]), reference
+        grid = np.linspace(min(ends), max(ends), len(grid))
         differences = along(self._fit, name, grid, reference, given)
         found = self._fit.linear(*differences, wald=True).transformed(np.exp)
         return reference, [grid, found.estimate, found.conf_low, found.conf_high]
@@ -278,9 +309,16 @@ class Results:
     @cached_property
     def validation_overlap(self) -> Literal["all", "some", None]:
         """How many of the rows that were given for validation are fitted ones."""
-        if self.validation is None or not available(own := self.model.performance):
+        new, model = self.validation, self.model
+        if new is None or not available(own := model.performance):
             return None
-        return overlap(self.validation, self.model.apparent or None, own["estimate"]["auc"])
+        same_auc = abs(new.estimates["auc"].value - own["estimate"]["auc"]) <= 1e-9
+        return overlap(self._fit, new.sample, required(model.fingerprint), same_auc)
+
+    def _validation_findings(self) -> tuple[Finding, ...]:
+        if (new := self.validation) is None:
+            return ()
+        return validation_findings(self._fit, new.sample, new.estimates, self.validation_overlap)
 
     @result("scoring")
     def checks(self) -> list[Check]:

@@ -35,6 +35,7 @@ from logitreport.version import __version__
 FORMAT = "logitreport-model"
 FORMAT_VERSION = 2
 _FRAMES = {"performance": "measure", "linearity": "variable", "effects": None}
+_FRAMES["nonlinearity"] = "variable"
 
 
 def calculator_record(fit: Fit) -> dict[str, Any]:
@@ -185,7 +186,7 @@ def _variable(record: dict[str, Any]) -> Variable:
         "groups": tuple(groups),
         "typical": value(record["typical"]),
         "spread": record["spread"] and Spread(**record["spread"]),
-        "order": tuple(record["order"]),
+        **{key: tuple(record[key]) for key in ("order", "untied", "centiles")},
         "numbers": tuple(map(float, record["numbers"])),
     }
     return Variable(**record | typed)

@@ -3,8 +3,9 @@
 import zlib
 
 import numpy as np
+from numpy.typing import NDArray
 
-from logitreport.data.table import Categories
+from logitreport.data.table import Categories, Table
 from logitreport.sample.chunks import Chunk
 from logitreport.sample.sample import Sample
 
@@ -15,30 +16,29 @@ def used_columns(sample: Sample) -> list[str]:
     return sorted(in_formula.union(definition.options.design_columns))
 
 
+def row_hashes(table: Table, names: list[str], *, rounded: bool = False) -> NDArray[np.uint64]:
+    """With `rounded`, numbers count to about six figures, which survive being saved as text."""
+    hashes = np.zeros(len(table), np.uint64)
+    for name in names:
+        column = table.columns[name]
+        if isinstance(column, Categories):
+            levels = column.levels
+            codes = np.unique(column.codes) if len(levels) > len(table) else range(len(levels))
+            by_code = np.zeros(len(levels) + 1, np.uint64)
+            by_code[codes] = [zlib.crc32(levels[k].encode(errors="replace")) + 1 for k in codes]
+            hashes ^= by_code.take(column.codes)
+        else:
+            bits = (column.values + 0.0).view(np.uint64)
+            hashes ^= (bits + np.uint64(2**29)) >> np.uint64(30) if rounded else bits
+        for _ in range(2):
+            hashes ^= hashes >> np.uint64(32)
+            hashes *= np.uint64(0x9E3779B97F4A7C15)
+    return hashes
+
+
 def hash_of(sample: Sample, names: list[str]) -> str:
     def of_chunk(chunk: Chunk) -> int:
-        table = chunk.table
-        hashes = np.zeros(len(table), np.uint64)
-        for name in names:
-            column = table.columns[name]
-            if isinstance(column, Categories):
-                codes = (
-                    np.unique(column.codes)
-                    if len(column.levels) > len(table)
-                    else range(len(column.levels))
-                )
-                by_code = np.zeros(len(column.levels) + 1, np.uint64)
-                by_code[codes] = [
-                    zlib.crc32(column.levels[code].encode(errors="replace")) + 1 for code in codes
-                ]
-                hashes ^= by_code.take(column.codes)
-            else:
-                hashes ^= (column.values + 0.0).view(np.uint64)
-            for _ in range(2):
-                hashes ^= hashes >> np.uint64(32)
-                hashes *= np.uint64(0x9E3779B97F4A7C15)
-        return int(
-            (hashes if table.repeats is None else hashes * table.repeats.astype(np.uint64)).sum()
-        )
+        hashes, repeats = row_hashes(chunk.table, names), chunk.table.repeats
+        return int((hashes if repeats is None else hashes * repeats.astype(np.uint64)).sum())
 
     return f"{sample.chunks.sum(of_chunk) % 2**64:016x}"

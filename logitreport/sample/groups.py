@@ -118,6 +118,9 @@ def grouped(
     table = _alone(name, column)
     ranks = [positions_in(evaluate(p.expression, table), p.levels or ()) for p in factors]
     named = [evaluate(feature, table) for feature in features]
+    if isinstance(column, Categories) and not factors and isinstance(first := named[0], Numbers):
+        # Text that the formula numbers is in the order of those numbers.
+        ranks = [np.unique(first.values, return_inverse=True)[1]]
     own_labels = len(features) == 1 and _has_own_labels(features[0])
     if not factors and any(getattr(each, "function", "") == "ifelse" for each in features):
         # The later cases of a choice among several variables do not name this one's groups.

@@ -18,6 +18,7 @@ from logitreport.rows.source import Source
 from logitreport.rows.tally import Moments, Tally
 from logitreport.sample.chunks import Chunk
 from logitreport.sample.groups import Group, features_of, grouped, membership
+from logitreport.sample.usual_values import central_span, untied_pair
 
 Kind = Literal["categorical", "stepped", "affine", "curved", "offset"]
 
@@ -54,8 +55,10 @@ class Variable:
     """For a declared factor, all its levels in the order declared."""
     numbers: tuple[float, ...] = ()
     """The number behind each of `order`, for value labels."""
-    flat_middle: bool = False
-    """The model cannot tell its quartiles apart, as with `pmax(age - 65, 0)`."""
+    untied: tuple[float, ...] = ()
+    """The two values to compare, if the model cannot tell the quartiles apart."""
+    centiles: tuple[float, ...] = ()
+    """The 1st and the 99th."""
 
     @property
     def continuous(self) -> bool:
@@ -181,10 +184,9 @@ def classify(name: str, seen: Distribution, design: Design, reference: Scalar) -
         elif variable.kind == "stepped":
             steps = np.array(seen.steps, float)
             candidates = np.union1d(values, steps[~np.isnan(steps)]).tolist()
-        elif variable.kind == "curved":
-            quartiles = variable.column([spread.lower_quartile, spread.upper_quartile])
-            leaders = membership(features_of(design, name), name, quartiles, quartiles)
-            variable = replace(variable, flat_middle=bool(leaders[1] == 0))
+        elif variable.continuous:
+            pair = untied_pair(name, seen.tally, features_of(design, name))
+            variable = replace(variable, untied=pair, centiles=central_span(seen.tally))
     return with_groups(variable, design, candidates, reference)
 
 

@@ -113,6 +113,8 @@ class Names:
     def comparison(self, contrast: Contrast) -> str:
         """Words a contrast: per 10 years, or 54 vs 35 years."""
         name, high, low = contrast.variable, contrast.high, contrast.low
+        if contrast.kind == "step":
+            return self.wording.say("names.per_category")
         if contrast.kind == "per":
             size = self.wording.style.significant(contrast.unit, 12)
             return self.wording.say("names.per", size=size, unit=self.options.units.get(name))

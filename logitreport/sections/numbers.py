@@ -93,7 +93,7 @@ def _quotable(
 ) -> Quotable:
     say = context.say
     if contrast:
-        level = contrast.label if contrast.kind == "per" else contrast.high.label
+        level = contrast.label if contrast.steady else contrast.high.label
         given = ", ".join(f"{name}={group.label}" for name, group in contrast.given)
         keys = (contrast.variable, level, given) if given else (contrast.variable, level)
     if math.isnan(cell.value):
@@ -108,7 +108,11 @@ def _quotable(
     if contrast:
         # Units and quartiles can move with the data, so they travel with the number.
         words = forms["comparison"] = context.names.comparison(contrast)
-        scales: dict[str, Text] = {"per": words, "values": say("numbers.between", comparison=words)}
+        scales: dict[str, Text] = {
+            "per": words,
+            "step": words,
+            "values": say("numbers.between", comparison=words),
+        }
         scale = scales.get(contrast.kind, "")
     estimate = say("numbers.points", number=estimate) if isinstance(cell, Points) else estimate
     forms["full"] = say("numbers.full", estimate=estimate, scale=scale, interval=forms["interval"])

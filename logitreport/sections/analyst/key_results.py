@@ -1,9 +1,10 @@
 """The answer, in a few sentences."""
 
 import math
+from dataclasses import replace
 
 from logitreport.document.blocks import Block, Paragraph, Section
-from logitreport.document.cells import Number, Points, PValue, Ratio, Risk, joined
+from logitreport.document.cells import Number, Points, PValue, Ratio, Risk, Share, joined
 from logitreport.document.wording import Text
 from logitreport.results import Conclusion, Contrast, Group, available, estimates_in
 from logitreport.sections.analyst.ratio_lines import ratio_cell
@@ -15,28 +16,57 @@ _MOST_COMPARISONS = 2
 
 def key_results(context: Context) -> Section | None:
     results, say, exposure = context.results, context.say, context.options.exposure
-    if not results.contrasts or not context.info.has("intervals"):
+    leads = results.facts["purpose"] == "prediction"
+    has_ratios = bool(results.contrasts) and context.info.has("intervals")
+    if not (has_ratios or results.validation):
         return None
-    blocks = _on_exposure(context, exposure) if exposure else _on_strongest(context)
-    closing = [say("key_results.causation", others=results.facts["adjusted"])]
-    shown = [exposure] if exposure else list(context.variables)
-    ratios, tests = results.odds_ratios, results.model.variable_tests
-    found: dict[str, object] = {
-        "odds_ratios": ratios[ratios["variable"].isin(shown)],
-        "variable_tests": tests[tests.index.isin(shown)],
-    }
+    blocks, closing, found = list[Block](), list[Text](), dict[str, object]()
+    if has_ratios:
+        blocks = _on_exposure(context, exposure) if exposure else _on_strongest(context)
+        closing.append(
+            say("key_results.causation", others=results.facts["adjusted"] and not results.set_apart)
+        )
+        shown = [exposure] if exposure else list(context.variables)
+        ratios, tests = results.odds_ratios, results.model.variable_tests
+        found["odds_ratios"] = ratios[ratios["variable"].isin(shown)]
+        found["variable_tests"] = tests[tests.index.isin(shown)]
     if exposure and available(effects := results.effects):
         found["effects"] = effects[effects["variable"] == exposure]
-    new = results.validation
-    if (new or not exposure) and available(
-        own := new.measures if new else results.model.performance
-    ):
+    asked = leads or results.validation or context.options.resamples or not exposure
+    performance = _performance(context, found) if asked else []
+    if performance and (leads or not blocks):
+        rest = (replace(b, role="body") if isinstance(b, Paragraph) else b for b in blocks)
+        blocks, performance = [Paragraph(joined(*performance), role="answer"), *rest], []
+    blocks.append(Paragraph(joined(*closing, *performance)))
+    return Section("key-results", say("key_results.title"), tuple(blocks), found)
+
+
+def _performance(context: Context, found: dict[str, object]) -> list[Text]:
+    """Quotes the fairest figures that there are, and adds them to the section's results."""
+    results, say, said = context.results, context.say, list[Text]()
+    new = None if results.validation_overlap else results.validation
+    if new:
+        measures = new.estimates
+        said.append(say("key_results.auc", auc=Number(*measures["auc"][:3]), external=True))
+        if "observed_expected" in measures:
+            rate, slope = new.totals.population_rate, measures["calibration_slope"]
+            expected = Risk(rate / measures["observed_expected"].value)
+            about = {"slope": Number(*slope[:3]) if math.isfinite(slope.value) else ""}
+            said.append(
+                say("key_results.calibration", observed=Share(rate), expected=expected, **about)
+            )
+    if (resampled := results.bootstrap) is not None:
+        found["corrected"] = corrected = resampled["corrected"].dropna()
+        numbers = {name: Number(x) for name, x in corrected.items()}
+        about = {"auc": numbers["auc"], "slope": numbers.get("calibration_slope", "")}
+        said.append(
+            say("key_results.corrected", apparent=Number(resampled["apparent"]["auc"]), **about)
+        )
+    if available(own := new.measures if new else results.model.performance):
         auc = estimates_in(own)[0]
         found["auc"] = {"estimate": auc.value, "conf_low": auc.low, "conf_high": auc.high}
-        about = {"external": bool(new), "shared": bool(results.validation_overlap)}
-        closing.append(say("key_results.auc", auc=Number(*auc[:3]), **about))
-    blocks.append(Paragraph(joined(*closing)))
-    return Section("key-results", say("key_results.title"), tuple(blocks), found)
+        said = said or [say("key_results.auc", auc=Number(*auc[:3]), external=False)]
+    return [*said, say("key_results.overlap")] if results.validation_overlap else said
 
 
 def _needs_joint(context: Context, name: str) -> bool:
@@ -55,7 +85,9 @@ def _joint(context: Context, name: str, adjusted: list[str]) -> Text:
         "key_results.joint",
         variable=context.names.variable(name),
         groups=len(variable.groups),
-        curved=variable.kind == "curved",
+        curved=verdict.shape == "bent",
+        shape=verdict.shape,
+        bend=_stated(verdict.bend_p_value),
         p=_stated(verdict.p_value),
         clear=verdict.linked,
         adjusted=adjusted,
@@ -80,11 +112,12 @@ def _on_exposure(context: Context, name: str) -> list[Block]:
     # The variables that make the subgroups are named apart from those adjusted for.
     others = (x for x in context.results.predictors if x not in (name, *found[0].modifiers))
     adjusted, interaction = context.names.variables(others), _interaction(context, name)
-    paragraphs = []
+    paragraphs: list[Text] = []
     if _needs_joint(context, name):
         paragraphs.append(joined(_joint(context, name, adjusted), interaction))
         adjusted, interaction = adjusted if math.isnan(verdict.p_value) else [], ""
-    for each in found[:_MOST_COMPARISONS]:
+    quoted = verdict.headline[:_MOST_COMPARISONS]
+    for each in quoted:
         text = [_odds(context, each, adjusted), interaction, _risks(context, each)]
         if each.direction == "unclear" and math.isfinite(each.ratios[0].estimate.value):
             text.append(_unclear(context, each))
@@ -92,9 +125,22 @@ def _on_exposure(context: Context, name: str) -> list[Block]:
             about = {"direction": each.direction, **_sides(context, each.contrast)}
             text.append(context.say("key_results.number_needed", counts=needed, **about))
         paragraphs.append(joined(*text))
-    if surplus := found[_MOST_COMPARISONS:]:
-        paragraphs[-1] = joined(paragraphs[-1], context.say("key_results.more", count=len(surplus)))
-    return [Paragraph(paragraphs[0], role="answer"), *map(Paragraph, paragraphs[1:])]
+    if not quoted:
+        paragraphs.append(_too_few(context, name))
+    elif surplus := len(found) - len(quoted):
+        paragraphs[-1] = joined(paragraphs[-1], context.say("key_results.more", count=surplus))
+    # Groups such as "high" and "low" do not say what they are groups of.
+    is_bare = len(found) == 1 and _is_named(context, name, found[0].contrast.high)
+    lead = _lead(context, name) if is_bare and not context.options.randomised else ""
+    return [Paragraph(paragraphs[0], lead, "answer"), *map(Paragraph, paragraphs[1:])]
+
+
+def _lead(context: Context, name: str) -> Text:
+    return context.say("key_results.lead", variable=context.names.variable(name))
+
+
+def _too_few(context: Context, name: str) -> Text:
+    return context.say("key_results.too_few", variable=context.names.variable(name))
 
 
 def _unclear(context: Context, found: Conclusion) -> Text:
@@ -125,37 +171,55 @@ def _on_strongest(context: Context) -> list[Block]:
     )
     blocks: list[Block] = [Paragraph(summary, role="answer")]
     for name in (clear or tested)[:_MOST_VARIABLES]:
-        first, *others = results.verdict(name).conclusions
+        verdict = results.verdict(name)
+        first, *others = verdict.conclusions
         joint = _joint(context, name, []) if _needs_joint(context, name) else ""
         # To quote the most extreme of several levels would flatter the result.
-        odds = "" if others and context.variables[name].groups else _odds(context, first, [])
-        lead = context.say("key_results.lead", variable=context.names.variable(name))
-        blocks.append(Paragraph(joined(joint, odds, _interaction(context, name)), lead))
+        odds = _odds(context, first, []) if verdict.headline else _too_few(context, name)
+        odds = "" if others and context.variables[name].groups else odds
+        blocks.append(
+            Paragraph(joined(joint, odds, _interaction(context, name)), _lead(context, name))
+        )
     return blocks
 
 
-def _side(context: Context, name: str, group: Group) -> Text:
+def _is_named(context: Context, name: str, group: Group) -> bool:
+    """Whether a group has a name of its own, as a code, a range or a yes has not."""
+    variable, names = context.variables[name], context.names
+    is_worded = variable.holds == "text" or group.label in context.options.level_labels.get(
+        name, {}
+    )
+    return (
+        is_worded and names.presence(name, group) is None and names.group(name, group)[:1].isalpha()
+    )
+
+
+def _side(context: Context, name: str, group: Group, again: bool = False) -> Text:
     names, text = context.names, context.names.group(name, group)
     return context.say(
         "key_results.side",
         variable=names.variable(name),
         value=text,
+        again=again,
         present=names.presence(name, group),
-        named=context.variables[name].holds == "text" and text[:1].isalpha(),
+        named=_is_named(context, name, group),
         continuous=not context.variables[name].groups,
     )
 
 
 def _sides(context: Context, contrast: Contrast) -> dict[str, Text]:
     name = contrast.variable
-    return {"high": _side(context, name, contrast.high), "low": _side(context, name, contrast.low)}
+    return {
+        "high": _side(context, name, contrast.high),
+        "low": _side(context, name, contrast.low, again=True),
+    }
 
 
 def _odds(context: Context, found: Conclusion, adjusted: list[str]) -> Text:
     contrast, names, say = found.contrast, context.names, context.say
     values: dict[str, object] = {
         "variable": names.variable(contrast.variable),
-        "per": names.comparison(contrast) if contrast.kind == "per" else "",
+        "per": names.comparison(contrast) if contrast.steady else "",
         "adjusted": adjusted,
         **_sides(context, contrast),
     }

@@ -1,11 +1,13 @@
 """A methods paragraph that is true to the options used."""
 
 import importlib.metadata
+import math
 import platform
 from collections.abc import Collection
 
 from logitreport.document.blocks import Paragraph, Section
 from logitreport.document.cells import joined
+from logitreport.document.wording import Text
 from logitreport.results import available
 from logitreport.sections.context import Context
 from logitreport.version import __version__
@@ -28,11 +30,18 @@ def methods(context: Context, present: Collection[str]) -> Section:
     ]
     rank_errors = [each.spread.rank_error for each in context.variables.values() if each.spread]
     shows_effects = not {"absolute-effects", "key-results"}.isdisjoint(present)
+    predictors = sorted(results.predictors, key=lambda name: name != results.focus)
+    crossed = (term.variables for term in info.design.terms if len(term.parts) > 1)
     values = {
         "formula": info.formula,
         "separated": any(finding.code == "separation" for finding in results.model.findings),
         "corrected": results.equation.constant is not None,
         "curved": curved,
+        "terms": [_term(context, name) for name in predictors],
+        "focus": results.focus is not None,
+        "interactions": [names.variables(each) for each in dict.fromkeys(crossed) if each[1:]],
+        "offsets": [context.names.terms.factor(each, None) for each in info.design.offsets],
+        "bends": any(math.isfinite(results.bend_p_value(name)) for name in predictors),
         "aliased": len(results.equation.aliased),
         "size": totals and totals.individuals,
         "dropped": totals and totals.flow.incomplete,
@@ -52,6 +61,23 @@ def methods(context: Context, present: Collection[str]) -> Section:
         say("methods.approximations", knots=info.knot_rank_error, quartiles=max([0, *rank_errors])),
     )
     data_hash = results.model.fingerprint or None
-    provenance = say("methods.provenance", software=software(), data_hash=data_hash)
+    provenance = say(
+        "methods.provenance", software=software(), data_hash=data_hash, formula=info.formula
+    )
     blocks = (Paragraph(text), Paragraph(provenance, role="note"))
     return Section("methods", say("methods.title"), blocks, {"data_hash": data_hash})
+
+
+def _term(context: Context, name: str) -> Text:
+    variable, label = context.variables[name], context.names.variable(name)
+    own = [each for each in context.info.design.predictors if name in each.variables]
+    form, size, written = "", len(variable.groups), list[str]()
+    if any(each.variable == name and each.kind == "step" for each in context.results.contrasts):
+        form = "trend"
+    elif basis := next((each for each in own if each.basis and each.variables == (name,)), None):
+        form, size = basis.text.partition("(")[0].split(":")[-1], len(basis.fields(False))
+    elif variable.kind == "stepped" or size > 2:
+        form = "groups"
+    elif variable.kind == "curved" or any(each.variables[1:] for each in own):
+        written = [context.names.terms.factor(each, None) for each in own if not each.basis]
+    return context.say("methods.term", variable=label, form=form, size=size, written=written)

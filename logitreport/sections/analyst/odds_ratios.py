@@ -1,19 +1,18 @@
 """The main table of crude and adjusted odds ratios, and their plots."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
 
 from logitreport.document.blocks import Block, Figure, Header, Paragraph, Row, Section, Table
-from logitreport.document.cells import joined
+from logitreport.document.cells import PValue, joined
 from logitreport.document.wording import Text
 from logitreport.plots.curves import Band, ratio_plot
 from logitreport.results import available, estimates_in
 from logitreport.sections.analyst.forest import forest
 from logitreport.sections.analyst.ratio_lines import lines_of, ratio_cell, ratio_heading
 from logitreport.sections.context import Context
-
-_MOST_CURVES = 6
 
 
 def odds_ratios(context: Context, *, brief: bool = False) -> Section | None:
@@ -36,6 +35,11 @@ def odds_ratios(context: Context, *, brief: bool = False) -> Section | None:
         blocks.insert(0, Paragraph(caution))
     blocks += [*forest(context), *_curves(context, names)]
     frames = {"adjusted": results.odds_ratios, "variable_tests": results.model.variable_tests}
+    frames |= (
+        {"nonlinearity": bends}
+        if available(bends := results.model.nonlinearity) and len(bends)
+        else {}
+    )
     frames |= {} if crude is None else {"crude": crude}
     return Section("odds-ratios", title, tuple(blocks), frames)
 
@@ -95,11 +99,26 @@ def _curves(context: Context, names: Sequence[str]) -> list[Figure]:
 
 
 def ratio_figure(context: Context, name: str) -> Figure:
-    names, bands = context.names, []
-    for given in context.results.subgroups(name)[:_MOST_CURVES] or [()]:
-        reference, columns = context.results.ratio_curve(name, given)
+    names, results, bands = context.names, context.results, []
+    for given in results.subgroups(name) or [()]:
+        reference, columns = results.ratio_curve(name, given)
         bands.append(Band(", ".join(names.subgroup(given)), *columns))
-    values = {"variable": names.variable(name), "reference": names.value(name, reference)}
-    axes = names.with_unit(name), context.words("odds_ratios.axis")
-    drawn = ratio_plot, bands, reference, *axes
-    return context.figure(f"odds-ratio-{names.slug(name)}", "odds_ratios.curve_", *drawn, **values)
+    p_values = results.model.variable_tests["p_value"][name], results.bend_p_value(name)
+    overall, bend = ("" if math.isnan(p) else PValue(p, stated=True) for p in p_values)
+    low, high = bands[0].x[[0, -1]]
+    knots = [knot for knot in results.knots(name) if low <= knot <= high]
+    histogram = found.get(name) if (found := results.model.histograms) else None
+    tests = context.words("odds_ratios.curve_tests", overall=overall, bend=bend)
+    words = {"x": names.with_unit(name), "y": context.words("odds_ratios.axis"), "tests": tests}
+    return context.figure(
+        f"odds-ratio-{names.slug(name)}",
+        "odds_ratios.curve_",
+        *(ratio_plot, bands, reference, histogram, knots, words),
+        variable=names.variable(name),
+        reference=names.value(name, reference),
+        central=(low, high) == context.variables[name].centiles,
+        histogram=histogram is not None,
+        knots=knots,
+        overall=overall,
+        bend=bend,
+    )

@@ -34,7 +34,8 @@ def performance(context: Context) -> Section | None:
         more = shown["failed"][shown["failed"] > failed] - failed
         partly = [(say("performance.measure", name=name), count) for name, count in more.items()]
         note.append(say("performance.bootstrap_note", failed=failed, partly=partly))
-    rows, has_new = model.apparent or None, context.options.validation is not None
+    rows, is_shared = model.apparent or None, context.results.validation_overlap
+    has_new = context.options.validation is not None and not is_shared
     opening = say("performance.apparent", corrected=found is not None, external=has_new)
     blocks = [Paragraph(opening), _table(context, columns, rows, *note)]
     # With new rows at hand, curves of the fitted ones would only distract from theirs.
@@ -48,12 +49,11 @@ def external_validation(context: Context) -> Section | None:
     say, counts = context.say, rows.totals.counts
     opening = say(
         "performance.external",
-        source=rows.file,
+        source=rows.sample.file,
         size=counts["n"],
         events=counts["n_events"],
         dropped=counts["rows_dropped"],
         few=rows.is_small,
-        shared=bool(context.results.validation_overlap),
     )
     results = {"n": counts["n"], "n_events": counts["n_events"], "measures": rows.measures}
     table = _table(context, {"external": _cells(rows.measures)}, rows)
@@ -77,7 +77,11 @@ def _table(
 
     body = map(row, dict.fromkeys(name for cells in columns.values() for name in cells))
     headers = (
-        Header(say("performance.header", column=name), "number" if name in columns else "text")
+        Header(
+            say("performance.header", column=name),
+            "number" if name in columns else "text",
+            main=name == [*columns][-1],
+        )
         for name in ("measure", *columns, "meaning")
     )
     general = say(

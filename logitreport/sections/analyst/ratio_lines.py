@@ -54,7 +54,8 @@ def _of_variable(context: Context, name: str, crude: Crude) -> Iterator[Line]:
         return Line(label, "member", counts, crude.get((name, each.label), ""), cell, "", ratio)
 
     # A curve's joint test says nothing of any one contrast, so it has a heading to itself.
-    if variable.kind == "affine" and len(ratios) == 1 and not given:
+    is_trend = ratios[0].contrast.kind == "step"
+    if (variable.kind == "affine" or is_trend) and len(ratios) == 1 and not given:
         (only,) = overall
         text = say(
             "odds_ratios.row", variable=names.variable(name), comparison=names.comparison(only)
@@ -62,7 +63,7 @@ def _of_variable(context: Context, name: str, crude: Crude) -> Iterator[Line]:
         yield line(text, only)._replace(role="body", p_value=p_value)
         return
     yield Line(names.variable(name), "group", p_value=p_value)
-    if groups := variable.groups:
+    if (groups := variable.groups) and not is_trend:
         counts: list[Text] = [""] * len(groups)
         if counted := results.model.group_counts:
             counts = [say("odds_ratios.counts", events=e, size=e + o) for e, o in counted[name].T]
@@ -83,6 +84,8 @@ def _of_variable(context: Context, name: str, crude: Crude) -> Iterator[Line]:
     if math.isfinite(interaction := ratios[0].interaction_p_value):
         label = say("odds_ratios.interaction", modifiers=names.variables(dict(given)))
         yield Line(label, p_value=PValue(interaction))
+    if math.isfinite(bend := results.bend_p_value(name)):
+        yield Line(say("odds_ratios.nonlinearity"), p_value=PValue(bend))
 
 
 def ratio_heading(context: Context) -> Text:

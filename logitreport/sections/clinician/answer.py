@@ -108,8 +108,10 @@ def _opening(scale: Scale, name: str, risks: Risks) -> Text:
 def _compared(scale: Scale, found: Conclusion) -> Text:
     context, contrast, absolute = scale.context, found.contrast, found.absolute
     name, is_unclear = contrast.variable, found.direction == "unclear"
+    if found.too_few:
+        return scale.say("too_few", **words.sides(context, contrast))
     if not found.estimable:
-        about = {"variable": context.names.variable(name), "steady": contrast.kind == "per"}
+        about = {"variable": context.names.variable(name), "steady": contrast.steady}
         return scale.say("not_estimable", **about, **words.sides(context, contrast))
     if absolute is None and found.modifiers and is_unclear:
         return scale.say("no_single_answer")

@@ -62,7 +62,7 @@ def _clear_link(scale: Scale, found: Conclusion) -> Text:
     return scale.say(
         "sized_link",
         link=link,
-        steady=found.contrast.kind == "per",
+        steady=found.contrast.steady,
         **scale.difference(found.absolute),
         **words.sides(scale.context, found.absolute.contrast),
     )

@@ -74,7 +74,7 @@ def link(
     context: Context, contrast: Contrast, direction: Direction, where: list[Text] | None = None
 ) -> Text:
     """Says higher, lower or unclear, without numbers."""
-    is_steady = contrast.kind == "per"
+    is_steady = contrast.steady
     text = words.tell(
         context,
         "link",

@@ -1,0 +1,39 @@
+"""Finds the values of a continuous variable at which there are people to compare."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from logitreport.data.table import Numbers
+from logitreport.formula.syntax import Node
+from logitreport.rows.tally import Tally
+from logitreport.sample.groups import membership
+
+
+def untied_pair(name: str, tally: Tally, features: Sequence[Node]) -> tuple[float, ...]:
+    """Gives two values to compare if the model cannot tell the quartiles apart, or else none.
+
+    One is the median. The other is the median of those who differ from it, on the fuller side.
+    """
+    lower, median, upper = tally.quantiles([0.25, 0.5, 0.75]).tolist()
+    middle = Numbers(np.array([lower]))
+    if membership(features, name, Numbers(np.array([upper])), middle)[0] < 0:
+        return ()
+    differs = membership(features, name, Numbers(tally.values), middle) < 0
+    below, above = (
+        tally.weights * (differs & side) for side in (tally.values < median, tally.values > median)
+    )
+    others = np.cumsum(below if below.sum() > above.sum() else above)
+    other = float(tally.values[np.searchsorted(others, others[-1] / 2)])
+    return tuple(sorted((median, other))) if others[-1] else ()
+
+
+def central_span(tally: Tally) -> tuple[float, ...]:
+    """Gives the 1st and 99th centiles, to a hundredth of their distance, unless they tie."""
+    low, high = tally.quantiles([0.01, 0.99]).tolist()
+    digits = 2 - math.floor(math.log10(high - low)) if low < high else 0
+    step = 10.0**-digits
+    # Rounding inward keeps them where the formula is defined.
+    ends = math.ceil(low / step - 1e-9) * step, math.floor(high / step + 1e-9) * step
+    return tuple(round(end, digits) for end in ends) if low < high else ()

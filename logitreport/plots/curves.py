@@ -122,7 +122,7 @@ def ratio_plot(
         ]
     strip, (first, last) = 0 if histogram is None else _STRIP * (high - low), bands[0].x[[0, -1]]
     apart = len(bands) > _MOST_LINES
-    layout = ([1.1] * math.ceil(len(bands) / 3), 3, FULL_WIDTH) if apart else ((2.5,), 1, WIDTH)
+    layout = ([1.6] * math.ceil(len(bands) / 3), 3, FULL_WIDTH) if apart else ((2.5,), 1, WIDTH)
     sets = [[band._replace(label="")] for band in logs] if apart else [logs]
     with panels(style, *layout) as (figure, grid):
         for index, (axes, own) in enumerate(zip(grid, sets, strict=False)):

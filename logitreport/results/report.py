@@ -30,7 +30,7 @@ from logitreport.estimators.estimates import Estimate, estimates_in
 from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import ModelInfo, required
 from logitreport.estimators.published import spanning_profiles
-from logitreport.formula.syntax import Name, Scalar
+from logitreport.formula.syntax import Call, Name, Scalar
 from logitreport.options import ReportOptions
 from logitreport.results.evaluation import Evaluation
 from logitreport.results.model import ModelResults, available, result
@@ -271,7 +271,8 @@ class Results:
 
     def knots(self, name: str) -> list[float]:
         """Lists the knots of the splines that are in the variable's own units."""
-        own = (p.basis for p in self.info.design.predictors if p.expression == Name(name))
+        itself = Name(name), Call("+", (Name(name),))
+        own = (p.basis for p in self.info.design.predictors if p.expression in itself)
         return [float(x) for basis in own if basis and len(basis.knots) > 1 for x in basis.knots]
 
     def ratio_curve(self, name: str, given: Subgroup) -> tuple[float, list[Floats]]:

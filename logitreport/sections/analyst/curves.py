@@ -7,6 +7,7 @@ import numpy as np
 
 from logitreport.document.blocks import Block, Figure, Paragraph, Section
 from logitreport.document.cells import Risk
+from logitreport.document.wording import capitalised
 from logitreport.errors import NotAvailableError
 from logitreport.plots.curves import Band, Mark, risk_plot
 from logitreport.results import Curve
@@ -90,9 +91,9 @@ def curve_figure(context: Context, found: Curve) -> Figure:
         marks,
         found.histogram,
         found.observed,
-        x_label=names.with_unit(name),
+        x_label=capitalised(names.with_unit(name)),
         y_label=context.words("curves.axis"),
-        key_title=names.variable(by) if by else "",
+        key_title=capitalised(names.variable(by)) if by else "",
     )
     return Figure(f"curve-{names.slug(name)}", caption, alt, draw)
 

@@ -29,7 +29,9 @@ def methods(context: Context, present: Collection[str]) -> Section:
         if each.basis is not None
     ]
     rank_errors = [each.spread.rank_error for each in context.variables.values() if each.spread]
-    shows_effects = not {"absolute-effects", "key-results"}.isdisjoint(present)
+    shows_effects = "absolute-effects" in present or (
+        "key-results" in present and context.options.exposure
+    )
     predictors = sorted(results.predictors, key=lambda name: name != results.focus)
     crossed = (term.variables for term in info.design.terms if len(term.parts) > 1)
     values = {

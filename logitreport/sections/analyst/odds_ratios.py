@@ -7,7 +7,7 @@ import pandas as pd
 
 from logitreport.document.blocks import Block, Figure, Header, Paragraph, Row, Section, Table
 from logitreport.document.cells import PValue, joined
-from logitreport.document.wording import Text
+from logitreport.document.wording import Text, capitalised
 from logitreport.plots.curves import Band, ratio_plot
 from logitreport.results import available, estimates_in
 from logitreport.sections.analyst.forest import forest
@@ -109,7 +109,11 @@ def ratio_figure(context: Context, name: str) -> Figure:
     knots = [knot for knot in results.knots(name) if low <= knot <= high]
     histogram = found.get(name) if (found := results.model.histograms) else None
     tests = context.words("odds_ratios.curve_tests", overall=overall, bend=bend)
-    words = {"x": names.with_unit(name), "y": context.words("odds_ratios.axis"), "tests": tests}
+    words = {
+        "x": capitalised(names.with_unit(name)),
+        "y": context.words("odds_ratios.axis"),
+        "tests": tests,
+    }
     return context.figure(
         f"odds-ratio-{names.slug(name)}",
         "odds_ratios.curve_",

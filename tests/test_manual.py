@@ -68,7 +68,7 @@ def test_the_reference_names_everything_public():
     ("spec", "output", "expected"),
     [
         ("trial", "trial.md", "27/295 (9.2)"),
-        ("prediction", "prediction.html", "332 individuals"),
+        ("prediction", "prediction.html", "332 people"),
         ("case_control", "case-control.html", "36·70"),
         ("published", "published.html", "the odds are 0.4066"),
     ],

@@ -86,6 +86,11 @@ class ModelInfo:
             **more,
         )
 
+    @property
+    def tallied(self) -> bool:
+        """Whether one row may stand for several people."""
+        return bool(self.outcome.grouped or self.options.frequency_weights)
+
     @cached_property
     def _reasons(self) -> dict[Need, str | None]:
         options, no_rows = self.options, None if self.rows else "no_rows"

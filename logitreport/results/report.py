@@ -112,6 +112,7 @@ class Results:
             "in_memory": info.has("memory"),
             "independent": info.has("independence"),
             "clustered": bool(own.cluster),
+            "tallied": info.tallied,
             "clusters": info.clusters,
             "df": info.df,
             "weighted": bool(own.sampling_weights),

@@ -10,6 +10,8 @@ from logitreport.document.wording import Message, Text, Wording
 from logitreport.results import Results, Variable
 from logitreport.sections.names import Names
 
+_NOUNS = ("counted", "counted_one", "entries", "entry")
+
 
 class Context:
     def __init__(self, results: Results, wording: Wording) -> None:
@@ -48,7 +50,7 @@ class Context:
         return facts | {
             "event": self.names.event,
             "level": level,
-            "counted": Message("names.counted", facts),
+            **{noun: Message(f"names.{noun}", facts) for noun in _NOUNS},
             "ci": Message("names.interval", {"level": level}) if facts["intervals"] else "",
         }
 

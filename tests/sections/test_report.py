@@ -179,7 +179,7 @@ def test_external_validation_of_a_published_equation_has_its_own_section():
     coefficients = lr.fit("diabetes ~ glucose + bmi", PIMA).coefficients()["estimate"]
     model = lr.from_coefficients("diabetes ~ glucose + bmi", coefficients)
     report = model.report(validation=ROOT / "examples/data/pima_test.csv", thresholds=[0.25])
-    assert "to 332 individuals in pima_test.csv" in words(report)
+    assert "to 332 people in pima_test.csv" in words(report)
     assert cells(report, "validation-thresholds")[0][0] == "25%"
 
 

@@ -10,7 +10,7 @@ from tests.sections.helpers import cells, trial, words
 @pytest.mark.parametrize(
     ("terms", "options", "present", "absent"),
     [
-        ("treatment", {"cluster": "site"}, "602 observations", "individuals with"),
+        ("treatment", {"cluster": "site"}, "602 records", "people with"),
         ("treatment", {"sampling_weights": "age"}, "standardised to the population", "over the sa"),
         ("treatment", {"case_control": True, "prevalence": 0.1}, "conservative", "Events/N"),
         ("treatment", {"method": "firth"}, "joint confidence ellipse", "knots held"),

@@ -25,6 +25,8 @@ def diagnose(fit: Fit) -> tuple[Finding, ...]:
     if len(estimates.aliased):
         columns = [design.column_names[index] for index in estimates.aliased]
         findings.append(Finding("aliasing", "warning", {"columns": columns}))
+    if duplicates := fit.scoring and fit.scoring.duplicates:
+        findings.append(Finding("near_duplicates", "warning", {"variables": duplicates.variables}))
     parameters = design.width - len(estimates.aliased) - design.intercept
     rarer = min(totals.events, totals.others)
     if rarer < EVENTS_PER_PARAMETER * parameters:

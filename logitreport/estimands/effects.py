@@ -8,6 +8,7 @@ import pandas as pd
 from logitreport.data.table import Floats, Numbers
 from logitreport.engine.likelihood import risk
 from logitreport.estimands.contrasts import at_value, compared_groups
+from logitreport.estimands.predictions import encoded
 from logitreport.estimands.profiles import table_of
 from logitreport.estimands.risk_contrasts import risk_measures, risk_scales
 from logitreport.estimators.estimates import VOCABULARY, Estimates
@@ -87,6 +88,14 @@ def _slope(design: Design, beta: Floats, name: str) -> Average:
     return average
 
 
+def _parts_duplicates(fit: Fit, name: str, groups: Sequence[Group]) -> bool:
+    """Risks would then be 0 or 1, with gradients too flat to show that they are guesses."""
+    if fit.coefficients.nearly_null is None:
+        return False
+    rows, _ = encoded(fit, table_of(fit, [{name: group.value} for group in groups]))
+    return not fit.coefficients.supported(rows - rows[0]).all()
+
+
 def _table(
     fit: Fit, settings: Mapping[str, Sequence[Group]], sloped: Sequence[str]
 ) -> pd.DataFrame:
@@ -95,6 +104,8 @@ def _table(
         if not modifiers(design, name) and not any(name in o.variables for o in design.offsets):
             table = table_of(fit, [{name: group.value} for group in groups])
             alone[name] = encode(design.terms_using(name), table).to_array()
+
+    parted = [name for name, groups in settings.items() if _parts_duplicates(fit, name, groups)]
 
     def quantities(sample: Sample, beta: Floats) -> dict[tuple[str, str], tuple[Floats, Floats]]:
         totals = sample.totals
@@ -110,6 +121,7 @@ def _table(
                 return {key: average(chunk, log_odds, weights) for key, average in averages.items()}
 
         found = sample.chunks.sum(sums)
+        found |= {key: (np.nan * found[key][0], found[key][1]) for key in found if key[0] in parted}
         for name in settings:
             found |= {(name, k): v for k, v in risk_scales(fit, found[name, "risk"]).items()}
         for name in sloped:

@@ -35,6 +35,7 @@ def _log_odds(fit: Fit, table: Table) -> Floats:
         with np.errstate(invalid="ignore"):
             linear = rows @ fit.coefficients.values + offset
             usable = fit.coefficients.estimable(rows) & np.isfinite(linear)
+            usable &= fit.coefficients.supported(rows)
             found = fit.smooth(np.where(usable, linear, np.nan), rows)
         return np.array([found.estimate, found.conf_low, found.conf_high])
 
@@ -64,6 +65,7 @@ def contrast(fit: Fit, first: Table, second: Table) -> pd.DataFrame:
     if fit.info.has("risks"):
         rows = np.vstack([b, a])
         linear = rows @ fit.coefficients.values + np.append(b_offset, a_offset)
+        linear[~fit.coefficients.supported(rows)] = np.nan
         risks = risk(linear), rows * (risk(linear) * risk(-linear))[:, None]
         scales = risk_scales(fit, risks, (linear, rows))
         found = {name: fit.smooth(*each) for name, each in scales.items()}

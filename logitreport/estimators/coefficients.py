@@ -23,6 +23,14 @@ class Coefficients:
     """With `constant`: Firth's own covariance, which holds for what that did not move."""
     unseen: Floats | None = None
     """Like `root`, for what rests on a single cluster, which robust errors cannot measure."""
+    nearly_null: Floats | None = None
+    """Like `null`, for near duplicates. A product with it above 1 lies far from every row."""
+
+    def supported(self, combinations: Floats) -> NDArray[np.bool_]:
+        """Which profiles, or contrasts of them, keep nearly duplicate variables together."""
+        if self.nearly_null is None:
+            return np.ones(len(combinations), bool)
+        return np.asarray((np.abs(combinations @ self.nearly_null) <= 1).all(axis=1))
 
     def estimable(self, combinations: Floats) -> NDArray[np.bool_]:
         leak, size = combinations @ self.null, np.abs(combinations) @ np.abs(self.null)

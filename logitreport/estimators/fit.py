@@ -72,7 +72,7 @@ class Fit:
         usable = np.asarray(np.isfinite(combinations).all(axis=1))
         combinations = np.where(usable[:, None], combinations, 0)
         if check:
-            usable &= beta.estimable(combinations)
+            usable &= beta.estimable(combinations) & beta.supported(combinations)
         shifts = np.where(usable, shifts, np.nan)
         errors = np.where(usable, beta.contrast_errors(combinations), np.nan)
         found = self._wald(combinations @ beta.values + shifts, errors, combinations)

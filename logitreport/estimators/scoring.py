@@ -1,6 +1,6 @@
 """Runs the engine on a sample. The estimators that maximise the ordinary likelihood share this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -12,6 +12,7 @@ from logitreport.engine.likelihood import Block
 from logitreport.engine.separation import ColumnGroup
 from logitreport.errors import FitError
 from logitreport.estimators.coefficients import Coefficients
+from logitreport.estimators.near_duplicates import NearDuplicates, near_duplicates
 from logitreport.estimators.separation import separation_cause
 from logitreport.rows.source import Source, Threads
 from logitreport.sample.chunks import Chunk
@@ -29,6 +30,7 @@ class Scoring:
     """The reported coefficients, in those coordinates."""
     constant: Floats | None = None
     """The direction in which the intercept was re-estimated, if it was."""
+    duplicates: NearDuplicates | None = None
 
     @property
     def chunks(self) -> Source[Chunk]:
@@ -40,7 +42,8 @@ class Scoring:
         coordinates = self.maximum.coordinates
         basis = coordinates.basis
         aliased = np.flatnonzero(~np.isin(np.arange(len(basis)), coordinates.kept, kind="table"))
-        return Coefficients(basis @ self.beta, basis @ root, coordinates.null, aliased)
+        found = Coefficients(basis @ self.beta, basis @ root, coordinates.null, aliased)
+        return replace(found, nearly_null=self.duplicates.directions) if self.duplicates else found
 
     def refitted(self, block: Block) -> "Scoring":
         """Repeats the whole procedure, any switch to Firth's method included, on working rows."""
@@ -61,7 +64,8 @@ def score(sample: Sample, method: Method, remedy: str = "") -> Scoring:
             f"The outcome is separated by {cause}, so no maximum likelihood estimate exists. "
             f"{remedy}"
         ) from None
-    return _finished(maximum, sample.stored_rows, method)
+    duplicates = near_duplicates(maximum.coordinates, design)
+    return replace(_finished(maximum, sample.stored_rows, method), duplicates=duplicates)
 
 
 def _finished(maximum: Maximum, rows: int, method: Method) -> Scoring:

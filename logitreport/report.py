@@ -46,7 +46,7 @@ class Report:
         """
         first = next(iter(contexts.values()))
         self.findings = tuple(f for each in contexts.values() for f in each.results.findings)
-        """The model's findings, with any of misfit or extrapolation."""
+        """The model's findings, with any of misfit, extrapolation or the validation."""
         self._content, self._wording, self._make_spare = content, first.wording, spare
         read = first.options.validation, first.options.profiles, first.wording.folder
         self._inputs = inputs + paths_among(*read)

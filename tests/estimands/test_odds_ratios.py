@@ -36,8 +36,11 @@ KINDS = [
     ("scale(x) + offset(log(z))", "x", {"per 10": (47, 37)}),
     ("log(z)", "z", {"2.4 vs 1.5": (2.4, 1.5)}),
     ("z + offset(log(z))", "z", {"2.4 vs 1.5": (2.4, 1.5)}),
-    ("seldom + I(seldom^2)", "seldom", {"4 vs 0": (4, 0)}),
-    ("pmax(z - 2.6, 0)", "z", {"3 vs 1": (3, 1)}),
+    ("seldom + I(seldom^2)", "seldom", {"3 vs 0": (3, 0)}),
+    ("pmax(z - 2.6, 0)", "z", {"2.8 vs 2": (2.8, 2)}),
+    ("cut(x, c(-Inf, 40, 60, Inf), labels = FALSE)", "x", {"per category": (61, 50)}),
+    ("I(9 - cut(x, c(-Inf, 40, 60, Inf), labels = FALSE))", "x", {"per category": (61, 50)}),
+    ('as.numeric(factor(g, levels = c("b", "c", "a")))', "g", {"per category": ("a", "c")}),
 ]
 
 

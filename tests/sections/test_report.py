@@ -51,7 +51,7 @@ def test_main_table_has_counts_reference_rows_and_readable_labels():
 
 def test_one_joint_p_value_for_a_variable_in_two_terms():
     report = lr.fit("low ~ lwt + I(lwt^2)", BIRTHWT).report(sections=["odds-ratios"])
-    heading, (label, _, p_value) = cells(report, "odds-ratios")
+    heading, (label, _, p_value), _ = cells(report, "odds-ratios")
     assert (heading, label, p_value) == (["Lwt", "", "0.039"], "140 vs 110", "")
 
 

@@ -12,10 +12,11 @@ from tests.sections.helpers import cells, words
 def test_a_u_shape_is_curved_and_unclear_only_between_two_values():
     report = lr.fit("bent ~ rcs(x, 4)", simulated()).report(exposure="x")
     text = words(report)
-    assert "varied with x (joint test, p < 0.001). The fitted relation is curved" in text
+    assert "varied with x (joint test, p < 0.001). The relation was not a straight line" in text
     assert "The result for these two values is unclear" in text
     assert "by way of a low of" in text
-    heading, comparison = cells(report, "odds-ratios")
+    heading, comparison, bend = cells(report, "odds-ratios")
+    assert bend == ["Non-linearity", "", "<0.001"]
     assert (heading, comparison[-1]) == (["x", "", "<0.001"], "")
 
 
@@ -29,9 +30,8 @@ def test_a_missing_interval_is_not_read_as_no_difference():
 
 
 def test_many_levels_get_one_joint_sentence_and_two_comparisons():
-    text = words(
-        lr.fit("pancreatitis ~ site", TRIAL).report(exposure="site", sections=["key-results"])
-    )
+    model = lr.fit("pancreatitis ~ site", TRIAL, reference={"site": "Indiana"})
+    text = words(model.report(exposure="site", sections=["key-results"]))
     assert (text.count("joint test"), text.count("(odds ratio")) == (1, 2)
 
 

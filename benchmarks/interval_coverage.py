@@ -25,6 +25,8 @@ class Scenario(NamedTuple):
     intercept: float
     effect: float
     clusters: int = 0
+    treated: int = 0
+    """The number of treated clusters, if not half of them."""
 
 
 SCENARIOS = (
@@ -35,13 +37,18 @@ SCENARIOS = (
     Scenario("100 clusters of 10", 1000, -1, 0.7, 100),
     Scenario("30 clusters of 20", 600, -1, 0.7, 30),
     Scenario("8 clusters of 50", 400, -1, 0.7, 8),
+    *(
+        Scenario(f"40 clusters of 30, {n} treated, no effect", 1200, -1, 0, 40, n)
+        for n in (2, 3, 5)
+    ),
 )
 
 
 def draw(scenario: Scenario, random: np.random.Generator) -> pd.DataFrame:
     """Whole clusters are treated. A normal copula ties their outcomes and keeps each one's risk."""
     unit = np.arange(scenario.size) % (scenario.clusters or scenario.size)
-    treated, x = unit % 2, random.normal(size=scenario.size)
+    treated = (unit < scenario.treated) * 1 if scenario.treated else unit % 2
+    x = random.normal(size=scenario.size)
     shared = random.normal(size=unit.max() + 1)[unit]
     luck = special.ndtr(np.sqrt(0.1) * shared + np.sqrt(0.9) * random.normal(size=scenario.size))
     event = luck < special.expit(scenario.intercept + scenario.effect * treated + SLOPE * x)

@@ -108,7 +108,7 @@ class Model:
 
     @property
     def inference(self) -> str:
-        """Behind intervals and p-values: "likelihood", "wald", "robust" or "none"."""
+        """Behind intervals and p-values: "likelihood", "wald", "robust", "sandwich" or "none"."""
         return self._fit.info.inference
 
     @property

@@ -43,6 +43,7 @@ KINDS = {
     "intercept": ("y ~ 1", {}),
     "firth": ("y ~ smoker * age", {"method": "firth"}),
     "robust": ("y ~ 0 + arm + log(age)", {"inference": "robust"}),
+    "sandwich": ("y ~ arm + age", {"cluster": "site", "inference": "sandwich"}),
     "clustered": ("y ~ flag + poly(age, 2)", {"cluster": "site"}),
     "proportions": ("I(y / weight) ~ arm + age", {"frequency_weights": "weight"}),
 }

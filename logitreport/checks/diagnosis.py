@@ -59,7 +59,7 @@ def diagnose(fit: Fit) -> tuple[Finding, ...]:
         )
     if (clusters := fit.info.clusters) and clusters < FEW_CLUSTERS:
         serious = clusters < SERIOUSLY_FEW_CLUSTERS
-        few = {"clusters": clusters, "minimum": FEW_CLUSTERS}
+        few = {"clusters": clusters, "minimum": FEW_CLUSTERS, "corrected": bool(fit.satterthwaite)}
         findings.append(Finding("few_clusters", "serious" if serious else "warning", few))
     if estimates.unseen is not None:
         unmeasured = np.flatnonzero(np.isnan(estimates.errors(np.eye(design.width))))

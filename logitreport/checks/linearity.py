@@ -1,15 +1,21 @@
 """Whether a continuous variable bends in a way that the model leaves out."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from logitreport.checks.findings import Finding
-from logitreport.data.table import Numbers
+from logitreport.data.table import Floats, Numbers
 from logitreport.engine.likelihood import Likelihood, risk
+from logitreport.estimators import cr2
+from logitreport.estimators.degrees_of_freedom import name_of
 from logitreport.estimators.estimates import JointTest
 from logitreport.estimators.fit import Fit
 from logitreport.estimators.sandwich import meat
 from logitreport.formula.bases import Basis, restricted_cubic, restricted_cubic_knots
+from logitreport.rows.source import Source
 from logitreport.sample.chunks import Chunk
 
 SPLINE_KNOTS = 4
@@ -25,6 +31,24 @@ def misfit(tests: pd.DataFrame) -> tuple[Finding, ...]:
     return (
         (Finding("misfit", "serious", {"variables": names, "example": names[0]}),) if names else ()
     )
+
+
+def _corrected_test(
+    chunks: Source[Chunk], beta: Floats, score: Floats, information: Floats
+) -> Callable[[Floats], JointTest]:
+    """Tests combinations of the score with CR2 errors, as estimates one scoring step away."""
+    scale = np.sqrt(information.diagonal())
+    sizes, axes = np.linalg.eigh(information / scale / scale[:, None])
+    # A curved column may repeat what the model has.
+    root = axes[:, sizes > 1e-12] / np.sqrt(sizes[sizes > 1e-12]) / scale[:, None]
+    moved, freedom, _ = cr2.corrected(chunks, beta, root, score @ root)
+    step = replace(moved, values=root @ (score @ root))
+
+    def test(rows: Floats) -> JointTest:
+        rows = rows @ information
+        return freedom.test(step.wald_statistic(rows) if len(rows) else 0, rows, name_of(rows))
+
+    return test
 
 
 def linearity(fit: Fit) -> pd.DataFrame:
@@ -61,7 +85,10 @@ def linearity(fit: Fit) -> pd.DataFrame:
     (point,) = Likelihood(chunks).at(extended[None], informed=1)
     information = spread = point.information
     assert information is not None and spread is not None
-    if fit.info.inference == "robust":
+    corrected = (
+        _corrected_test(chunks, extended, point.score, information) if fit.satterthwaite else None
+    )
+    if fit.info.options.robust and not corrected:
         spread = meat(chunks, extended, clustered=bool(fit.info.options.cluster)).matrix
     explained = np.linalg.solve(information[:width, :width], information[:width, width:])
     efficient = np.hstack([-explained.T, np.eye(len(extended) - width)])
@@ -78,7 +105,7 @@ def linearity(fit: Fit) -> pd.DataFrame:
         rows = directions[:, sizes > 1e-9 * own.trace()].T @ rows
         score = rows @ point.score
         statistic = float(score @ np.linalg.pinv(rows @ spread @ rows.T, hermitian=True) @ score)
-        test = fit.test(statistic, len(rows))
+        test = corrected(rows) if corrected else JointTest.of(statistic, len(rows), fit.info.df)
         bend = score @ np.linalg.pinv(rows @ information @ rows.T, hermitian=True) @ score
         adjusted = np.minimum(test.p_value * len(splines), 1.0)
         tests.append((*test, adjusted, np.sqrt(max(bend, 0) / weight)))

@@ -37,15 +37,11 @@ def _frame(tests: list[JointTest], names: list[str], index: str) -> pd.DataFrame
 def term_tests(fit: Fit) -> pd.DataFrame:
     """Type II: each term after all others but the interactions that contain it."""
     terms = [term for term in fit.design.terms if term.parts]
-    restrictions = []
+    pairs = []
     for term in terms:
         higher = [other for other in terms if term.predictors < other.predictors]
-        restrictions += [without(fit, [term, *higher]), without(fit, higher)]
-    joint = fit.joint(restrictions)
-    tests = []
-    for both, rest in zip(joint[::2], joint[1::2], strict=True):
-        gain = both.statistic - (rest.statistic if rest.df else 0)
-        tests.append(fit.test(float(np.maximum(gain, 0)), both.df - rest.df))
+        pairs.append((without(fit, [term, *higher]), without(fit, higher)))
+    tests = fit.beyond(pairs)
     return _frame(tests, [term.name for term in terms], "term")
 
 

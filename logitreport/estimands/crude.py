@@ -24,7 +24,7 @@ def _alone(fit: Fit, name: str, counts: Mapping[str, Floats]) -> Sample | None:
     if not design.products:
         return None
     sample = fit.rows().redesigned(design)
-    if groups and not design.offsets and fit.info.has("scoring") and fit.info.inference != "robust":
+    if groups and not design.offsets and fit.info.has("scoring") and not fit.info.options.robust:
         # The counts by group say all that the rows do.
         table = table_of(fit, [{name: group.value} for group in groups])
         events, others = counts[name]

@@ -70,6 +70,13 @@ class Coefficients:
         )
         return np.nan if rank < len(combinations) else float(whitened @ whitened)
 
+    def uncorrelated(self, both: Floats, rest: Floats) -> Floats:
+        """The combinations of `both` whose Wald statistic is what it adds to that of `rest`."""
+        assert self.root is not None
+        both, rest = (m / np.linalg.norm(m @ self.root, axis=1)[:, None] for m in (both, rest))
+        covariances = both @ self.root @ (rest @ self.root).T
+        return np.asarray(np.linalg.qr(covariances, mode="complete").Q[:, len(rest) :].T @ both)
+
     def restriction(self, columns: list[int]) -> Floats:
         """The estimable combinations that are zero in the model without these columns."""
         picked = np.zeros((len(columns), len(self.values)))

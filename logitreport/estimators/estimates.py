@@ -79,3 +79,12 @@ class JointTest(NamedTuple):
     """On the chi-squared scale."""
     df: int
     p_value: float
+
+    @staticmethod
+    def of(statistic: float, df: int, denominator: int | None) -> "JointTest":
+        """Refers a statistic to chi-squared or, with degrees of freedom for a denominator, to F."""
+        if not 0 < df <= (np.inf if denominator is None else denominator):
+            return JointTest(np.nan, df, np.nan)
+        if denominator is None:
+            return JointTest(statistic, df, float(special.chdtrc(df, statistic)))
+        return JointTest(statistic, df, float(special.fdtrc(df, denominator, statistic / df)))

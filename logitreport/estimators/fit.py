@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
-from scipy import special
 
 from logitreport.data.table import Floats
 from logitreport.estimators.coefficients import Coefficients
+from logitreport.estimators.degrees_of_freedom import Satterthwaite, name_of
 from logitreport.estimators.estimates import DegreesOfFreedom, Estimates, JointTest
 from logitreport.estimators.info import ModelInfo
 from logitreport.estimators.profile_likelihood import ProfileLikelihood
@@ -36,6 +36,8 @@ class Fit:
     profile: ProfileLikelihood | None = None
     described: Mapping[str, Variable] | None = None
     """The variables, where they are not to be learned from the sample."""
+    satterthwaite: Satterthwaite | None = None
+    """Under CR2 errors, where each estimate has degrees of freedom of its own."""
 
     @property
     def design(self) -> Design:
@@ -55,9 +57,11 @@ class Fit:
         assert self.scoring is not None
         return self.scoring
 
-    def degrees_of_freedom(self, combinations: Floats) -> DegreesOfFreedom:
-        """Those of each combination's t statistic."""
-        return self.info.df
+    def degrees_of_freedom(self, combinations: Floats, *, exact: bool = True) -> DegreesOfFreedom:
+        """Those of each combination's t or, unless `exact`, a lower bound that needs no rows."""
+        if (own := self.satterthwaite) is None:
+            return self.info.df
+        return own.each(combinations) if exact else own.at_least(combinations)
 
     def linear(
         self,
@@ -75,7 +79,7 @@ class Fit:
             usable &= beta.estimable(combinations) & beta.supported(combinations)
         shifts = np.where(usable, shifts, np.nan)
         errors = np.where(usable, beta.contrast_errors(combinations), np.nan)
-        found = self._wald(combinations @ beta.values + shifts, errors, combinations)
+        found = self._wald(combinations @ beta.values + shifts, errors, combinations, not wald)
         if wald or self.profile is None:
             return found
         rows = np.flatnonzero((errors > 0) & ~beta.corrected(combinations))
@@ -85,37 +89,47 @@ class Fit:
         columns[:, rows] = self.profile.limits_and_tests(combinations[rows], shifts[rows])
         return replace(found, statistic=statistic, conf_low=low, conf_high=high, chi_squared=True)
 
-    def smooth(self, values: Floats, gradients: Floats) -> Estimates:
+    def smooth(self, values: Floats, gradients: Floats, *, exact: bool = False) -> Estimates:
         """Gives smooth functions of β their errors by the delta method. NaN values have none."""
         errors = np.where(np.isnan(values), np.nan, self.coefficients.errors(gradients))
-        return self._wald(values, errors, gradients)
+        return self._wald(values, errors, gradients, exact)
 
     def averaged(self, quantities: Quantities[K]) -> dict[K, Estimates]:
         """Estimates averages over the sample, such as standardised risks and slopes."""
         with np.errstate(all="ignore"):
             found = quantities(self.rows("new_effects"), self.coefficients.values)
-            return {name: self.smooth(*each) for name, each in found.items()}
+            return {name: self.smooth(*each, exact=True) for name, each in found.items()}
 
     def joint(self, restrictions: Sequence[Floats], *, wald: bool = False) -> list[JointTest]:
         """Tests, for each matrix of independent rows, that they are all zero."""
+        statistics = self._statistics(restrictions, wald=wald)
+        return [
+            self._test(statistic, rows, None if wald else name_of(rows))
+            for statistic, rows in zip(statistics, restrictions, strict=True)
+        ]
+
+    def beyond(self, pairs: Sequence[tuple[Floats, Floats]]) -> list[JointTest]:
+        """Tests what the first restriction of each pair adds to the second, which it implies."""
+        matrices, tests = [rows for pair in pairs for rows in pair], []
+        statistics = self._statistics(matrices, wald=False)
+        for (both, rest), whole, part in zip(pairs, statistics[::2], statistics[1::2], strict=True):
+            gain, rows, name = float(np.maximum(whole - part, 0)), both[len(rest) :], name_of(both)
+            if self.satterthwaite and len(rest) and np.isfinite(gain):
+                rows = self.coefficients.uncorrelated(both, rest)
+                name += f" beyond {name_of(rest)}"
+            tests.append(self._test(gain, rows, name))
+        return tests
+
+    def _statistics(self, restrictions: Sequence[Floats], *, wald: bool) -> list[float]:
         if wald or self.profile is None:
-            statistics = [
-                self.coefficients.wald_statistic(m) if len(m) else 0 for m in restrictions
-            ]
-        else:
-            statistics = self.profile.statistics(restrictions)
-        return list(map(self.test, statistics, map(len, restrictions)))
+            return [self.coefficients.wald_statistic(m) if len(m) else 0 for m in restrictions]
+        return self.profile.statistics(restrictions)
 
-    def test(self, statistic: float, df: int) -> JointTest:
-        """Refers a statistic to chi-squared or, if the model has degrees of freedom, to F."""
-        own = self.info.df
-        if not 0 < df <= (np.inf if own is None else own):
-            return JointTest(np.nan, df, np.nan)
-        tail = (
-            special.chdtrc(df, statistic) if own is None else special.fdtrc(df, own, statistic / df)
-        )
-        return JointTest(statistic, df, float(tail))
+    def _test(self, statistic: float, rows: Floats, name: str | None) -> JointTest:
+        if self.satterthwaite is None:
+            return JointTest.of(statistic, len(rows), self.info.df)
+        return self.satterthwaite.test(statistic, rows, name)
 
-    def _wald(self, values: Floats, errors: Floats, gradients: Floats) -> Estimates:
-        df = self.degrees_of_freedom(gradients)
+    def _wald(self, values: Floats, errors: Floats, gradients: Floats, exact: bool) -> Estimates:
+        df = self.degrees_of_freedom(gradients, exact=exact)
         return Estimates.wald(values, errors, self.info.options.level, df)

@@ -57,12 +57,12 @@ class ModelInfo:
     method: str
     """The estimator: "published", or the name of a macro in `text/estimators.jinja`."""
     inference: str
-    """"likelihood", "wald", "robust", or "none" for a model without a covariance."""
+    """"likelihood", "wald", "robust", "sandwich", or "none" for a model without a covariance."""
     totals: Totals | None = None
     """The counts of rows and of people. A published equation has none."""
     clusters: int | None = None
     df: int | None = None
-    """The degrees of freedom of t and F, if inference does not use the normal distribution."""
+    """The degrees of freedom of t and F, if all estimates share them."""
     file: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
     knot_rank_error: float = 0.0

@@ -16,7 +16,7 @@ Question = tuple[str, Floats, float]
 """Either "bound", a combination and a z; or "test", a restriction and its value."""
 
 
-def _spelled(combinations: Floats) -> str:
+def spelled(combinations: Floats) -> str:
     rows = ([f"{i}:{row[i]:.13g}" for i in np.flatnonzero(row)] for row in combinations)
     return "; ".join(" ".join(row) for row in rows)
 
@@ -51,7 +51,7 @@ class ProfileLikelihood:
             # Multiples of one combination, such as a slope per 1 and per 10, share their answers.
             scale = row[np.flatnonzero(row)[0]]
             direction, null = row[None] / scale, -shift / scale + 0.0
-            name = _spelled(direction)
+            name = spelled(direction)
             low, high, test = f"low {name}", f"high {name}", f"test {name} = {null:.13g}"
             questions |= {low: ("bound", direction, -z), high: ("bound", direction, z)}
             questions[test] = ("test", direction, null)
@@ -67,7 +67,7 @@ class ProfileLikelihood:
 
     def statistics(self, restrictions: Sequence[Floats]) -> list[float]:
         """Gives each restriction's likelihood-ratio statistic."""
-        keyed = [(f"test {_spelled(matrix)} = 0", matrix) for matrix in restrictions]
+        keyed = [(f"test {spelled(matrix)} = 0", matrix) for matrix in restrictions]
         known = self._answered({key: ("test", matrix, 0.0) for key, matrix in keyed if len(matrix)})
         return [known[key] if len(matrix) else 0.0 for key, matrix in keyed]
 

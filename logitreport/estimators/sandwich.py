@@ -1,4 +1,4 @@
-"""The sandwich covariance, for individuals or for clusters."""
+"""The plain sandwich covariance, for individuals or for clusters."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -67,9 +67,13 @@ def meat(chunks: Source[Chunk], coefficients: Floats, *, clustered: bool) -> Mea
         _, matrix, count = _cluster_scores(chunks, residuals)
     else:
         matrix, count = chunks.sum(by_individual)
-    if count < 2:
-        raise DataError("All rows are in one cluster, and at least two are needed. Drop cluster.")
+    require_two(count)
     return Meat(matrix * count / (count - 1), int(count))
+
+
+def require_two(clusters: float) -> None:
+    if clusters < 2:
+        raise DataError("All rows are in one cluster, and at least two are needed. Drop cluster.")
 
 
 def within_one_cluster(

@@ -51,8 +51,8 @@ class FitOptions(FileOptions, ModelOptions):
     method: Literal["auto", "ml", "firth"] = _option(
         "the estimator; auto is maximum likelihood, or Firth's under separation", default="auto"
     )
-    inference: Literal["likelihood", "wald", "robust"] | None = _option(
-        "the method behind intervals and p-values"
+    inference: Literal["likelihood", "wald", "robust", "sandwich"] | None = _option(
+        "the method behind intervals and p-values; sandwich is robust, uncorrected for few clusters"
     )
     cluster: ColumnName | None = _option("groups of dependent rows, for robust errors", "COLUMN")
     frequency_weights: ColumnName | None = _option(
@@ -70,7 +70,7 @@ class FitOptions(FileOptions, ModelOptions):
                 f'inference="{self.inference}" assumes independent, equally sampled rows, so it '
                 f'is not valid with {design}. Leave inference out, which gives "robust".'
             )
-        if self.method == "firth" and self.inference_used == "robust":
+        if self.method == "firth" and self.robust:
             raise OptionError(
                 "Firth's method has no valid robust errors, so it cannot go with "
                 f"{design or 'robust inference'}. Merge sparse levels and leave method out."
@@ -91,6 +91,11 @@ class FitOptions(FileOptions, ModelOptions):
     @property
     def inference_used(self) -> str:
         return self.inference or ("likelihood" if self.independent else "robust")
+
+    @property
+    def robust(self) -> bool:
+        """The errors come from a sandwich, corrected or plain."""
+        return self.inference_used in ("robust", "sandwich")
 
     @property
     def design_columns(self) -> tuple[str, ...]:

@@ -25,12 +25,18 @@ def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
         if finding["code"] in ("separation", "sparse_levels"):
             items = values.pop("cause" if finding["code"] == "separation" else "levels")
             values["cells"] = [_cell(x, design) for x in map(_COUNTED.fullmatch, items) if x]
+        if finding["code"] == "few_clusters":
+            values["corrected"] = False
         if finding["code"] == "separation":
             others = items[len(values["cells"]) :]
             values["terms"] = [name for item in others for name in item.split(" together with ")]
     for variable in record["variables"]:
         for group in variable["groups"]:
             group["pieces"] = _pieces(group["label"], variable)
+    record["degrees_of_freedom"] = None
+    if df:
+        # What version 1 called robust had, with clusters, no small-sample correction.
+        record["inference"] = record["options"]["inference"] = "sandwich"
     source = None if record["source"] in ("the data", "") else record["source"]
     return record | {"clusters": df and df + 1, "limits": {}, "source": source}
 

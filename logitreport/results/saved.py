@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.polynomial.chebyshev import chebinterpolate
 
 from logitreport.checks.findings import Finding
 from logitreport.errors import DataError
@@ -16,6 +17,7 @@ from logitreport.estimands.contrasts import contrasts
 from logitreport.estimands.likelihoods import Likelihoods
 from logitreport.estimands.odds_ratios import ratio_table
 from logitreport.estimators.coefficients import Coefficients
+from logitreport.estimators.degrees_of_freedom import Satterthwaite
 from logitreport.estimators.estimates import critical_value
 from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import ModelInfo
@@ -37,13 +39,22 @@ FORMAT_VERSION = 2
 _FRAMES = {"performance": "measure", "linearity": "variable", "effects": None}
 
 
+def _critical_values(fit: Fit) -> dict[str, Any]:
+    """The script has no t distribution, so it gets log t as a Chebyshev series in 2 / df − 1."""
+    level, own = fit.info.options.level, fit.satterthwaite
+    if own is None:
+        return {"critical": critical_value(level, fit.info.df)}
+    series = chebinterpolate(lambda x: np.log(critical_value(level, 2 / (x + 1))), 30)
+    return {"axes": own.axes, "shares": own.shares, "series": series}
+
+
 def calculator_record(fit: Fit) -> dict[str, Any]:
     """Takes from a saved model's record what the calculator's script needs."""
-    beta, critical = fit.coefficients, critical_value(fit.info.options.level, fit.info.df)
+    beta = fit.coefficients
     return {
         "design": design_record(fit.design),
         "estimates": {"coefficients": beta.values, "root": beta.root, "null": beta.null}
-        | {"unseen": beta.unseen, "critical": critical},
+        | {"unseen": beta.unseen, **_critical_values(fit)},
         "variables": [
             {key: getattr(each, key) for key in ("name", "holds", "order", "numbers")}
             for each in fit.variables.values()
@@ -51,16 +62,34 @@ def calculator_record(fit: Fit) -> dict[str, Any]:
     }
 
 
+def _ask_default_tables(fit: Fit) -> None:
+    coefficients.coefficients(fit)
+    ratio_table(fit, contrasts(fit, ContrastOptions()))
+    for tests in (coefficients.variable_tests, coefficients.term_tests, coefficients.null_test):
+        tests(fit)
+
+
+def _degrees_of_freedom(fit: Fit) -> dict[str, Any] | None:
+    """Holds the default tables' own, and the sums over clusters that bound all others."""
+    if (own := fit.satterthwaite) is None:
+        return None
+    if own.solve:
+        own = replace(own, answers={})
+        _ask_default_tables(replace(fit, satterthwaite=own))
+    return {"axes": own.axes, "shares": own.shares, "answers": own.answers}
+
+
+def _satterthwaite(record: dict[str, Any]) -> Satterthwaite:
+    axes, shares = (np.array(record[name], float) for name in ("axes", "shares"))
+    return Satterthwaite(axes, shares, None, record["answers"])
+
+
 def _likelihood_results(fit: Fit) -> dict[str, float]:
     """Answers the default tables afresh, so that no profile that was asked about is saved."""
     if fit.profile is None or fit.profile.maximum is None:
         return fit.profile.answers if fit.profile else {}
     fresh = replace(fit.profile, answers={})
-    fit = replace(fit, profile=fresh)
-    coefficients.coefficients(fit)
-    ratio_table(fit, contrasts(fit, ContrastOptions()))
-    for tests in (coefficients.variable_tests, coefficients.term_tests, coefficients.null_test):
-        tests(fit)
+    _ask_default_tables(replace(fit, profile=fresh))
     return fresh.answers
 
 
@@ -107,6 +136,7 @@ def to_json(model: ModelResults) -> str:
         | {"level": info.options.level, "df": info.df},
         "variables": list(fit.variables.values()),
         "likelihood_results": _likelihood_results(fit),
+        "degrees_of_freedom": _degrees_of_freedom(fit),
         "results": _results(model),
     }
     record = plain(record)
@@ -153,6 +183,7 @@ def from_json(text: str) -> ModelResults:
         Coefficients(arrays.pop("coefficients"), arrays.pop("root", None), **arrays),
         profile=profile if info.inference == "likelihood" else None,
         described={each["name"]: _variable(each) for each in record["variables"]},
+        satterthwaite=record["degrees_of_freedom"] and _satterthwaite(record["degrees_of_freedom"]),
     )
     findings = tuple(Finding(**finding) for finding in record["findings"])
     return ModelResults(fit, findings, _stored(record["results"]) if totals else None)

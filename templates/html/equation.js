@@ -133,6 +133,13 @@ function typed({ holds, order, numbers }, given) {
   return text(given, order.length ? order : undefined, number);
 }
 
+// The quantile of t for a profile's own degrees of freedom, from its place along the axes.
+function criticalValue({ shares, series }, place) {
+  const share = place.reduce((sum, x, j) => sum + x * x * shares[j], 0) / Math.hypot(...place) ** 2;
+  const angle = Math.acos(share < 1 ? 2 * Math.max(share, 0) - 1 : 1);
+  return Math.exp(series.reduce((sum, x, k) => sum + x * Math.cos(k * angle), 0));
+}
+
 // The risk and its limits, or null where the model has no estimate.
 function predict({ design, estimates, variables }, values) {
   const patient = new Map(variables.map((each, i) => [each.name, typed(each, values[i])]));
@@ -153,6 +160,6 @@ function predict({ design, estimates, variables }, values) {
   const estimable = times(estimates.null).every((leak, j) => Math.abs(leak) <= 1e-7 * sizes[j]);
   if (!estimable || !Number.isFinite(logOdds)) return null;
   const [error, unseen] = [estimates.root, estimates.unseen].map((m) => (m ? Math.hypot(...times(m)) : NaN));
-  const margin = unseen > error / 2 ? NaN : estimates.critical * error;
+  const margin = unseen > error / 2 ? NaN : (estimates.critical ?? criticalValue(estimates, times(estimates.axes))) * error;
   return [logOdds, logOdds - margin, logOdds + margin].map((x) => 1 / (1 + Math.exp(-x)));
 }

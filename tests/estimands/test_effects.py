@@ -16,7 +16,7 @@ def name(value):
 
 @each_case("effects")
 def test_standardised_risks_contrasts_and_slopes(case):
-    model = fit_case(case)
+    model = fit_case(case, **({"inference": "sandwich"} if "cluster" in case["options"] else {}))
     ours = model.marginal_effects().set_index(["variable", "measure", "comparison"])
     checked = 0
     for row in rows_of(case.get("risks")):

@@ -94,7 +94,7 @@ def test_firth_is_chosen_exactly_when_the_data_are_separated(case):
 
 @each_case("robust")
 def test_sandwich_and_survey_errors(case):
-    model = fit_case(case)
+    model = fit_case(case, inference="sandwich")
     tables_agree(model.coefficients(), case["coefficients"], VOCABULARY)
     agree(model.covariance(), case["covariance"])
     theirs = pd.DataFrame(case["variable_tests"]).set_index("variable")
@@ -124,7 +124,7 @@ def test_a_tiny_p_value_is_not_zero(inference):
 
 
 def test_four_sites_give_t_with_three_degrees_of_freedom():
-    model = lr.fit("pancreatitis ~ treatment", TRIAL, cluster="site")
+    model = lr.fit("pancreatitis ~ treatment", TRIAL, cluster="site", inference="sandwich")
     row = model.coefficients().iloc[1]
     agree(row["p_value"], 2 * stats.t.sf(abs(row["statistic"]), 3))
     agree(row["conf_high"], row["estimate"] + stats.t.ppf(0.975, 3) * row["std_error"])

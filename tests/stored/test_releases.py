@@ -23,7 +23,11 @@ def skeleton(text):
 
 
 def given_then(path):
-    return json.loads((path.parents[2] / "answers.json").read_text(encoding="utf-8"))[path.stem]
+    given = json.loads((path.parents[2] / "answers.json").read_text(encoding="utf-8"))[path.stem]
+    saved = json.loads(path.read_bytes())
+    # The errors that format 1 had with clusters now go by another name.
+    is_plain = saved["format_version"] == 1 and saved["options"]["cluster"]
+    return given | {"inference": "sandwich"} if is_plain else given
 
 
 @each_model

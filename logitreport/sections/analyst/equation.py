@@ -70,7 +70,7 @@ def _equation(context: Context) -> list[blocks.Block]:
 
 def _coefficients(context: Context) -> Table:
     info, say, tested = context.info, context.say, context.info.has("intervals")
-    kind = "chi" if info.inference == "likelihood" else "t" if info.df else "z"
+    kind = "chi" if info.inference == "likelihood" else "t" if info.clusters else "z"
     headers = [Header(say("equation.header", column="term"), "text")]
     titles = ("estimate", "error", kind) if tested else ("estimate",)
     headers += [Header(say("equation.header", column=title)) for title in titles]
@@ -107,7 +107,7 @@ def _statistics(context: Context) -> Table:
         Row((say("equation.statistic", name=k, method=info.inference), cells[k])) for k in cells
     )
     grouped = info.outcome.grouped or bool(info.options.frequency_weights)
-    note = say("equation.statistics_note", grouped=grouped, df=info.df if "null" in cells else None)
+    note = say("equation.statistics_note", grouped=grouped, tested="null" in cells)
     first, second = (say("equation.header", column=each) for each in ("statistic", "value"))
     caption, headers = say("equation.statistics_caption"), (Header(first, "text"), Header(second))
     return Table("fit-statistics", caption, headers, tuple(rows), (note,))

@@ -17,7 +17,7 @@ _BATCH_CELLS = 500_000
 
 
 def dense(rows: Any) -> Floats:
-    return np.asarray(rows.toarray() if sparse.issparse(rows) else rows)
+    return np.asarray(rows if isinstance(rows, np.ndarray) else rows.toarray())
 
 
 def by_size(clusters: Floats, width: int) -> Iterator[NDArray[np.intp]]:
@@ -77,7 +77,8 @@ class ClusterRows:
             if members.shape[1] > width:
                 kept[members] = False
                 stack = dense(rows[members.ravel()]).reshape(*members.shape, -1)
-                factor = np.linalg.qr(stack, mode="r")[:, :width].reshape(-1, width + 1)
+                triangles = np.asarray(np.linalg.qr(stack, mode="r"))
+                factor = triangles[:, :width].reshape(-1, width + 1)
                 stored = sparse.csr_array(factor) if sparse.issparse(rows) else factor
                 factors.append((clusters[members[:, :width].ravel()], stored))
         if factors:

@@ -117,7 +117,7 @@ def _hotelling(clusters: _Clusters, directions: Floats) -> float:
     For one direction they are Satterthwaite's. The directions are orthonormal columns. Where
     the pairs of clusters would take too long, each cluster's own leverage bounds their part.
     """
-    (width, size), count = directions.shape, clusters.count
+    width, size, count = len(directions), len(directions.T), clusters.count
     exact = count * min(count, width) * width**2 * size <= _MOST_WORK
     working, within, bound, shifts = clusters.root @ directions, 0.0, 0.0, []
     for batch in clusters.batches:

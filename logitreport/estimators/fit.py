@@ -57,11 +57,9 @@ class Fit:
         assert self.scoring is not None
         return self.scoring
 
-    def degrees_of_freedom(self, combinations: Floats, *, exact: bool = True) -> DegreesOfFreedom:
-        """Those of each combination's t or, unless `exact`, a lower bound that needs no rows."""
-        if (own := self.satterthwaite) is None:
-            return self.info.df
-        return own.each(combinations) if exact else own.at_least(combinations)
+    def degrees_of_freedom(self, combinations: Floats) -> DegreesOfFreedom:
+        """Those of each combination's t statistic."""
+        return self.satterthwaite.each(combinations) if self.satterthwaite else self.info.df
 
     def linear(
         self,
@@ -131,5 +129,7 @@ class Fit:
         return self.satterthwaite.test(statistic, rows, name)
 
     def _wald(self, values: Floats, errors: Floats, gradients: Floats, exact: bool) -> Estimates:
-        df = self.degrees_of_freedom(gradients, exact=exact)
+        # What a saved model must repeat for any profile takes the bound that it can keep.
+        own = None if exact else self.satterthwaite
+        df = own.at_least(gradients) if own else self.degrees_of_freedom(gradients)
         return Estimates.wald(values, errors, self.info.options.level, df)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.polynomial.chebyshev import chebinterpolate
+from numpy.polynomial.chebyshev import chebfit, chebpts1
 
 from logitreport.checks.findings import Finding
 from logitreport.errors import DataError
@@ -44,7 +44,8 @@ def _critical_values(fit: Fit) -> dict[str, Any]:
     level, own = fit.info.options.level, fit.satterthwaite
     if own is None:
         return {"critical": critical_value(level, fit.info.df)}
-    series = chebinterpolate(lambda x: np.log(critical_value(level, 2 / (x + 1))), 30)
+    nodes = chebpts1(31)
+    series = chebfit(nodes, np.log(critical_value(level, 2 / (nodes + 1))), len(nodes) - 1)
     return {"axes": own.axes, "shares": own.shares, "series": series}
 
 

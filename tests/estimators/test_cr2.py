@@ -67,7 +67,7 @@ def test_the_shortcuts_never_overstate_the_degrees_of_freedom(seed, monkeypatch)
     fit.satterthwaite.answers.clear()
     monkeypatch.setattr(cr2, "_MOST_WORK", 0)
     quicker = fit.degrees_of_freedom(combinations)
-    assert (fit.degrees_of_freedom(combinations, exact=False) <= quicker).all()
+    assert (fit.satterthwaite.at_least(combinations) <= quicker).all()
     assert (quicker < exact).all() and (quicker > 0.7 * exact).all()
 
 

@@ -133,3 +133,25 @@ def test_the_report_says_which_errors_it_has(inference, said, unsaid):
         text = model.report(sections=[section]).to_markdown().replace("\\", "")
         assert said in text and unsaid not in text
     assert ("too narrow" in model.findings[0].message) == bool(inference)
+
+
+@pytest.mark.parametrize("terms", ["factor(site)", "factor(site) + x", "t + x + I(2 * x) + g"])
+def test_single_clusters_and_aliased_columns_survive_saving(terms, tmp_path):
+    data = small().query("site < 6")
+    model = lr.fit(f"y ~ {terms}", data, cluster="site")
+    loaded = reloaded(model, tmp_path)
+    for table in ("coefficients", "term_tests", "odds_ratios"):
+        pd.testing.assert_frame_equal(getattr(loaded, table)(), getattr(model, table)(), rtol=1e-12)
+    agree(loaded.predict(data), model.predict(data), 1e-12)
+    assert model.predict(data)["log_odds_low"].isna().all() == ("site" in terms)
+
+
+def test_clusters_that_span_partitions_have_the_same_tests():
+    dd = pytest.importorskip("dask.dataframe")
+    data = small().sample(frac=1, random_state=0, ignore_index=True)
+    parts, whole = (
+        lr.fit("y ~ t * x + g", each, cluster="site") for each in (dd.from_pandas(data, 3), data)
+    )
+    agree(parts.coefficients(), whole.coefficients())
+    agree(parts.term_tests(), whole.term_tests())
+    agree(parts._results.linearity, whole._results.linearity)

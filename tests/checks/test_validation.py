@@ -54,13 +54,8 @@ def test_rows_are_compared_and_not_predictions(tmp_path):
     assert "validation_overlap" in found(TRAIN.assign(w=weights)[5:], weighted)
     assert "validation_overlap" in found(TRAIN, reloaded(MODEL, tmp_path))
     # Other outcomes for the same predictors, as at a later visit, are other rows.
-    assert "validation_overlap" not in found(
-        TRAIN.assign(
-            diabetes=TRAIN["diabetes"].map(
-                dict(zip(kinds := TRAIN["diabetes"].unique(), kinds[::-1], strict=True))
-            )
-        )
-    )
+    swapped = TRAIN["diabetes"].map({"Yes": "No", "No": "Yes", "yes": "no", "no": "yes"})
+    assert "validation_overlap" not in found(TRAIN.assign(diabetes=swapped))
 
 
 def test_other_units_are_serious():

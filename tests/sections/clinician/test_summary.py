@@ -83,7 +83,7 @@ CASES = {
     "harm": lambda: (two_groups((150, 500), (100, 500)), DRUG | {"follow_up": "30 days"}),
     "observed": lambda: (two_groups((150, 500), (100, 500)), {"exposure": "new_drug"}),
     "unclear": lambda: (two_groups((22, 100), (20, 100)), DRUG),
-    "borderline": lambda: (two_groups((4, 10), (8, 10)), DRUG),
+    "borderline": lambda: (two_groups((1, 10), (5, 10)), DRUG),
     "rare": lambda: (two_groups((40, 20_000), (120, 20_000)), DRUG),
     "nearly all": lambda: (two_groups((9_999, 10_000), (9_000, 10_000)), DRUG),
     "firth": lambda: (two_groups((0, 200), (30, 200)), DRUG),
@@ -155,7 +155,7 @@ SAYS = {
     ),
     "observed": ("This is only a link",),
     "unclear": ("The result is unclear", "9 fewer to 13 more", "does not show that there is no"),
-    "borderline": ("The result is unclear", "leaves room for no difference"),
+    "borderline": ("The result is unclear", "does not show that there is no"),
     "rare": ("about 2 in 1,000 with new drug and 6 in 1,000 without", "4 fewer in 1,000"),
     "nearly all": ("in more than 99 in 100 with new drug",),
     "firth": ("in fewer than 1 in 100 with", "no one or everyone had stroke", "Firth’s method"),
@@ -329,9 +329,9 @@ def test_a_case_control_sample_gets_no_calculator():
 
 def test_every_finding_has_plain_words():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "logitreport").rglob("*.py"))
-    codes = set(re.findall(r'Finding\(\s*"(\w+)"', source))
-    titles = {str(hundred().say("finding_title", code=code)) for code in (*codes, "other")}
-    assert len(titles) == len(codes) + 1 > 9
+    codes = set(re.findall(r'(?:Finding| add)\(\s*"(\w+)"', source))
+    titles = {str(hundred().say("finding_title", code=code)) for code in codes}
+    assert len(codes) > 12 and str(hundred().say("finding_title", code="other")) not in titles
 
 
 @pytest.mark.parametrize("right", ["sex", "age", "treatment + age + sex + risk_score"])

@@ -123,8 +123,15 @@ class Names:
             "names.versus", high=first or self.group(name, high), low=self.group(name, low)
         )
 
+    def names_kinds(self, name: str) -> bool:
+        """A 1 for smoking means yes, but a 1 for sex could mean either, so it stays a code."""
+        parts = re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*", self.variable(name))
+        return bool(self.wording.say("clinician.names_kinds", words=[*map(str.lower, parts)]))
+
     def presence(self, name: str, group: Group) -> bool | None:
         """Whether this is the yes or the no of a yes/no variable; None for any other."""
+        if group.label in ("0", "1") and self.names_kinds(name):
+            return None
         labels = [each.label for each in self._variables[name].groups]
         meanings, is_named = _meanings(labels), name in self.options.level_labels
         is_flag = len(labels) == len(set(meanings.values())) == 2

@@ -59,7 +59,7 @@ def test_an_interaction_gives_subgroup_rows_at_real_values():
     labels = [
         row[0] for row in cells(trial("pancreatitis ~ treatment * age").report(), "odds-ratios")
     ]
-    assert "Indomethacin vs placebo, at age\xa0=\xa035" in labels
+    assert "Indomethacin vs placebo, at age 35" in labels
     assert "Interaction with age" in labels
 
 

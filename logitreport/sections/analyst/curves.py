@@ -77,8 +77,9 @@ def curve_figure(context: Context, found: Curve) -> Figure:
         spanned=name in context.results.spanned,
     )
     ends = [
-        (band.label, Risk(band.estimate[0]), Risk(band.estimate[-1]), _turn(context, name, band))
+        (label, Risk(band.estimate[0]), Risk(band.estimate[-1]), _turn(context, name, band))
         for band in bands
+        for label in [by and names.setting(by, band.label)]
     ]
     first, last = (names.value(name, float(bands[0].x[end])) for end in (0, -1))
     alt = context.say(

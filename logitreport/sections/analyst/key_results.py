@@ -6,8 +6,9 @@ from dataclasses import replace
 from logitreport.document.blocks import Block, Paragraph, Section
 from logitreport.document.cells import Number, Points, PValue, Ratio, Risk, Share, joined
 from logitreport.document.wording import Text
-from logitreport.results import Conclusion, Contrast, Group, available, estimates_in
+from logitreport.results import Conclusion, available, estimates_in
 from logitreport.sections.analyst.ratio_lines import ratio_cell
+from logitreport.sections.analyst.sides import is_named, sides, where
 from logitreport.sections.context import Context
 
 _MOST_VARIABLES = 3
@@ -122,7 +123,7 @@ def _on_exposure(context: Context, name: str) -> list[Block]:
         if each.direction == "unclear" and math.isfinite(each.ratios[0].estimate.value):
             text.append(_unclear(context, each))
         elif context.options.randomised and (needed := each.number_needed):
-            about = {"direction": each.direction, **_sides(context, each.contrast)}
+            about = {"direction": each.direction, **sides(context, each.contrast)}
             text.append(context.say("key_results.number_needed", counts=needed, **about))
         paragraphs.append(joined(*text))
     if not quoted:
@@ -130,7 +131,7 @@ def _on_exposure(context: Context, name: str) -> list[Block]:
     elif surplus := len(found) - len(quoted):
         paragraphs[-1] = joined(paragraphs[-1], context.say("key_results.more", count=surplus))
     # Groups such as "high" and "low" do not say what they are groups of.
-    is_bare = len(found) == 1 and _is_named(context, name, found[0].contrast.high)
+    is_bare = len(found) == 1 and is_named(context, name, found[0].contrast.high)
     lead = _lead(context, name) if is_bare and not context.options.randomised else ""
     return [Paragraph(paragraphs[0], lead, "answer"), *map(Paragraph, paragraphs[1:])]
 
@@ -183,53 +184,25 @@ def _on_strongest(context: Context) -> list[Block]:
     return blocks
 
 
-def _is_named(context: Context, name: str, group: Group) -> bool:
-    """Whether a group has a name of its own, as a code, a range or a yes has not."""
-    variable, names = context.variables[name], context.names
-    is_worded = variable.holds == "text" or group.label in context.options.level_labels.get(
-        name, {}
-    )
-    return (
-        is_worded and names.presence(name, group) is None and names.group(name, group)[:1].isalpha()
-    )
-
-
-def _side(context: Context, name: str, group: Group, again: bool = False) -> Text:
-    names, text = context.names, context.names.group(name, group)
-    return context.say(
-        "key_results.side",
-        variable=names.variable(name),
-        value=text,
-        again=again,
-        present=names.presence(name, group),
-        named=_is_named(context, name, group),
-        continuous=not context.variables[name].groups,
-    )
-
-
-def _sides(context: Context, contrast: Contrast) -> dict[str, Text]:
-    name = contrast.variable
-    return {
-        "high": _side(context, name, contrast.high),
-        "low": _side(context, name, contrast.low, again=True),
-    }
-
-
 def _odds(context: Context, found: Conclusion, adjusted: list[str]) -> Text:
     contrast, names, say = found.contrast, context.names, context.say
     values: dict[str, object] = {
         "variable": names.variable(contrast.variable),
         "per": names.comparison(contrast) if contrast.steady else "",
         "adjusted": adjusted,
-        **_sides(context, contrast),
+        **sides(context, contrast, again=_needs_joint(context, contrast.variable)),
     }
     first, estimable = found.ratios[0], found.estimable
     if estimable and found.modifiers:
+        values["per"] = "" if contrast.kind == "groups" else names.comparison(contrast)
         return say(
             "key_results.subgroups",
             subgroups=[
                 (names.subgroup(each.contrast.given), ratio_cell(context, each.estimate))
                 for each in estimable
+            ],
+            places=[
+                where(context, x.contrast.given, again=x is not estimable[0]) for x in estimable
             ],
             modifiers=names.variables(found.modifiers),
             incomplete=any(math.isnan(each.estimate.low) for each in estimable),
@@ -256,5 +229,5 @@ def _risks(context: Context, found: Conclusion) -> Text:
         difference=difference.only("estimate"),
         limits=difference.only("interval"),
         weighted=context.results.facts["reweighted"],
-        **_sides(context, absolute.contrast),
+        **sides(context, absolute.contrast, again=True),
     )

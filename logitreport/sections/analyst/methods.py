@@ -3,6 +3,7 @@
 import importlib.metadata
 import math
 import platform
+import re
 from collections.abc import Collection
 
 from logitreport.document.blocks import Paragraph, Section
@@ -80,6 +81,8 @@ def _term(context: Context, name: str) -> Text:
         form, size = basis.text.partition("(")[0].split(":")[-1], len(basis.fields(False))
     elif variable.kind == "stepped" or size > 2:
         form = "groups"
+    elif re.fullmatch(rf"(np\.)?log(2|10)?\(`?{re.escape(name)}`?\)", "".join(x.text for x in own)):
+        form = "log"
     elif variable.kind == "curved" or any(each.variables[1:] for each in own):
         written = [context.names.terms.factor(each, None) for each in own if not each.basis]
     return context.say("methods.term", variable=label, form=form, size=size, written=written)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from logitreport.document.cells import PValue, Ratio
 from logitreport.document.wording import Text
 from logitreport.results import Contrast, Estimate
+from logitreport.sections.analyst.sides import where
 from logitreport.sections.context import Context
 
 Crude = Mapping[tuple[str, str], Text]
@@ -32,9 +33,10 @@ def ratio_cell(context: Context, ratio: Estimate) -> Text:
 
 
 def contrast_label(context: Context, contrast: Contrast) -> Text:
-    """Names a contrast without its variable: per 10 years, at sex = female."""
+    """Names a contrast without its variable: per 10 years, in the female group."""
     text, given = context.names.comparison(contrast), context.names.subgroup(contrast.given)
-    return context.say("odds_ratios.subgroup", comparison=text, given=given) if given else text
+    about = {"comparison": text, "given": given, "places": where(context, contrast.given)}
+    return context.say("odds_ratios.subgroup", **about) if given else text
 
 
 def lines_of(context: Context, names: Iterable[str], crude: Crude) -> list[Line]:

@@ -26,24 +26,12 @@ def event(context: Context) -> Text:
         return text
     name = outcome.variables[0]
     if text == context.names.variable(name):
-        if outcome.event == "1" and _names_kinds(context, name):
+        if outcome.event == "1" and context.names.names_kinds(name):
             text = context.names.setting(name, outcome.event)
         return context.say("clinician.event_in_words", text=text, bare=True)
     if not outcome.grouped and _FORMULA_SIGNS.search(re.sub(r"^I\((.*)\)$", r"\1", outcome.text)):
         return context.say("names.the_event")
     return context.say("clinician.event_in_words", text=text, bare=False)
-
-
-def _names_kinds(context: Context, name: str) -> bool:
-    parts = re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*", context.names.variable(name))
-    return bool(context.words("clinician.names_kinds", words=[part.lower() for part in parts]))
-
-
-def _presence(context: Context, name: str, chosen: Group) -> bool | None:
-    """A 1 for smoking means yes, but a 1 for sex could mean either, so it stays a code."""
-    if chosen.label in ("0", "1") and _names_kinds(context, name):
-        return None
-    return context.names.presence(name, chosen)
 
 
 def _stand_alone(context: Context, name: str) -> bool:
@@ -62,7 +50,7 @@ def value(context: Context, name: str, given: Scalar) -> str:
     """Words a value: 60 years, placebo, or yes."""
     if given is None:
         return context.text(tell(context, "not_known"))
-    present = _presence(context, name, Group(label_of(given), given))
+    present = context.names.presence(name, Group(label_of(given), given))
     is_level = any(group.label == label_of(given) for group in context.variables[name].groups)
     if present is not None and is_level:
         return context.words("names.yes_or_no", yes=present)
@@ -70,7 +58,7 @@ def value(context: Context, name: str, given: Scalar) -> str:
 
 
 def group(context: Context, name: str, chosen: Group) -> str:
-    present = _presence(context, name, chosen)
+    present = context.names.presence(name, chosen)
     if present is None:
         return context.names.group(name, chosen)
     return context.words("names.yes_or_no", yes=present)
@@ -79,7 +67,7 @@ def group(context: Context, name: str, chosen: Group) -> str:
 def _about(context: Context, name: str, chosen: Group) -> dict[str, object]:
     text = group(context, name, chosen)
     is_worded = context.variables[name].holds == "text" or name in context.options.level_labels
-    present = _presence(context, name, chosen)
+    present = context.names.presence(name, chosen)
     return {
         "variable": context.names.variable(name),
         "value": text,

@@ -23,7 +23,7 @@ def section(report, name):
 def test_tied_quartiles_are_replaced_by_values_that_people_have(tmp_path):
     model = lr.fit("low ~ ptl + lwt", BIRTHWT)
     for each in (model, reloaded(model, tmp_path)):
-        assert "44.0% at ptl 1 and 28.0% at 0" in words(each.report(exposure="ptl"))
+        assert "44.0% at a value of 1 and 28.0% at 0" in words(each.report(exposure="ptl"))
         page = words(each.report(exposure="ptl", audience="clinician"))
         assert "ptl 1" in page and "ptl 3" not in page and "ptl: 3" not in page
 
@@ -86,12 +86,13 @@ def test_labels_are_not_written_as_formulas():
     }
     model = lr.fit("death ~ qsmk * sex + rcs(sbp, 3) + log(age)", NHEFS)
     report = model.report(exposure="qsmk", **names)
-    assert "in the Quit group were compared with those in the “Kept on” group" in words(report)
+    assert "in the Quit group to those in the “Kept on” group" in words(report)
     methods = report.document.sections[[x.name for x in report.document.sections].index("methods")]
+    assert "with sex 0 and" in words(report)
     assert "~" not in methods.blocks[0].text
     assert (
         "The exposure was Quit smoking, and we adjusted for sex, sbp (as a restricted cubic "
-        "spline) and age (as log(age)). The model included the interaction of Quit smoking "
+        "spline) and age (on the log scale). The model included the interaction of Quit smoking "
         "with sex."
     ) in methods.blocks[0].text
 

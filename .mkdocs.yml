@@ -34,6 +34,7 @@ nav:
       - formulas.md
       - data.md
       - methods.md
+      - disclosure.md
       - styles.md
       - api.md
       - commands.md

@@ -89,9 +89,13 @@ def _collinearity(fit: Fit) -> Check | None:
 
 
 def _influence(found: pd.DataFrame) -> Check:
+    """A row is named only if the analyst has to look at it."""
+    largest = float(found["cooks_distance"].max())
+    found = found[found["cooks_distance"] > _HIGH_INFLUENCE]
     rows = list(zip(found.index.tolist(), found["cooks_distance"].tolist(), strict=True))
-    values = {"rows": rows, "limit": _HIGH_INFLUENCE}
-    return Check("influence", rows[0][1] > _HIGH_INFLUENCE, values, {"influence": found})
+    values = {"rows": rows, "limit": _HIGH_INFLUENCE, "largest": largest}
+    results = {"influence": found, "largest_cooks_distance": largest}
+    return Check("influence", bool(rows), values, results)
 
 
 def _sample_size(fit: Fit) -> Check:

@@ -5,6 +5,7 @@ import numpy as np
 from logitreport.checks.findings import Finding
 from logitreport.estimators.fit import Fit
 from logitreport.estimators.separation import separation_cause
+from logitreport.sample.disclosure import described_cells
 
 EVENTS_PER_PARAMETER = 10
 SERIOUS_EVENTS_PER_PARAMETER = 5
@@ -38,12 +39,15 @@ def diagnose(fit: Fit) -> tuple[Finding, ...]:
             "ratio": np.floor(10 * rarer / parameters) / 10,
         }
         findings.append(Finding("few_events", "serious" if serious else "warning", counts))
-    sparse = [
-        {"settings": [(name, level)], "events": events, "size": events + others}
-        for name, levels in sample.level_counts.items()
-        for level, (events, others) in levels.items()
+
+    def is_sparse(events: float, others: float) -> bool:
         # A level with none is told once, as separation.
-        if min(events, others) < SPARSE_BELOW and (min(events, others) or not separation)
+        return min(events, others) < SPARSE_BELOW and bool(min(events, others) or not separation)
+
+    sparse = [
+        cell
+        for name, levels in sample.level_counts.items()
+        for cell in described_cells({(k,): v for k, v in levels.items()}, [name], is_sparse)
     ]
     if sparse:
         findings.append(
@@ -52,6 +56,7 @@ def diagnose(fit: Fit) -> tuple[Finding, ...]:
     flow = totals.flow
     if (share := flow.incomplete / flow.rows) > DROPPED_SHARE:
         dropped = {"dropped": flow.incomplete, "total": flow.rows, "share": share}
+        dropped |= {"clustered": bool(fit.info.options.cluster), "tallied": fit.info.tallied}
         worst = {"variable": max(flow.missing, key=flow.missing.__getitem__)}
         serious = share > SERIOUS_DROPPED_SHARE
         findings.append(

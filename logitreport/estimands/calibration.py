@@ -1,6 +1,11 @@
-"""Curves and tables along the predicted risk: ROC, thresholds, net benefit and calibration."""
+"""Curves and tables along the predicted risk: ROC, thresholds, net benefit and calibration.
+
+All that a report draws or lists changes only at `steps`, so no two of its numbers differ by the
+outcomes of fewer than `MIN_COUNT` people. Each point that is given is exact.
+"""
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -13,11 +18,13 @@ from logitreport.estimands.ranking import Ranking
 from logitreport.estimators.estimates import critical_value
 from logitreport.formula.bases import restricted_cubic, restricted_cubic_knots
 from logitreport.rows.tally import Tally
+from logitreport.sample.disclosure import round_below, rounded_up, safe_cuts
 
 _CURVE_POINTS = 300
 _ROUND_RISKS = np.array(
     [*(m / 10**power for power in range(9, 1, -1) for m in (1, 2, 5)), *np.arange(1, 10) / 10]
 )
+_STEPS: WeakKeyDictionary[Ranking, Integers] = WeakKeyDictionary()
 
 
 def _from_the_top(weights: Floats) -> Floats:
@@ -25,21 +32,47 @@ def _from_the_top(weights: Floats) -> Floats:
     return np.append(np.cumsum(weights[::-1])[::-1], 0.0)
 
 
+def _first_at(ranking: Ranking, thresholds: Sequence[float] | Floats) -> Integers:
+    # The margin keeps a risk that equals the threshold from falling below it by rounding.
+    return np.searchsorted(ranking.log_odds, special.logit(thresholds) - 1e-9)
+
+
+def _rates(ranking: Ranking) -> tuple[Floats, Floats]:
+    """The false and the true positive rate, when those from each position on are positive."""
+    others, events = ranking.others, ranking.events
+    return _from_the_top(others) / others.sum(), _from_the_top(events) / events.sum()
+
+
+def steps(ranking: Ranking) -> Integers:
+    """The positions at which a report may divide the ranking. Tables get their wish first."""
+    if ranking not in _STEPS:
+        along = 2 - np.add(*_rates(ranking))
+        evenly = np.searchsorted(along, np.linspace(0, 2, _CURVE_POINTS) - 1e-9)
+        wanted = [
+            _first_at(ranking, _round_thresholds(ranking)),
+            _quantile_cuts(ranking, 10),
+            _first_at(ranking, _decision_grid(ranking)),
+            evenly.clip(0, len(ranking.log_odds)),
+        ]
+        _STEPS[ranking] = safe_cuts(ranking.people, np.concatenate(wanted).tolist())
+    return _STEPS[ranking]
+
+
+def _at_steps(ranking: Ranking, thresholds: Sequence[float] | Floats) -> Floats:
+    return np.asarray(thresholds)[np.isin(_first_at(ranking, thresholds), steps(ranking))]
+
+
 def roc_curve(ranking: Ranking) -> pd.DataFrame:
-    """Gives a few hundred points, spread evenly along the curve."""
-    hits, alarms = (_from_the_top(w)[::-1] / w.sum() for w in (ranking.events, ranking.others))
-    kept = np.unique(
-        np.searchsorted(hits + alarms, np.linspace(0, 2, _CURVE_POINTS)).clip(0, len(hits) - 1)
-    )
-    return pd.DataFrame({"false_positive_rate": alarms[kept], "sensitivity": hits[kept]})
+    """Gives up to a few hundred points, spread along the curve."""
+    alarms, hits = (rate[steps(ranking)[::-1]] for rate in _rates(ranking))
+    return pd.DataFrame({"false_positive_rate": alarms, "sensitivity": hits})
 
 
 def at_thresholds(ranking: Ranking, thresholds: Sequence[float] | Floats) -> pd.DataFrame:
     """A risk at or above the threshold counts as positive."""
     cuts = np.asarray(thresholds, float)
     events, others = ranking.population
-    # The margin keeps a risk that equals the threshold from falling below it by rounding.
-    first = np.searchsorted(ranking.log_odds, special.logit(cuts) - 1e-9)
+    first = _first_at(ranking, cuts)
     above = _from_the_top(events), _from_the_top(others)
     cases, controls = above[0][0], above[1][0]
     true, false = above[0][first], above[1][first]
@@ -63,7 +96,7 @@ def risk_quantiles(ranking: Ranking, shares: Sequence[float] | Floats) -> Floats
     return np.asarray(ranking.risks[np.searchsorted(cumulative, shares).clip(0, len(weights) - 1)])
 
 
-def default_thresholds(ranking: Ranking) -> list[float]:
+def _round_thresholds(ranking: Ranking) -> list[float]:
     """Round risks around the middle half of those predicted. Real ones come from the clinic."""
     low, middle, high = risk_quantiles(ranking, [0.25, 0.5, 0.75]).clip(1e-9, 0.9)
     below, above = _ROUND_RISKS[low >= _ROUND_RISKS], _ROUND_RISKS[high <= _ROUND_RISKS]
@@ -71,9 +104,22 @@ def default_thresholds(ranking: Ranking) -> list[float]:
     return sorted({float(below[-1]), float(nearest), float(above[0])})
 
 
+def default_thresholds(ranking: Ranking) -> list[float]:
+    """Those round risks that set enough people apart from the others, which may be none."""
+    return [*map(float, _at_steps(ranking, _round_thresholds(ranking)))]
+
+
+def _decision_grid(ranking: Ranking) -> Floats:
+    highest = float(np.clip(1.05 * risk_quantiles(ranking, [0.99])[0], 1e-6, 0.9))
+    return np.linspace(0, rounded_up(highest, highest), 101)[1:]
+
+
 def decision_curve(ranking: Ranking) -> pd.DataFrame:
-    highest = float(np.clip(1.1 * risk_quantiles(ranking, [0.99])[0], 1e-6, 0.9))
-    return at_thresholds(ranking, np.linspace(0, highest, 101)[1:]).reset_index()
+    cuts = _at_steps(ranking, _decision_grid(ranking))
+    if len(cuts) < 2:
+        # So few people leave only the thresholds that all of them reach.
+        cuts = round_below(max(ranking.risks[0], 1e-300)) * np.array([0.1, 0.5])
+    return at_thresholds(ranking, cuts).reset_index()
 
 
 def calibration_curve(ranking: Ranking, level: float, risks: Floats | None = None) -> pd.DataFrame:
@@ -90,7 +136,11 @@ def calibration_curve(ranking: Ranking, level: float, risks: Floats | None = Non
     if fit is None:
         return pd.DataFrame(columns=["risk", "estimate", "conf_low", "conf_high"], dtype=float)
     if risks is None:
-        low, high = risk_quantiles(ranking, [0.005, 0.995]).clip(1e-9, 1 - 1e-9).tolist()
+        # The ends are the mean risks of two steps, since a quantile is one person's.
+        starts, sizes = steps(ranking)[:-1], np.add(*ranking.population)
+        means = np.add.reduceat(sizes * ranking.risks, starts) / np.add.reduceat(sizes, starts)
+        outer = np.searchsorted(ranking.risks, risk_quantiles(ranking, [0.005, 0.995]))
+        low, high = means[np.searchsorted(starts, outer, side="right") - 1].clip(1e-9, 1 - 1e-9)
         risks = np.linspace(low, high, 60)
     working = columns(special.logit(risks)).T @ fit.coordinates.basis
     estimate = working @ fit.beta
@@ -112,13 +162,24 @@ def quantile_bins(tally: Tally, count: int, *, as_r: bool = False) -> Integers:
     return np.unique(np.searchsorted(cuts, tally.values), return_inverse=True)[1]
 
 
+def _quantile_cuts(ranking: Ranking, count: int, *, as_r: bool = False) -> Integers:
+    tally = Tally.of(ranking.log_odds, ranking.events + ranking.others)
+    return np.flatnonzero(np.diff(quantile_bins(tally, count, as_r=as_r))) + 1
+
+
 def risk_groups(
     ranking: Ranking, count: int, *, population: bool = True, as_r: bool = False
 ) -> pd.DataFrame:
-    """Observed and expected events in about `count` groups of equal size in the sample."""
-    bins = quantile_bins(
-        Tally.of(ranking.log_odds, ranking.events + ranking.others), count, as_r=as_r
-    )
+    """Observed and expected events in about `count` groups of equal size in the sample.
+
+    The groups are made of whole `steps`, unless `as_r`, which is for a test and never shown.
+    """
+    cuts = _quantile_cuts(ranking, count, as_r=as_r)
+    if not as_r:
+        allowed, before = steps(ranking), np.append(0, np.cumsum(ranking.people))
+        nearest = allowed[np.abs(before[allowed] - before[cuts, None]).argmin(axis=1)]
+        cuts = np.setdiff1d(nearest, allowed[[0, -1]])
+    bins = np.searchsorted(cuts, np.arange(len(ranking.log_odds)), side="right")
     events, others = ranking.population if population else (ranking.events, ranking.others)
     chance = ranking.risks if population else risk(ranking.log_odds + ranking.oversampling)
     totals = events + others

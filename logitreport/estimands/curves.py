@@ -15,6 +15,7 @@ from logitreport.estimands.profiles import table_of
 from logitreport.estimators.fit import Fit
 from logitreport.formula.syntax import Scalar
 from logitreport.sample.chunks import Chunk
+from logitreport.sample.disclosure import pooled_bars, withheld
 from logitreport.sample.groups import Group
 from logitreport.sample.variables import Variable, modifiers, variable_named
 
@@ -113,17 +114,21 @@ def histograms(fit: Fit) -> dict[str, pd.DataFrame]:
 
     def of_chunk(chunk: Chunk) -> dict[str, Floats]:
         weights, counts = np.add(*totals.population(chunk)) / totals.individuals, {}
+        people = chunk.individuals
         for name, ends in edges.items():
             column, bars = chunk.table.columns[name], len(ends) - 1
             assert isinstance(column, Numbers)
             place = (column.values - ends[0]) * (bars / max(ends[-1] - ends[0], 1e-300))
             bins = np.nan_to_num(place.clip(0, bars - 1), nan=bars).astype(np.intp)
-            counts[name] = np.bincount(bins, weights, bars + 1)[:bars].astype(float)
+            sums = [np.bincount(bins, each, bars + 1)[:bars] for each in (weights, people)]
+            counts[name] = np.array(sums, float)
         return counts
 
     return {
-        name: pd.DataFrame({"low": edges[name][:-1], "high": edges[name][1:], "share": shares})
-        for name, shares in sample.chunks.sum(of_chunk).items()
+        name: pd.DataFrame(
+            {"low": edges[name][:-1], "high": edges[name][1:], "share": pooled_bars(*sums)}
+        )
+        for name, sums in sample.chunks.sum(of_chunk).items()
     }
 
 
@@ -150,7 +155,6 @@ def _observed(fit: Fit, variable: Variable, by: Variable | None) -> pd.DataFrame
         )
 
     individuals, weight, events, values = sample.chunks.sum(of_chunk)
-    # A bin of very few would show noise, and those individuals' outcomes.
-    shown = np.flatnonzero(individuals >= 5)
+    shown = np.flatnonzero((individuals > 0) & ~withheld(individuals))
     means = {"value": values[shown] / weight[shown], "share": events[shown] / weight[shown]}
     return pd.DataFrame({"group": shown // size, **means, "n": individuals[shown]})

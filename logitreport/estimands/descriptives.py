@@ -1,5 +1,7 @@
 """Who is in the sample: counts by group, and the baseline table."""
 
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ from logitreport.estimators.fit import Fit
 from logitreport.formula.design import Design
 from logitreport.rows.tally import Moments, Tally
 from logitreport.sample.chunks import Chunk
+from logitreport.sample.disclosure import too_few, withheld
 from logitreport.sample.groups import Group, features_of, membership
 from logitreport.sample.variables import Spread, Variable, spread_of
 
@@ -31,6 +34,17 @@ def group_counts(fit: Fit) -> dict[str, Floats]:
     return fit.rows().chunks.sum(of_chunk)
 
 
+class GroupCounts(NamedTuple):
+    """What a reader may be told of a variable's groups. Events that are withheld are NaN."""
+
+    events: Floats
+    sizes: Floats
+
+    @staticmethod
+    def of(events: Floats, others: Floats) -> "GroupCounts":
+        return GroupCounts(np.where(withheld(events + others), np.nan, events), events + others)
+
+
 def _counts(
     design: Design, variable: Variable, table: Table, weights: "tuple[Floats, ...] | list[Floats]"
 ) -> Floats:
@@ -43,7 +57,7 @@ class Described(NamedTuple):
 
     variable: str
     counts: Floats | None
-    """By column and group, for a categorical or stepped variable."""
+    """By column and group, for a categorical or stepped variable. NaN is withheld."""
     spreads: tuple[Spread | None, ...]
     standardised_difference: float
     """Between two columns, or the largest between any two."""
@@ -52,9 +66,10 @@ class Described(NamedTuple):
 class Baseline(NamedTuple):
     by: str | None
     """The exposure, or None for the outcome: non-events and then events."""
-    columns: tuple[Group, ...]
+    columns: tuple[tuple[Group, ...], ...]
+    """The exposure's groups in each column, which has several if one is too small by itself."""
     sizes: Floats
-    """Everyone, and then each column."""
+    """Everyone, and then each column. There may be no columns, if people are too few."""
     variables: tuple[Described, ...]
 
 
@@ -84,20 +99,46 @@ def baseline(fit: Fit, exposure: str | None = None) -> Baseline:
         return np.sum(weights, axis=1), counts, numbers
 
     sizes, counts, numbers = fit.rows().chunks.sum(of_chunk)
-    pairs = [(first, second) for second in range(len(sizes)) for first in range(second)]
+    pools = _pools(sizes)
+    pairs = [(first, second) for second in range(len(pools)) for first in range(second)]
     rows = []
-    for each in described:
+    for each in described if not too_few(sizes.sum()) else ():
         if each.groups:
-            table = counts[each.name]
-            gaps = [_categorical_difference(table[a], table[b]) for a, b in pairs]
-            rows.append(Described(each.name, np.vstack([table.sum(axis=0), table]), (), max(gaps)))
+            everyone = counts[each.name].sum(axis=0)
+            table = np.array([everyone, *(counts[each.name][pool].sum(axis=0) for pool in pools)])
+            gaps = [_categorical_difference(table[1 + a], table[1 + b]) for a, b in pairs]
+            table[1:, hidden := withheld(everyone)] = np.nan
+            gap = np.nan if hidden.all() else max(gaps, default=np.nan)
+            rows.append(Described(each.name, table, (), gap))
             continue
-        found = [numbers[each.name, index] for index in range(len(sizes))]
-        spreads = [spread_of(*pair) if pair[1].weight else None for pair in found]
-        gaps = [_continuous_difference(found[a][1], found[b][1]) for a, b in pairs]
-        rows.append(Described(each.name, None, (each.spread, *spreads), max(gaps)))
-    columns = by.groups if by else ()
-    return Baseline(by.name if by else None, columns, np.append(sizes.sum(), sizes), tuple(rows))
+        parts = [[numbers[each.name, index] for index in pool] for pool in pools]
+        tallies = [reduce(add, (tally for tally, _ in pool)) for pool in parts]
+        moments = [reduce(add, (own for _, own in pool)) for pool in parts]
+        # A value may be missing for most of a column, if the formula gives that a meaning.
+        hidden = withheld([own.weight for own in moments])
+        spreads = [
+            spread_of(tally, own) if own.weight and not is_hidden else None
+            for tally, own, is_hidden in zip(tallies, moments, hidden, strict=True)
+        ]
+        gaps = [_continuous_difference(moments[a], moments[b]) for a, b in pairs]
+        gap = np.nan if hidden.any() else max(gaps, default=np.nan)
+        rows.append(Described(each.name, None, (each.spread, *spreads), gap))
+    columns = tuple(tuple(by.groups[index] for index in pool) for pool in pools) if by else ()
+    totals = np.array([sizes.sum(), *(sizes[pool].sum() for pool in pools)])
+    return Baseline(by.name if by else None, columns, totals, tuple(rows))
+
+
+def _pools(sizes: Floats) -> list[list[int]]:
+    """Joins a column of too few to its smaller neighbour. A single column is no comparison."""
+    pools = [[index] for index in range(len(sizes))]
+    while len(pools) > 1:
+        totals = [sizes[pool].sum() for pool in pools]
+        if (small := next((i for i, size in enumerate(totals) if too_few(size)), None)) is None:
+            return pools
+        beside = (i for i in (small - 1, small + 1) if 0 <= i < len(pools))
+        first = min(small, min(beside, key=totals.__getitem__))
+        pools[first : first + 2] = [pools[first] + pools[first + 1]]
+    return []
 
 
 def _continuous_difference(first: Moments, second: Moments) -> float:

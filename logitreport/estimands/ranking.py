@@ -27,6 +27,12 @@ class Ranking:
     """No clusters or sampling weights, so that the usual intervals and tests hold."""
     slack: float = 0.0
     """Above zero if the log-odds were binned: the most that any was moved."""
+    unweighted: Floats | None = None
+    """The people at each of the log-odds, if sampling weights hide their number."""
+
+    @property
+    def people(self) -> Floats:
+        return self.events + self.others if self.unweighted is None else self.unweighted
 
     @cached_property
     def risks(self) -> Floats:
@@ -56,15 +62,17 @@ def tied(log_odds: Floats) -> Floats:
 
 def rank(fit: Fit, sample: Sample) -> Ranking:
     beta, chunks, totals = fit.coefficients.values, sample.chunks, sample.totals
+    weighted = bool(fit.info.options.sampling_weights)
     if sample is fit.sample and fit.scoring:
         # In working coordinates a large predictor adds no rounding that could break a tie.
         beta, chunks = fit.scoring.beta, fit.scoring.chunks
 
     def of_chunk(chunk: Chunk) -> Tally:
         log_odds = tied(chunk.log_odds(beta) - totals.oversampling)
-        return Tally(((log_odds, np.column_stack([chunk.events, chunk.others])),), "grid")
+        counts = [chunk.events, chunk.others, *([chunk.individuals] if weighted else [])]
+        return Tally(((log_odds, np.column_stack(counts)),), "grid")
 
     tally = chunks.sum(of_chunk)
-    events, others = np.ascontiguousarray(tally.weights.T)
+    events, others, *people = np.ascontiguousarray(tally.weights.T)
     independent, weights = fit.info.has("independence"), totals.population_weights
-    return Ranking(tally.values, events, others, weights, independent, tally.slack)
+    return Ranking(tally.values, events, others, weights, independent, tally.slack, *people)

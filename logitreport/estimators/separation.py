@@ -11,6 +11,7 @@ from logitreport.formula.evaluate import evaluate
 from logitreport.formula.values import as_categories, two_values
 from logitreport.rows.source import add
 from logitreport.sample.chunks import Chunk
+from logitreport.sample.disclosure import described_cells
 from logitreport.sample.sample import Sample
 
 
@@ -23,11 +24,8 @@ def separation_cause(separation: Separation, sample: Sample) -> dict[str, Any]:
     cells, unexplained = [], []
     for term, found in zip(terms, counted, strict=True):
         names = [part.predictor.text for part in term.parts]
-        certain = [
-            {"settings": [*zip(names, levels, strict=True)], "events": yes, "size": yes + no}
-            for levels, (yes, no) in sorted((k, v.tolist()) for k, v in found.items())
-            if not (yes and no)
-        ]
+        counts = {levels: found[levels].tolist() for levels in sorted(found) if levels}
+        certain = described_cells(counts, names, lambda yes, no: not (yes and no))
         is_small = len(found) <= 4 * max(len(term.columns), 1) * len(term.parts)
         if certain and () not in found and is_small:
             cells += certain

@@ -3,8 +3,12 @@
 import re
 from typing import Any
 
+import numpy as np
+
+from logitreport.estimands.descriptives import GroupCounts
 from logitreport.formula.design import Design
 from logitreport.formula.storage import design_from
+from logitreport.sample.disclosure import too_few
 
 _NUMBER = r"-?[\d.]+(?:e[+-]\d+)?"
 _STEP = re.compile(
@@ -42,13 +46,16 @@ def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
     if df:
         # What version 1 called robust had, with clusters, no small-sample correction.
         record["inference"] = record["options"]["inference"] = "sandwich"
+    counts = (record["results"] or {}).get("group_counts", {})
+    counts |= {name: GroupCounts.of(*np.array(x, float))._asdict() for name, x in counts.items()}
     source = None if record["source"] in ("the data", "") else record["source"]
     return record | {"clusters": df and df + 1, "limits": {}, "source": source}
 
 
 def _cell(counted: re.Match[str], design: Design) -> dict[str, Any]:
     name, events, size = counted[1], counted[2].replace(",", ""), float(counted[3].replace(",", ""))
-    cell = {"events": size if events == "all" else 0.0 if events == "none" else float(events)}
+    count = size if events == "all" else 0.0 if events == "none" else float(events)
+    cell = {"events": None if too_few(size) else count}
     products = [[part.predictor.text for part in term.parts] for term in design.terms]
     for names in sorted(products + [[p.text] for p in design.predictors], key=len, reverse=True):
         pattern = " and ".join(f"{re.escape(each)} = (.*)" for each in names)

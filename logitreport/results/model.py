@@ -12,6 +12,7 @@ from logitreport.checks.linearity import linearity
 from logitreport.data.table import Floats
 from logitreport.estimands import coefficients, curves, descriptives, effects
 from logitreport.estimands.bootstrap import validate
+from logitreport.estimands.descriptives import GroupCounts
 from logitreport.estimands.likelihoods import Likelihoods, likelihoods
 from logitreport.estimands.performance import new_sample
 from logitreport.estimators.estimates import JointTest
@@ -47,7 +48,7 @@ class StoredResults(NamedTuple):
 
     likelihoods: Likelihoods
     fingerprint: str
-    group_counts: dict[str, Floats]
+    group_counts: dict[str, GroupCounts]
     performance: pd.DataFrame
     linearity: pd.DataFrame | None
     effects: pd.DataFrame | None
@@ -93,9 +94,16 @@ class ModelResults:
             return self.stored.fingerprint
         return hash_of(self.fit.rows(), used_columns(self.fit.rows()))
 
+    @result("rows")
+    def outcomes_by_group(self) -> dict[str, Floats]:
+        """Events and non-events to compute with. What is shown or saved is `group_counts`."""
+        return descriptives.group_counts(self.fit)
+
     @result("counts")
-    def group_counts(self) -> dict[str, Floats]:
-        return self.stored.group_counts if self.stored else descriptives.group_counts(self.fit)
+    def group_counts(self) -> dict[str, GroupCounts]:
+        if self.stored:
+            return self.stored.group_counts
+        return {name: GroupCounts.of(*x) for name, x in required(self.outcomes_by_group).items()}
 
     @result("risks", "counts")
     def effects(self) -> pd.DataFrame:

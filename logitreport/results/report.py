@@ -36,6 +36,7 @@ from logitreport.results.evaluation import Evaluation
 from logitreport.results.model import ModelResults, available, result
 from logitreport.results.profiles import ProfileSet, chosen_profiles, profiles_of, useful_profiles
 from logitreport.results.saved import calculator_record
+from logitreport.sample.disclosure import MIN_COUNT
 from logitreport.sample.groups import Group
 from logitreport.sample.variables import Variable, modifiers, variable_named
 
@@ -114,6 +115,7 @@ class Results:
             "in_memory": info.has("memory"),
             "independent": info.has("independence"),
             "clustered": bool(own.cluster),
+            "min_count": MIN_COUNT,
             "tallied": info.tallied,
             "clusters": info.clusters,
             "df": info.df,
@@ -178,7 +180,7 @@ class Results:
 
     @result("rows")
     def crude_ratios(self) -> pd.DataFrame:
-        return crude_ratios(self._fit, self.contrasts, required(self.model.group_counts))
+        return crude_ratios(self._fit, self.contrasts, required(self.model.outcomes_by_group))
 
     @result("risks", "counts")
     def effects(self) -> pd.DataFrame:
@@ -210,7 +212,7 @@ class Results:
         groups = self.variables[name].groups
         if not groups or not (counts := self.model.group_counts):
             return {}
-        return dict(zip(groups, counts[name].sum(axis=0).tolist(), strict=True))
+        return dict(zip(groups, counts[name].sizes.tolist(), strict=True))
 
     def group_risks(self, name: str) -> list[tuple[Group, Estimate]]:
         """Gives each group's standardised risk or, without a sample, a typical person's."""

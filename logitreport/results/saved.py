@@ -14,6 +14,7 @@ from logitreport.checks.findings import Finding
 from logitreport.errors import DataError
 from logitreport.estimands import coefficients
 from logitreport.estimands.contrasts import contrasts
+from logitreport.estimands.descriptives import GroupCounts
 from logitreport.estimands.likelihoods import Likelihoods
 from logitreport.estimands.odds_ratios import ratio_table
 from logitreport.estimators.coefficients import Coefficients
@@ -196,7 +197,10 @@ def _stored(record: dict[str, Any]) -> StoredResults:
     for name in _FRAMES.keys() & record.keys():
         frame, index = pd.DataFrame(record[name]), _FRAMES[name]
         frames[name] = frame.set_index(index) if index else frame
-    counts = {name: np.array(each, float) for name, each in record["group_counts"].items()}
+    counts = {
+        name: GroupCounts(np.array(each["events"], float), np.array(each["sizes"], float))
+        for name, each in record["group_counts"].items()
+    }
     return StoredResults(
         Likelihoods(**record["likelihoods"]), record["fingerprint"], counts, **frames
     )

@@ -1,22 +1,24 @@
 """Classifies each of the data's own variables once, from the expressions and the data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from logitreport.data.table import Categories, Column, Numbers
+from logitreport.data.table import Categories, Column, Numbers, Table
 from logitreport.errors import OptionError, suggestion
 from logitreport.formula.calculus import Shape, combined, shape_of
 from logitreport.formula.design import Design
+from logitreport.formula.evaluate import evaluate
 from logitreport.formula.learn import Levels
 from logitreport.formula.syntax import Call, Name, Scalar, walk
 from logitreport.formula.values import label_of
 from logitreport.rows.source import Source
 from logitreport.rows.tally import Moments, Tally
 from logitreport.sample.chunks import Chunk
+from logitreport.sample.disclosure import rounded_range
 from logitreport.sample.groups import Group, features_of, grouped, membership
 from logitreport.sample.usual_values import central_span, untied_pair
 
@@ -24,6 +26,8 @@ Kind = Literal["categorical", "stepped", "affine", "curved", "offset"]
 
 
 class Spread(NamedTuple):
+    """A number's distribution. The range is rounded outward, so that it tells no one's value."""
+
     minimum: float
     lower_quartile: float
     median: float
@@ -122,9 +126,29 @@ class Distribution(NamedTuple):
     """A value from each step of the formula, since a shrunk tally may pass over a narrow one."""
 
 
-def spread_of(tally: Tally, moments: Moments) -> Spread:
-    low, lower, median, upper, high = tally.quantiles([0, 0.25, 0.5, 0.75, 1]).tolist()
+def usable_in(design: Design, name: str) -> Callable[[float], bool]:
+    """Makes a test of whether the formula is defined at a value, as `log(x - 17)` is not at 15."""
+    features = features_of(design, name)
+
+    def usable(value: float) -> bool:
+        table = Table({name: Numbers(np.array([value]))}, np.arange(1))
+        found = (evaluate(feature, table) for feature in features)
+        return all(
+            np.isfinite(each.values).all() if isinstance(each, Numbers) else not each.missing()[0]
+            for each in found
+        )
+
+    return usable
+
+
+def spread_of(
+    tally: Tally, moments: Moments, usable: Callable[[float], bool] = lambda _: True
+) -> Spread:
+    lower, median, upper = tally.quantiles([0.25, 0.5, 0.75]).tolist()
     whole = bool((tally.values == np.round(tally.values)).all())
+    # In a shrunk tally an end also has the weight of the values that were merged into it.
+    sizes = np.maximum(tally.weights - tally.slack, 1) if tally.slack else tally.weights
+    low, high = rounded_range(tally.values, sizes, whole, usable)
     error = tally.slack / tally.total
     return Spread(low, lower, median, upper, high, moments.mean, moments.sd, whole, error)
 
@@ -176,7 +200,8 @@ def classify(name: str, seen: Distribution, design: Design, reference: Scalar) -
             numbers=tuple(float(found.numbers[label]) for label in order if found.numbers),
         )
     elif seen.tally and seen.moments and len(seen.tally.values):
-        values, spread = seen.tally.values, spread_of(seen.tally, seen.moments)
+        values = seen.tally.values
+        spread = spread_of(seen.tally, seen.moments, usable_in(design, name))
         variable = replace(variable, spread=spread, typical=spread.median)
         if variable.kind == "categorical" or (len(values) == 2 and not seen.missing):
             mode = float(values[np.argmax(seen.tally.weights)])

@@ -50,6 +50,7 @@ class Context:
         return facts | {
             "event": self.names.event,
             "level": level,
+            "cluster": (cluster := self.info.options.cluster) and self.names.variable(cluster),
             **{noun: Message(f"names.{noun}", facts) for noun in _NOUNS},
             "ci": Message("names.interval", {"level": level}) if facts["intervals"] else "",
         }

@@ -23,7 +23,7 @@ def test_the_trial_is_separated_by_one_site(terms, reference):
     model = lr.fit(f"pancreatitis ~ {terms}", TRIAL, reference={"site": reference})
     assert model.findings[0].values == {
         "kind": "quasi-completely",
-        "cells": [{"settings": [("site", "Case Western")], "events": 0, "size": 3}],
+        "cells": [{"settings": [("site", "Case Western")], "events": None, "size": 3}],
         "terms": [],
         "variables": ["site"],
     }
@@ -128,12 +128,12 @@ def test_an_arm_without_events_is_named_and_gets_firths_estimate():
     data = two_arms((5, 10), (0, 10))
     with pytest.warns(lr.FindingWarning) as warned:
         model = lr.fit("y ~ t", data)
-    assert "t = 1 (none of 10 had the event)" in str(warned[0].message)
+    assert "level “1” of t (none of 10 had the event)" in str(warned[0].message)
     ratio = model.odds_ratios().iloc[0]
     agree(ratio["estimate"], 0.5 / 10.5)
     assert model.method == "firth" and ratio["p_value"] < 0.05 and ratio["conf_high"] < 1
     agree(model.predict(data)["probability"].sum(), 5)
-    with pytest.raises(lr.LogitReportError, match="separated by t = 1"):
+    with pytest.raises(lr.LogitReportError, match="separated by level “1” of t"):
         lr.fit("y ~ t", data, method="ml")
 
 

@@ -227,7 +227,7 @@ def test_a_published_equation_claims_no_interval_and_no_range(shown):
     ("age", "message"),
     [
         ("", "fill in: Age"),
-        ("91", "outside the range studied (19 to 90)"),
+        ("91", "outside the range studied (15 to 90)"),
         ("4o", "plain number"),
         ("0x20", "plain number"),
         ("40,000", "plain number"),

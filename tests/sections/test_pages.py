@@ -98,7 +98,7 @@ def test_plots_are_matplotlib_figures_and_leave_its_settings_alone():
     before, model = dict(matplotlib.rcParams), trial()
     curve = model.plot_curve("age", by="treatment")
     risks = model.predict(
-        [model.typical() | {"age": age, "treatment": "placebo"} for age in (19, 90)]
+        [model.typical() | {"age": age, "treatment": "placebo"} for age in (15, 90)]
     )
     np.testing.assert_allclose(curve.axes[0].lines[0].get_ydata()[[0, -1]], risks["probability"])
     others = [model.plot_forest(), model.plot_odds_ratio("age"), model.plot_roc()]

@@ -147,7 +147,7 @@ def test_observed_proportions_only_where_nothing_is_held_fixed():
 
 
 def test_a_profile_outside_the_data_is_a_finding_shown_once():
-    with pytest.warns(lr.FindingWarning, match="age = 120"):
+    with pytest.warns(lr.FindingWarning, match="age at 120"):
         report = trial().report(profiles={"Very old": {"age": 120}})
     assert words(report).count("Outside the observed data") == 1
     assert "sex = female" in words(report)
@@ -155,8 +155,8 @@ def test_a_profile_outside_the_data_is_a_finding_shown_once():
 
 def test_flow_and_missing_values():
     report = lr.fit("survived ~ age + sex", ROOT / "tests/reference/data/titanic.csv").report()
-    assert "Of 1,309 rows, 263 (20.1%) had a missing value" in words(report)
-    assert ["Age", "263 (20.1%)"] in cells(report, "missing-values")
+    assert "Of 1,309 people, 263 (20.1%) had a missing value" in words(report)
+    assert "Only age had missing values." in words(report)
 
 
 def test_a_case_control_report_gives_no_risks():

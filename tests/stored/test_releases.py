@@ -22,17 +22,26 @@ def skeleton(text):
     return re.sub(r"[0-9·]+", "0", text.casefold()).split("\n\n")
 
 
+def unworded(given):
+    """A finding may be reworded, but keeps its numbers, bar the events of under 5 people."""
+
+    def numbers(message):
+        return sorted(re.findall(r"\d+", re.sub(r"\(\d+ of ([1-4]) had", r"(\1", message)))
+
+    return given | {"findings": [[*kind, numbers(text)] for *kind, text in given["findings"]]}
+
+
 def given_then(path):
     given = json.loads((path.parents[2] / "answers.json").read_text(encoding="utf-8"))[path.stem]
     saved = json.loads(path.read_bytes())
     # The errors that format 1 had with clusters now go by another name.
     is_plain = saved["format_version"] == 1 and saved["options"]["cluster"]
-    return given | {"inference": "sandwich"} if is_plain else given
+    return unworded(given | {"inference": "sandwich"} if is_plain else given)
 
 
 @each_model
 def test_a_saved_model_gives_the_answers_that_it_gave(path):
-    now, then = answers(lr.load(path)), given_then(path)
+    now, then = unworded(answers(lr.load(path))), given_then(path)
     assert [name for name in then if not same(then[name], now[name])] == []
 
 
@@ -40,7 +49,7 @@ def test_a_saved_model_gives_the_answers_that_it_gave(path):
 def test_a_saved_model_can_be_saved_again_and_reported(path, tmp_path):
     lr.load(path).save(tmp_path / "again.json")
     first, again = lr.load(path), lr.load(tmp_path / "again.json")
-    assert same(answers(again), given_then(path))
+    assert same(unworded(answers(again)), given_then(path))
     for audience in ("analyst", "clinician"):
         assert (
             again.report(audience=audience).to_text() == first.report(audience=audience).to_text()

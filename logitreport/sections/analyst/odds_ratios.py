@@ -11,7 +11,12 @@ from logitreport.document.wording import Text, capitalised
 from logitreport.plots.curves import Band, ratio_plot
 from logitreport.results import available, estimates_in
 from logitreport.sections.analyst.forest import forest
-from logitreport.sections.analyst.ratio_lines import lines_of, ratio_cell, ratio_heading
+from logitreport.sections.analyst.ratio_lines import (
+    lines_of,
+    ratio_cell,
+    ratio_heading,
+    withheld_note,
+)
 from logitreport.sections.context import Context
 
 
@@ -81,7 +86,7 @@ def _table(context: Context, name: str, names: Sequence[str], crude: pd.DataFram
     curved = any(each.kind == "values" and each.variable not in at for each in own)
     rest = context.names.variables(x for x in context.results.predictors if x not in names)
     about = {"crude": "crude" in shown, "tests": "p_value" in shown, "curved": curved}
-    note = say("odds_ratios.note", held=rest, **about)
+    note = joined(say("odds_ratios.note", held=rest, **about), withheld_note(context, names))
     dagger = say("odds_ratios.other_method", firth=not context.results.facts["firth"])
     return Table(
         name,

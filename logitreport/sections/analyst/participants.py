@@ -1,15 +1,19 @@
 """Who was studied: the flow of rows, what was missing, and the baseline table."""
 
 import math
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from logitreport.document.blocks import Block, Header, Paragraph, Row, Section, Table
-from logitreport.document.cells import Count, Number, Quartiles, joined
+from logitreport.document.cells import Capitalised, Count, Number, Quartiles, joined
 from logitreport.document.wording import Text
 from logitreport.formula.values import typed_label
 from logitreport.results import Baseline, Described, Spread
 from logitreport.sections.context import Context
+
+_MOST_IN_A_SENTENCE = 3
 
 
 def participants(context: Context) -> Section | None:
@@ -22,8 +26,8 @@ def participants(context: Context) -> Section | None:
     blocks.append(Paragraph(_cleaning(context, flow.missing_texts or {})))
     counts = {name: count for name, count in flow._asdict().items() if count is not None}
     results: dict[str, object] = {"flow": counts}
-    if any(flow.missing.values()):
-        blocks.append(_missing(context, flow.missing, flow.incomplete, flow.rows))
+    if missing := {name: count for name, count in flow.missing.items() if count}:
+        blocks.append(_missing(context, missing, flow.incomplete, flow.rows))
     if (found := context.results.baseline) and found.variables:
         blocks.append(_baseline(context, found))
         results["baseline"] = _baseline_frame(context, found)
@@ -47,10 +51,14 @@ def _cleaning(context: Context, texts: dict[str, list[str]]) -> Text:
     )
 
 
-def _missing(context: Context, missing: dict[str, float], incomplete: float, size: float) -> Table:
+def _missing(context: Context, missing: dict[str, float], incomplete: float, size: float) -> Block:
+    """Lists only the variables that have gaps: in a sentence, if they are few."""
     say, label = context.say, context.names.variable
     names = dict.fromkeys((*context.info.outcome.variables, *context.variables, *missing))
-    rows = [Row((label(name), Count(missing.get(name, 0), size))) for name in names]
+    gaps = [(label(name), Count(missing[name], size)) for name in names if name in missing]
+    if len(gaps) <= _MOST_IN_A_SENTENCE:
+        return Paragraph(say("participants.missing_in", gaps=gaps))
+    rows = [Row(each) for each in gaps]
     rows.append(Row((say("participants.any_missing"), Count(incomplete, size))))
     headers = context.first_header, Header(say("participants.rows_missing"))
     caption = say("participants.missing_caption", rows=size)
@@ -59,23 +67,42 @@ def _missing(context: Context, missing: dict[str, float], incomplete: float, siz
 
 def _column_names(context: Context, found: Baseline) -> list[Text]:
     if found.by is not None:
-        return [context.names.group(found.by, group) for group in found.columns]
-    return [context.say("participants.outcome_column", had_event=had) for had in (False, True)]
+        named = ([context.names.group(found.by, x) for x in pool] for pool in found.columns)
+        return [Capitalised(context.say("names.either", items=each)) for each in named]
+    outcomes = (False, True) if len(found.sizes) > 1 else ()
+    return [context.say("participants.outcome_column", had_event=had) for had in outcomes]
 
 
 def _baseline(context: Context, found: Baseline) -> Table:
     say, names = context.say, context.names
     group = names.variable(found.by) if found.by else names.event
+    heading, compared = Capitalised(group), len(found.sizes) > 1
     titles = [say("participants.everyone"), *_column_names(context, found)]
     headers = [
-        Header(say("participants.column", title=title, size=size), group=group if index else "")
+        Header(say("participants.column", title=title, size=size), group=heading if index else "")
         for index, (title, size) in enumerate(zip(titles, found.sizes, strict=True))
     ]
     rows = [row for each in found.variables for row in _rows(context, each, found)]
     errors = (spread.rank_error for each in found.variables for spread in each.spreads if spread)
-    note = say("participants.baseline_note", several=len(titles) > 3, rank_error=max([0, *errors]))
+    note = joined(
+        say(
+            "participants.baseline_note",
+            several=len(titles) > 3,
+            compared=compared,
+            rank_error=max([0, *errors]),
+        ),
+        say(
+            "participants.baseline_withheld",
+            by=group,
+            compared=compared,
+            pooled=any(len(pool) > 1 for pool in found.columns),
+            blanked=any(x.counts is not None and np.isnan(x.counts).any() for x in found.variables),
+        ),
+    )
     headers = [context.first_header, *headers, Header(say("participants.difference"))]
-    caption = say("participants.baseline_caption", by=group)
+    if not compared:
+        headers, rows = headers[:-1], [replace(row, cells=row.cells[:-1]) for row in rows]
+    caption = say("participants.baseline_caption", by=group if compared else "")
     return Table("baseline", caption, tuple(headers), tuple(rows), (note,))
 
 
@@ -96,11 +123,14 @@ def _rows(context: Context, each: Described, found: Baseline) -> list[Row]:
 
 
 def _quartiles(spreads: tuple[Spread | None, ...]) -> list[Number]:
-    """All have the decimals of four figures, or fewer if those say as much."""
+    """All have three figures and two for the quartiles' gap, or fewer if those say as much."""
     known = [each for each in spreads if each]
     values, everyone = [x for each in known for x in each[1:4]], known[0]
-    figures = 12 if abs(everyone.median) > 1000 * (everyone.maximum - everyone.minimum) else 4
-    most = max(figures - 1 - math.floor(math.log10(max(map(abs, values)) or 1)), 0)
+    size, gap = max(map(abs, values)) or 1, everyone.upper_quartile - everyone.lower_quartile
+    most = max(2 - math.floor(math.log10(size)), 1 - math.floor(math.log10(gap or size)), 0)
+    if everyone.whole:
+        # A quartile between two whole numbers is no reason to write an age as 43.00.
+        most = 0 if gap >= 5 else 1
     digits = next(n for n in range(most + 1) if all(round(x, n) == round(x, most) for x in values))
     return [
         Quartiles(each.median, each.lower_quartile, each.upper_quartile, digits=min(digits, 12))
@@ -111,7 +141,8 @@ def _quartiles(spreads: tuple[Spread | None, ...]) -> list[Number]:
 
 
 def _baseline_frame(context: Context, found: Baseline) -> pd.DataFrame:
-    columns = ["all", *([group.label for group in found.columns] or ["non-events", "events"])]
+    labels = [" or ".join(group.label for group in pool) for pool in found.columns]
+    columns = ["all", *(labels or ["non-events", "events"])][: len(found.sizes)]
     records: list[dict[str, object]] = []
     for each in found.variables:
         for index, column in enumerate(columns):

@@ -100,7 +100,7 @@ def _evidence(context: Context, rows: Evaluation, results: dict[str, object]) ->
     if context.info.has("risks"):
         found = results["thresholds"] = rows.thresholds(context.options.thresholds or None)
         blocks += [calibration_figure(context, rows), decision_figure(context, rows)]
-        blocks.append(_thresholds(context, found, rows))
+        blocks += [_thresholds(context, found, rows)] if len(found) else []
     return blocks
 
 

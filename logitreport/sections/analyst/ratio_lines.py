@@ -68,7 +68,12 @@ def _of_variable(context: Context, name: str, crude: Crude) -> Iterator[Line]:
     if (groups := variable.groups) and not is_trend:
         counts: list[Text] = [""] * len(groups)
         if counted := results.model.group_counts:
-            counts = [say("odds_ratios.counts", events=e, size=e + o) for e, o in counted[name].T]
+            counts = [
+                say("participants.withheld", size=size)
+                if math.isnan(events)
+                else say("odds_ratios.counts", events=events, size=size)
+                for events, size in zip(*counted[name], strict=True)
+            ]
         reference = say("styles.reference", name=context.options.style)
         has_crude = any((name, each.label) in crude for each in overall)
         first = Line(
@@ -88,6 +93,13 @@ def _of_variable(context: Context, name: str, crude: Crude) -> Iterator[Line]:
         yield Line(label, p_value=PValue(interaction))
     if math.isfinite(bend := results.bend_p_value(name)):
         yield Line(say("odds_ratios.nonlinearity"), p_value=PValue(bend))
+
+
+def withheld_note(context: Context, names: Iterable[str]) -> Text:
+    """Says why a group has only its size, if any of these variables has such a group."""
+    counted = context.results.model.group_counts or {}
+    events = (count for name in names if name in counted for count in counted[name].events)
+    return context.say("participants.withheld_note") if any(map(math.isnan, events)) else ""
 
 
 def ratio_heading(context: Context) -> Text:

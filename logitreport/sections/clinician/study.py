@@ -1,5 +1,7 @@
 """Who was studied, who the numbers are not for, and what puts them in doubt."""
 
+import math
+
 from logitreport.document.blocks import Callout, Paragraph, Section
 from logitreport.document.cells import Count
 from logitreport.document.wording import Text
@@ -35,11 +37,13 @@ def study(scale: Scale) -> Section:
     groups, observed = context.variables[exposure].groups if exposure else (), []
     # In a case-control sample, the share of cases in a group would be misread as its risk.
     if exposure and 0 < len(groups) <= _MOST_GROUPS and info.has("event_rate"):
-        counts = required(context.results.model.group_counts)[exposure].T
-        observed = [
-            (Count(events), Count(events + others), words.side(context, exposure, group))
-            for group, (events, others) in zip(groups, counts, strict=True)
-        ]
+        counts = required(context.results.model.group_counts)[exposure]
+        # The sentence accounts for everyone, so it cannot leave out a group that is too small.
+        if not any(map(math.isnan, counts.events)):
+            observed = [
+                (Count(events), Count(size), words.side(context, exposure, group))
+                for group, events, size in zip(groups, *counts, strict=True)
+            ]
     text = scale.say(
         "study",
         people=Count(totals.individuals),

@@ -12,7 +12,7 @@ from tests.sections.helpers import trial, words
 def test_values_compared_outside_the_data_are_a_finding():
     at = {"age": [40, 150]}
     for method in (trial().odds_ratios, trial().marginal_effects):
-        with pytest.warns(lr.FindingWarning, match="age = 150"):
+        with pytest.warns(lr.FindingWarning, match="age at 150"):
             method(at=at)
     for audience in ("analyst", "clinician"):
         assert codes(trial().report(at=at, audience=audience)) == ["extrapolation"]
@@ -28,4 +28,4 @@ def test_findings_use_the_reports_labels():
     )
     assert "Not estimable: Group: c × sex: M." in words(report)
     report = trial("pancreatitis ~ treatment + site").report(labels={"site": "Centre"}, sections=[])
-    assert "separated by Centre = " in words(report).replace("! ", "")
+    assert "separated by level “Case Western” of Centre" in words(report).replace("! ", "")

@@ -40,6 +40,6 @@ def test_participants_say_what_was_done_to_the_file():
     text = words(
         lr.fit("pancreatitis ~ sex + age", TRIAL, **options).report(sections=["participants"])
     )
-    assert "Of 600 rows" in text and "Rows 2 and 5 of the data were set aside first" in text
+    assert "Of 600 people" in text and "Rows 2 and 5 of the data were set aside first" in text
     assert "In sex, “male” or an empty cell became “m”." in text
     assert "read as missing: “19” in age." in text

@@ -144,7 +144,7 @@ SAYS = {
         "cause and effect",
         "Higher values of risk score go with a higher chance of pancreatitis",
         "We cannot tell if the chance of pancreatitis varies with age or sex",
-        "age 19 to 90",
+        "age 15 to 90",
         "untested in new patients",
     ),
     "harm": (

@@ -37,12 +37,15 @@ class Comparison:
         """Size, AUC and, for models of the same rows, log-likelihood, AIC and BIC."""
         return ComparisonResults(self._models, ReportOptions()).statistics()
 
-    def tests(self) -> pd.DataFrame:
+    def tests(self, *, all_valid: bool = False) -> pd.DataFrame:
         """Tests each model against the one before it, by the larger one's method of inference.
 
         A pair that is not nested has no numbers. Models of different rows are an error.
+        With `all_valid` there is no error, and only valid tests: a model that has none against
+        the one before it is tested against the nearest earlier one that gives a test.
         """
-        return required(ComparisonResults(self._models, ReportOptions()).tests())
+        results = ComparisonResults(self._models, ReportOptions())
+        return required(results.tests(all_valid=all_valid))
 
     @method_with(ComparisonOptions)
     def report(self, **options: Any) -> Report:

@@ -42,6 +42,23 @@ def same_rows(first: Sample | None, second: Sample | None) -> bool:
     )
 
 
+def difference(first: Sample, second: Sample) -> str | None:
+    """Says why no test between two samples is valid, by a code in `text/unavailable.jinja`."""
+    if same_rows(first, second):
+        return None
+    one, other = first.definition, second.definition
+    if len({(each.outcome.expressions, each.outcome.event) for each in (one, other)}) > 1:
+        return "different_outcomes"
+    if one.options.design_columns != other.options.design_columns:
+        return "different_designs"
+    a, b = first.totals.flow, second.totals.flow
+    shared = set(used_columns(first)) & set(used_columns(second))
+    # One file has as many rows, and as many gaps in a column, whichever model reads it.
+    one_file = a.rows == b.rows and all(a.missing.get(n, 0) == b.missing.get(n, 0) for n in shared)
+    lost = any(count for each in (a, b) for n, count in each.missing.items() if n not in shared)
+    return "different_rows" if one_file and lost else "different_data"
+
+
 def nested_test(smaller: Fit, larger: Fit) -> JointTest | Unavailable | None:
     """Tests by the larger model's method. It gives None if the smaller is not nested in it."""
     sample = larger.rows()

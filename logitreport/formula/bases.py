@@ -3,12 +3,26 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import comb, factorial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import polynomial
 
 from logitreport.data.table import Floats
 from logitreport.rows.tally import Tally
+
+
+class Power(NamedTuple):
+    """Stands for size × (x − knot)^degree. If `truncated`, it is 0 below the knot."""
+
+    size: float
+    knot: float
+    degree: int
+    truncated: bool
+
+    def at(self, x: Floats) -> Floats:
+        values = self.size * (x - self.knot) ** self.degree
+        return np.where(x >= self.knot, values, 0) if self.truncated else values
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +47,28 @@ class Basis:
                 column *= distance
                 column += by_piece.take(piece)
         return result
+
+    def truncated_powers(self) -> list[list[Power]]:
+        """Writes each column as its first piece, and what each knot adds to the piece before."""
+        pieces, origins = self.coefficients, np.append(self.knots[0], self.knots)
+        degrees = np.arange(pieces.shape[1])
+        choices = np.array([[comb(n, k) for n in degrees] for k in degrees])
+        steps = np.diff(origins)[:, None, None]
+        shifts = choices * steps ** np.maximum(degrees - degrees[:, None], 0)
+        added = np.concatenate([pieces[:1], pieces[1:] - shifts @ pieces[:-1]])
+        # Where pieces join smoothly, all that is left of their difference is rounding error.
+        added[1:][np.abs(added[1:]) <= 1e-11 * (shifts @ np.abs(pieces[:-1]))] = 0
+        if span := np.ptp(self.knots):
+            reach = np.abs(added) * span ** degrees[:, None]
+            added[reach <= 1e-11 * np.abs(pieces[:, 0]).max(axis=0)] = 0
+        columns = []
+        for sizes in added.transpose(2, 0, 1):
+            places = np.argwhere(sizes).tolist()
+            found = [Power(float(sizes[i, d]), float(origins[i]), d, i > 0) for i, d in places]
+            if np.count_nonzero(sizes[0]) <= 2 and tuple(sizes[0, :2]) == (origins[0], 1):
+                found = [Power(1.0, 0.0, 1, False), *(each for each in found if each.truncated)]
+            columns.append(found)
+        return columns
 
 
 def _single_piece(origin: float, coefficients: Floats) -> Basis:

@@ -11,7 +11,9 @@ from logitreport.estimands.curves import Curve
 from logitreport.estimands.descriptives import Baseline, Described
 from logitreport.estimators.estimates import Direction, Estimate, estimates_in
 from logitreport.estimators.info import ModelInfo, Unavailable, required
-from logitreport.results.comparison import ComparisonResults
+from logitreport.formula.bases import Power
+from logitreport.results.arithmetic import Arithmetic, can_be_written
+from logitreport.results.comparison import ComparisonResults, PairTest
 from logitreport.results.evaluation import Evaluation
 from logitreport.results.model import available
 from logitreport.results.profiles import ProfileSet
@@ -20,8 +22,9 @@ from logitreport.sample.groups import Group, in_words
 from logitreport.sample.variables import Spread, Variable
 
 __all__ = [
-    "Absolute", "Baseline", "Check", "ComparisonResults", "Conclusion", "Contrast", "Curve",
-    "Described", "Direction", "Estimate", "Evaluation", "Finding", "Group", "ModelInfo",
-    "OddsRatio", "ProfileSet", "Results", "Spread", "Subgroup", "Unavailable", "Variable",
-    "Verdict", "available", "estimates_in", "in_words", "quartile_pair", "required",
+    "Absolute", "Arithmetic", "Baseline", "Check", "ComparisonResults", "Conclusion", "Contrast",
+    "Curve", "Described", "Direction", "Estimate", "Evaluation", "Finding", "Group", "ModelInfo",
+    "OddsRatio", "PairTest", "Power", "ProfileSet", "Results", "Spread", "Subgroup", "Unavailable",
+    "Variable", "Verdict", "available", "can_be_written", "estimates_in", "in_words",
+    "quartile_pair", "required",
 ]  # fmt: skip

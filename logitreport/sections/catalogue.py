@@ -120,7 +120,7 @@ def build_document(context: Context) -> Document:
         return _clinician_document(context, chosen)
     first = [name for name in chosen if name in _ANALYST]
     built = {name: _ANALYST[name](context) for name in progress(first, "Report")}
-    present = [name for name in chosen if built.get(name) or name in _ABOUT_THE_REPORT]
+    present = {x: built.get(x) for x in chosen if built.get(x) or x in _ABOUT_THE_REPORT}
     built |= {
         name: build(context, present) for name, build in _ABOUT_THE_REPORT.items() if name in chosen
     }

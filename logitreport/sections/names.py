@@ -3,6 +3,7 @@
 import difflib
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -34,6 +35,7 @@ class Names:
         self.info, self.options, self.wording = results.info, results.options, wording
         self._variables = results.variables
         known = {*self._variables, *self.info.outcome.variables}
+        self.tell_apart([self])
         self.terms = Terms(results, wording, self.variable, self.level)
         # One set of labels may serve several models, so only a likely slip is an error.
         for option in ("labels", "level_labels", "units"):
@@ -51,7 +53,22 @@ class Names:
                         f'Did you mean "{unlabelled[near[0]]}"?'
                     )
 
+    def tell_apart(self, reports: Iterable["Names"]) -> None:
+        """Finds the labels that stand for several columns, in these models together."""
+        columns = defaultdict(set)
+        for each in reports:
+            for name in (*each._variables, *each.info.outcome.variables):
+                columns[each._label(name).casefold()].add(name)
+        self._shared = {label for label, names in columns.items() if len(names) > 1}
+
     def variable(self, name: str) -> str:
+        """Gives the label, and the column's name too if another has the same label."""
+        label = self._label(name)
+        if label.casefold() in self._shared and label != name:
+            return self.wording.say("names.told_apart", label=label, column=name)
+        return label
+
+    def _label(self, name: str) -> str:
         given = self.options.labels.get(name) or self.info.labels.get(name)
         return given or re.sub(r"(?<=\w)_+(?=\w)|(?<=[^\W\d])\.(?=[^\W\d])", " ", name)
 

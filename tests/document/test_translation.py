@@ -91,7 +91,7 @@ def english_in(report):
     for block in (block for each in report.document.sections for block in each.blocks):
         shown += [re.sub(r"\{\w+\}", "", x) for x in getattr(block, "messages", {}).values()]
     text = re.sub(
-        r"\b[0-9a-f]{16}\b|\b16[a-c]\b", "", " ".join([*shown, markdown, report.to_text()])
+        r"\b[0-9a-f]{16}\b|\b\d\d[a-g]\b", "", " ".join([*shown, markdown, report.to_text()])
     )
     return set(WORD.findall(text)) - UNTRANSLATED
 

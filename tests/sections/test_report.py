@@ -93,8 +93,8 @@ def test_the_result_is_unclear_if_either_interval_includes_no_difference():
 def test_worked_values_of_a_published_equation():
     profiles = {"Untreated": {"treated": 0, "age": 50}, "Treated": {"treated": 1, "age": 60}}
     text = words(lr.from_coefficients(*PUBLISHED).report(profiles=profiles))
-    assert "−2 + 0.7×0 + 0.04×0 = −2, so the odds are 0.1353" in text
-    assert "−2 + 0.7×1 + 0.04×10 = −0.9, so the odds are 0.4066" in text
+    assert "−2 + 0.7×0 + 0.04×(50 − 50) = −2, so the odds are 0.1353" in text
+    assert "−2 + 0.7×1 + 0.04×(60 − 50) = −0.9, so the odds are 0.4066" in text
     assert "there are no intervals" in text
     assert "the curve spans the profiles" in text
     assert "95%" not in text
@@ -131,6 +131,7 @@ def test_printed_arithmetic_adds_up(beta, year):
         lambda m: "e" + m[1].translate(str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")),
         line,
     )
+    line = re.sub(r"log\((.*?)\)", lambda m: str(np.log(float(m[1]))), line)
     left, right = line.replace(",", "").replace("− ", "+ -").replace("−", "-").split(" = ")
     total = sum(np.prod([float(x) for x in term.split("×")]) for term in left.split(" + "))
     assert total == pytest.approx(float(right), abs=5.001e-4)
@@ -227,7 +228,7 @@ def test_the_hash_follows_the_values_and_not_their_order():
 def test_the_checklist_claims_only_sections_that_are_there():
     report = trial().report(checklist="strobe", sections=["participants", "checklist"])
     covered = {row[0]: row[2] != "Not covered" for row in cells(report, "checklist")}
-    assert covered["14"]
+    assert covered["14a"]
     assert not covered["16a"]
 
 
@@ -278,12 +279,12 @@ def test_print_and_notebook_display():
 def test_models_side_by_side():
     crude = trial("pancreatitis ~ treatment")
     report = lr.compare({"crude": crude, "adjusted": trial()}).report()
-    assert cells(report, "odds-ratios")[0][1:] == ["0.49 (0.30–0.80)", "0.46 (0.28–0.76)"]
+    assert cells(report, "odds-ratios")[2][1:] == ["0.49 (0.30–0.80)", "0.46 (0.28–0.76)"]
     assert "on 3 df, p = 0.009" in words(report)
     fewer = lr.fit("pancreatitis ~ treatment + age", pd.read_csv(TRIAL)[5:])
     text = words(lr.compare({"all": crude, "fewer": fewer}).report())
     assert "No test is given" in text
-    assert "AIC" not in text
+    assert "AIC and BIC are given only" in text and text.count("AIC") == 1
 
 
 def test_every_section_with_numbers_has_results(tmp_path):

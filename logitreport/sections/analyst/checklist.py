@@ -1,33 +1,70 @@
 """The STROBE and TRIPOD+AI checklists: what the report covers, and what its author still owes."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 
-from logitreport.document.blocks import Header, Row, Section, Table
+from logitreport.document.blocks import Equation, Header, Row, Section, Table
+from logitreport.results import available
 from logitreport.sections.context import Context
 
-# Each item, with the section that covers it. The wording is in text/checklist.jinja.
-_CHECKLISTS: dict[str, dict[str, str | None]] = {
+# Each item, with what covers some of it. The wording is in text/checklist.jinja.
+_CHECKLISTS: dict[str, dict[str, str]] = {
     "strobe": {
-        "1–3": None, "4–6": None, "7–9": None, "10": None, "11": "methods", "12": "methods",
-        "13": "participants", "14": "participants", "15": "odds-ratios", "16a": "odds-ratios",
-        "16c": "absolute-effects", "17": None, "18–22": None,
+        "1": "", "2": "", "3": "", "4": "", "5": "", "6": "", "7": "", "8": "", "9": "", "10": "",
+        "11": "equation", "12a": "methods", "12b": "interactions", "12c": "complete_cases",
+        "12d": "design", "12e": "", "13": "participants", "14a": "baseline",
+        "14b": "participants", "14c": "", "15": "participants counts", "16a": "ratios",
+        "16b": "boundaries", "16c": "absolute-effects", "17": "interactions checks", "18": "",
+        "19": "", "20": "", "21": "", "22": "",
     },
     "tripod": {
-        "1–4": None, "5–9": None, "10": "checks", "11": "methods", "12": "methods", "13–19": None,
-        "20": "participants", "21": "participants", "22": "model", "23": "performance",
-        "24": None, "25–27": None,
+        "1": "", "2": "", "3": "", "4": "", "5": "", "6": "", "7": "", "8": "", "9": "",
+        "10": "sample_size", "11": "complete_cases", "12a": "participants validation",
+        "12b": "equation", "12c": "methods", "12d": "clusters", "12e": "performance validation",
+        "12f": "", "12g": "equation", "13": "", "14": "", "15": "probability thresholds",
+        "16": "", "17": "", "18": "", "19": "", "20a": "participants", "20b": "baseline",
+        "20c": "", "21": "participants validation", "22": "model",
+        "23a": "performance validation", "23b": "", "24": "", "25": "", "26": "", "27": "",
     },
 }  # fmt: skip
 
 
-def checklist(context: Context, present: Collection[str]) -> Section | None:
+def _contents(context: Context, present: Mapping[str, Section | None]) -> list[str]:
+    """Names the report's sections, tables and figures, and what they are known to hold."""
+    results, facts, own = context.results, context.results.facts, context.info.options
+    blocks = [block for each in present.values() if each for block in each.blocks]
+    parts = {getattr(block, "name", "") for block in blocks}
+    shown = [context.options.exposure or ""] if "exposure-odds-ratios" in parts else []
+    shown = list(results.ratios) if "odds-ratios" in parts else shown
+    grouped = [context.variables[name] for name in shown if context.variables[name].groups]
+    stepped = [each for each in grouped if each.kind == "stepped"]
+    checks, methods = present.get("checks"), "methods" in present
+    holds = {
+        "ratios": shown,
+        "crude": shown and facts["adjusted"] and available(results.crude_ratios),
+        "counts": grouped and results.model.group_counts,
+        "interactions": any(results.ratios[name][0].contrast.given for name in shown),
+        "boundaries": stepped
+        and not any(each.name in context.options.level_labels for each in stepped)
+        and all(group.pieces for each in stepped for group in each.groups),
+        "equation": any(isinstance(block, Equation) for block in blocks),
+        "complete_cases": methods and context.info.has("counts"),
+        "design": methods and (own.cluster or own.sampling_weights or own.case_control),
+        "clusters": methods and own.cluster,
+        "sample_size": checks and "sample_size" in checks.results,
+        "probability": facts["risks"] and ("model" in present or "profiles" in present),
+        "thresholds": "validation-thresholds" in parts,
+        "plots": not parts.isdisjoint(("roc", "validation-roc")),
+    }
+    return sorted({*present, *parts, *(name for name, found in holds.items() if found)})
+
+
+def checklist(context: Context, present: Mapping[str, Section | None]) -> Section | None:
     say, kind = context.say, context.options.checklist
     if kind is None:
         return None
-    covered = {*present, *(["performance"] if "validation" in present else [])}
-    rows = []
-    for item, home in _CHECKLISTS[kind].items():
-        about = {"item": item, "covered": home in covered}
+    has, rows = _contents(context, present), []
+    for item, needs in _CHECKLISTS[kind].items():
+        about = {"item": item, "has": has, "covered": any(each in has for each in needs.split())}
         rows.append(Row((item, *(say(f"checklist.{kind}", column=c, **about) for c in range(3)))))
     headers = tuple(Header(say("checklist.header", column=column), "text") for column in range(4))
     caption, note = say("checklist.caption", kind=kind), say("checklist.note")

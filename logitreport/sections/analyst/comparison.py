@@ -1,75 +1,132 @@
 """Several models in one table, with their fit and the tests between them."""
 
 import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from logitreport.document.blocks import Block, Document, Header, Paragraph, Row, Section, Table
+from logitreport.document.blocks import (
+    Block,
+    Callout,
+    Document,
+    Header,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+)
 from logitreport.document.cells import Count, Number, PValue, joined
 from logitreport.document.wording import Text
-from logitreport.results import ComparisonResults, Unavailable
+from logitreport.results import ComparisonResults, PairTest, Unavailable
 from logitreport.sections.analyst.methods import software
 from logitreport.sections.analyst.overview import callout
-from logitreport.sections.analyst.ratio_lines import contrast_label, ratio_cell
+from logitreport.sections.analyst.ratio_lines import contrast_label, lines_of
 from logitreport.sections.context import Context
 
+_LIKELIHOODS = ["log_likelihood", "aic", "bic"]
 _DIGITS = {"log_likelihood": 1, "aic": 1, "bic": 1, "auc": 3}
 
 
 def comparison_document(results: ComparisonResults, contexts: Mapping[str, Context]) -> Document:
     first = next(iter(contexts.values()))
+    for context in contexts.values():
+        context.names.tell_apart(each.names for each in contexts.values())
     found = [
         (label, callout(c, each)) for label, c in contexts.items() for each in c.results.findings
     ]
     callouts = tuple(replace(each, title=joined(f"{label}:", each.title)) for label, each in found)
     codes = {label: [each.code for each in c.results.findings] for label, c in contexts.items()}
     sections = [Section("findings", "", callouts, {"codes": codes})] if callouts else []
-    sections += [_odds_ratios(first, contexts), _fit(first, results)]
+    sections += [_odds_ratios(first, results, contexts), _fit(first, results, contexts)]
     title = first.options.title or first.say("side_by_side.title")
     return Document(title, "", tuple(sections), software=software())
 
 
-def _odds_ratios(first: Context, contexts: Mapping[str, Context]) -> Section:
-    """Merges the rows of the models' own tables, by variable and by what they compare."""
-    say, body = first.say, []
-    cells: dict[tuple[str, str], dict[str, dict[str, Text]]] = {}
+def _headers(contexts: Mapping[str, Context], *, sizes: bool) -> Iterator[Header]:
     for label, context in contexts.items():
-        for name, ratios in context.results.ratios.items():
-            rows = cells.setdefault((name, context.names.variable(name)), {})
-            for contrast, estimate, *_ in ratios:
-                row = rows.setdefault(context.text(contrast_label(context, contrast)), {})
-                row[label] = ratio_cell(context, estimate)
-    for (_, variable), rows in cells.items():
-        body += [Row((variable, *[""] * len(contexts)), "group")] if len(rows) > 1 else []
-        for text, row in rows.items():
-            numbers = [row.get(label, "") for label in contexts]
-            alone = say("odds_ratios.row", variable=variable, comparison=text)
-            body.append(
-                Row((text, *numbers), "member") if len(rows) > 1 else Row((alone, *numbers))
-            )
-    headers = (first.first_header, *map(Header, contexts))
+        size = totals.individuals if sizes and (totals := context.info.totals) else None
+        yield Header(context.say("side_by_side.column", name=label, size=size), main=True)
+
+
+def _rows_of(name: str, contexts: Mapping[str, Context]) -> list[Row]:
+    """Sets the lines that the models' own tables have for a variable side by side."""
+    having = {label: c for label, c in contexts.items() if name in c.results.ratios}
+    lines = {label: lines_of(c, [name], {}) for label, c in having.items()}
+    heading = next((own[0] for own in lines.values() if own[0].role == "group"), None)
+    cells: dict[tuple[str, int], dict[str, Text]] = {}
+    for label, context in having.items():
+        seen = Counter[str]()
+        for line in (each for each in lines[label] if each.adjusted):
+            if heading and line.role == "body":
+                contrast = context.results.ratios[name][0].contrast
+                line = line._replace(label=contrast_label(context, contrast))
+            seen[text := context.text(line.label)] += 1
+            cells.setdefault((text, seen[text]), {})[label] = line.adjusted
+    rows = [Row((heading.label, *[""] * len(contexts)), "group")] if heading else []
+    for (text, _), own in cells.items():
+        numbers = (own.get(label, "") for label in contexts)
+        rows.append(Row((text, *numbers), "member" if heading else "body"))
+    return rows
+
+
+def _odds_ratios(
+    first: Context, results: ComparisonResults, contexts: Mapping[str, Context]
+) -> Section:
+    say = first.say
+    names = dict.fromkeys(name for each in contexts.values() for name in each.results.ratios)
+    body = tuple(row for name in names for row in _rows_of(name, contexts))
+    headers = (first.first_header, *_headers(contexts, sizes=True))
     notes = tuple(
         c.say("side_by_side.model", name=label, formula=c.info.formula, method=c.method_note)
         for label, c in contexts.items()
     )
-    table = Table("odds-ratios", say("side_by_side.caption"), headers, tuple(body), notes)
+    blocks: list[Block] = [Table("odds-ratios", say("side_by_side.caption"), headers, body, notes)]
+    if results.differ:
+        totals = ((label, c.info.totals) for label, c in contexts.items())
+        sizes = [(label, each.individuals, each.events) for label, each in totals if each]
+        outcomes = len({each.names.event for each in contexts.values()}) > 1
+        title = say("side_by_side.differ_title", outcomes=outcomes)
+        text = say("side_by_side.differ", sizes=sizes, outcomes=outcomes)
+        blocks.insert(0, Callout(title, text, "warning"))
     frames = {label: context.results.odds_ratios for label, context in contexts.items()}
-    return Section("odds-ratios", say("odds_ratios.title"), (table,), frames)
+    return Section("odds-ratios", say("odds_ratios.title"), tuple(blocks), frames)
 
 
-def _fit(first: Context, results: ComparisonResults) -> Section:
-    say, found, tests, rows = first.say, results.statistics(), results.tests(), []
-    for name, column in found.drop(columns="method").dropna(axis=1, how="all").items():
+def _fit(first: Context, results: ComparisonResults, contexts: Mapping[str, Context]) -> Section:
+    say, found, rows = first.say, results.statistics(), []
+    shown = found.drop(columns="method").astype(float)
+    # Firth's estimates do not maximise the likelihood, and their tests do not follow from it.
+    penalised = found["method"] == "firth"
+    shown.loc[penalised, _LIKELIHOODS] = math.nan
+    for name, column in shown.dropna(axis=1, how="all").items():
         cells = (Number(x, digits=_DIGITS[name]) if name in _DIGITS else Count(x) for x in column)
         rows.append(Row((say("side_by_side.statistic", name=name), *cells)))
-    headers = Header(say("equation.header", column="statistic"), "text"), *map(Header, found.index)
-    caption, title = say("equation.statistics_caption"), say("side_by_side.fit")
-    blocks: list[Block] = [Table("fit-statistics", caption, headers, tuple(rows))]
-    if isinstance(tests, Unavailable):
-        blocks.append(Paragraph(say("side_by_side.refused", reason=tests)))
-        return Section("fit", title, tuple(blocks), {"statistics": found})
-    for test in tests.to_dict("records"):
-        p_value = PValue(test["p_value"], stated=True) if math.isfinite(test["p_value"]) else None
-        method = results.each[test["larger"]].info.inference
-        blocks.append(Paragraph(say("side_by_side.test", test=test, p=p_value, method=method)))
-    return Section("fit", title, tuple(blocks), {"statistics": found, "tests": tests})
+    labels = Header(say("equation.header", column="statistic"), "text")
+    has_likelihoods = bool(shown["aic"].notna().any())
+    note = say(
+        "side_by_side.fit_note",
+        penalised=bool(penalised.any()),
+        differ=results.differ,
+        dependent=has_likelihoods and any(c.info.options.cluster for c in contexts.values()),
+    )
+    headers = labels, *_headers(contexts, sizes=False)
+    table = Table(
+        "fit-statistics", say("equation.statistics_caption"), headers, tuple(rows), (note,)
+    )
+    texts = dict.fromkeys(first.text(_test(contexts[each.larger], each)) for each in results.pairs)
+    tests = results.tests()
+    tests = results.tests(all_valid=True) if isinstance(tests, Unavailable) else tests
+    frames = {"statistics": found, "tests": tests}
+    return Section("fit", say("side_by_side.fit"), (table, *map(Paragraph, texts)), frames)
+
+
+def _test(larger: Context, pair: PairTest) -> Text:
+    if isinstance(pair.test, Unavailable):
+        return larger.say("side_by_side.refused", reason=pair.test)
+    test = {"smaller": pair.smaller, "larger": pair.larger}
+    if pair.test and pair.test.df and not pair.is_valid:
+        return larger.say("side_by_side.untestable", test=test)
+    numbers = pair.test._asdict() if pair.test else {}
+    p_value = PValue(numbers["p_value"], stated=True) if pair.is_valid else None
+    method = larger.info.inference
+    return larger.say("side_by_side.test", test=test | numbers, p=p_value, method=method)

@@ -1,6 +1,8 @@
 """The fitted equation, the coefficient table and the statistics of the fit."""
 
 import math
+import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,11 +10,14 @@ from logitreport.document import blocks
 from logitreport.document.blocks import Header, Paragraph, Row, Section, Summand, Table
 from logitreport.document.cells import Count, Number, PValue, Significant, joined
 from logitreport.document.wording import Text
-from logitreport.results import required
+from logitreport.formula.syntax import Name, walk
+from logitreport.results import Arithmetic, can_be_written, required
+from logitreport.sections.analyst.expressions import number, written, written_powers
 from logitreport.sections.context import Context
 
 _MOST_SUMMANDS = 60
-PROFILE_DECIMALS = 3
+_MOST_DEFINED = 20
+_LEARNS = re.compile(r"\b(scale|center|standardize|mean|sd|median|quantile|min|max) *\(")
 
 
 def equation(context: Context) -> Section:
@@ -24,48 +29,63 @@ def equation(context: Context) -> Section:
     return Section("model", context.say("equation.title"), tuple(parts), results)
 
 
-def figures_needed(context: Context) -> int:
-    """The fewest significant figures with which the profiles' sums come out as printed."""
-    rows, _ = context.results.profiles.design_rows
-    rows, beta = rows[np.isfinite(rows).all(axis=1)], context.results.equation.values
-    exact = np.round(rows @ beta, PROFILE_DECIMALS)
-    for figures in range(4, 15):
-        rounded = np.vectorize(lambda x, n=figures: float(f"{x:.{n}g}"), otypes=[float])
-        if (np.round(rounded(rows) @ rounded(beta), PROFILE_DECIMALS) == exact).all() and (
-            len(rows) or (rounded(beta) == beta).all() or figures >= 6
-        ):
-            break
-    return figures
-
-
 def _equation(context: Context) -> list[blocks.Block]:
     design, names, say = context.info.design, context.names, context.say
-    beta = context.results.equation
+    printed, factor = Arithmetic(context.results), names.terms.factor
+    found = tuple(map(Paragraph, _definitions(context, printed)))
+    defined: list[blocks.Block] = []
+    if found:
+        defined += [Paragraph(say("equation.where")), blocks.Bullets(found)]
     if design.width > _MOST_SUMMANDS:
-        return [Paragraph(say("equation.too_long", count=design.width))]
-    figures = figures_needed(context)
+        return [Paragraph(say("equation.too_long", count=design.width)), *defined]
     cells = [cell for term in design.terms for cell in term.cells()]
     summands = [
         Summand(
             size < 0,
-            Significant(abs(size), figures),
-            tuple(names.terms.factor(*each, bracketed=True) for each in cell),
+            number(context, abs(size)),
+            tuple(factor(*each, bracketed=True) for each in cell),
         )
-        for column, (size, cell) in enumerate(zip(beta.values.tolist(), cells, strict=True))
-        if column not in beta.aliased
+        for column, (size, cell) in enumerate(zip(printed.coefficients, cells, strict=True))
+        if column not in context.results.equation.aliased
     ]
-    summands += [
-        Summand(False, "", (names.terms.factor(offset, None),)) for offset in design.offsets
-    ]
+    for offset in design.offsets:
+        text = factor(offset, None)
+        if can_be_written(offset.expression):
+            text = written(context, printed.expression(offset), factor=True)
+        summands.append(Summand(False, "", (text,)))
     knots = [(each.text, each.basis.knots) for each in design.predictors if each.basis]
     bases = [(text, [*map(names.number, own)] if len(own) > 1 else []) for text, own in knots]
     key = say(
         "equation.key",
-        indicators=any(each.levels for each in design.predictors),
+        indicators=any(p.levels or names.terms.is_indicator(p) for p in design.predictors),
         bases=bases,
         corrected=bool(context.info.options.prevalence),
     )
-    return [blocks.Equation(tuple(summands)), Paragraph(key, role="note")]
+    return [blocks.Equation(tuple(summands)), *defined, Paragraph(key, role="note")]
+
+
+def _definitions(context: Context, printed: Arithmetic) -> Iterator[Text]:
+    """Defines each term that a reader could not compute from its name."""
+    design, names, say = context.info.design, context.names, context.say
+    for each in design.predictors:
+        is_written = can_be_written(each.expression)
+        if each.basis is not None and each.basis.width > _MOST_DEFINED:
+            yield say("equation.not_defined", term=each.text)
+        elif each.basis is not None:
+            _, inner, *_ = walk(each.expression)
+            x = printed.expression(each) if is_written else Name(inner.text)
+            for field, powers in zip(each.fields(False), printed.powers(each), strict=True):
+                value = written_powers(context, x, powers)
+                yield say("equation.definition", term=names.terms.factor(each, field), value=value)
+        elif is_written and len(each.fields(False)) == 1 and _LEARNS.search(each.text):
+            value = written(context, printed.expression(each))
+            term = names.terms.factor(each, each.fields(False)[0], bracketed=True)
+            yield say("equation.definition", term=term, value=value)
+    numeric = (p for p in design.predictors if not (p.levels or names.terms.is_indicator(p)))
+    for name in dict.fromkeys(name for each in numeric for name in each.variables):
+        variable, labels = context.variables[name], context.options.level_labels.get(name)
+        if labels and variable.holds == "number":
+            yield say("equation.codes", variable=names.variable(name), codes=list(labels.items()))
 
 
 def _coefficients(context: Context) -> Table:

@@ -6,16 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from logitreport.data.table import Floats
 from logitreport.document import blocks
 from logitreport.document.blocks import Header, Paragraph, Row, Section, Table
-from logitreport.document.cells import Number, Risk, Significant, joined
-from logitreport.document.styles import MINUS
-from logitreport.document.wording import Text
-from logitreport.sections.analyst.equation import PROFILE_DECIMALS, figures_needed
+from logitreport.document.cells import Number, Risk, joined
+from logitreport.formula.syntax import Constant
+from logitreport.results import Arithmetic
+from logitreport.sections.analyst.expressions import number, signed_sum, written
 from logitreport.sections.context import Context
 
-_MOST_SUMMANDS = 30
 _SCALES = ("log_odds", "odds", "probability")
 
 
@@ -70,34 +68,27 @@ def arithmetic(context: Context) -> Section | None:
 
 
 def _arithmetic(context: Context) -> Iterator[Paragraph]:
-    chosen, figures = context.results.profiles, figures_needed(context)
-    found = chosen.predictions[list(_SCALES)].to_numpy().tolist()
-    for letter, row, offset, (log_odds, odds, risk) in zip(
-        chosen.letters, *chosen.design_rows, found, strict=True
-    ):
-        is_short = np.count_nonzero(row) <= _MOST_SUMMANDS
-        if math.isfinite(log_odds) and is_short and context.variables:
-            text = context.say(
-                "profiles.sum",
-                sum=_sum(context, row, offset, figures),
-                log_odds=Significant(round(log_odds, PROFILE_DECIMALS), 12),
-                odds=Significant(odds, 4),
-                probability=Risk(risk),
+    chosen, printed, say = context.results.profiles, Arithmetic(context.results), context.say
+    for profile in printed.worked if context.variables else ():
+        found, own, terms = printed.sum(profile), chosen.values[profile], []
+        for size, factors in found.products:
+            parts = [] if size is None else [number(context, abs(size))]
+            parts += [written(context, each, factor=True) for each in factors]
+            terms.append(((size or 0) < 0, "×".join(parts)))
+        text = say(
+            "profiles.sum",
+            sum=signed_sum(terms),
+            log_odds=number(context, found.log_odds),
+            odds=number(context, found.odds),
+            probability=Risk(chosen.estimates()[profile].value),
+        )
+        bases = (
+            say(
+                "profiles.basis",
+                settings=context.names.settings({name: own[name] for name in p.variables}),
+                spline=p.basis is not None and len(p.basis.knots) > 1,
+                values=[written(context, Constant(x)) for x in values],
             )
-            yield Paragraph(text, lead=f"{letter}.")
-
-
-def _sum(context: Context, row: Floats, offset: float, figures: int) -> Text:
-    design, beta = context.info.design, context.results.equation
-    summands: list[tuple[float, list[Text]]] = []
-    for column, x in enumerate(row.tolist()):
-        if column not in beta.aliased and (x or len(row) <= 8):
-            factor = Significant(x, figures)
-            times: list[Text] = ["×(", factor, ")"] if x < 0 else ["×", factor]
-            summands.append((beta.values[column], [] if column < design.intercept else times))
-    summands += [(offset, [])] if design.offsets else []
-    parts: list[Text] = []
-    for size, times in summands:
-        sign = f" {MINUS if size < 0 else '+'} " if parts else MINUS if size < 0 else ""
-        parts += [sign, Significant(abs(size), figures), *times]
-    return joined(*parts or "0", between="")
+            for p, values in found.bases.items()
+        )
+        yield Paragraph(joined(text, *bases), lead=f"{chosen.letters[profile]}.")

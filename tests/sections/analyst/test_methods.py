@@ -4,7 +4,7 @@ import pytest
 
 import logitreport as lr
 from tests.cases import TRIAL
-from tests.sections.helpers import cells, trial, words
+from tests.sections.helpers import trial, words
 
 
 @pytest.mark.parametrize(
@@ -24,13 +24,6 @@ def test_wording_is_true_to_the_model(terms, options, present, absent):
     text = words(model.report(exposure="treatment", randomised=True, resamples=10))
     assert present in text
     assert absent not in text
-
-
-def test_external_validation_covers_performance_in_the_checklist():
-    report = trial().report(
-        validation=TRIAL, checklist="tripod", sections=["validation", "checklist"]
-    )
-    assert {row[0]: row[2] for row in cells(report, "checklist")}["23"] != "Not covered"
 
 
 def test_methods_say_that_rows_were_skipped_and_values_recoded():

@@ -8,6 +8,7 @@ import numpy as np
 from logitreport.data.table import Numbers
 from logitreport.formula.syntax import Node
 from logitreport.rows.tally import Tally
+from logitreport.sample.disclosure import MIN_COUNT
 from logitreport.sample.groups import membership
 
 
@@ -32,6 +33,11 @@ def untied_pair(name: str, tally: Tally, features: Sequence[Node]) -> tuple[floa
 def central_span(tally: Tally) -> tuple[float, ...]:
     """Gives the 1st and 99th centiles, to a hundredth of their distance, unless they tie."""
     low, high = tally.quantiles([0.01, 0.99]).tolist()
+    # In a small sample a centile is all but the extreme, which may be one person's.
+    inner = tally.ranked([MIN_COUNT - 1, tally.total - MIN_COUNT]).tolist()
+    if len(tally.values) > 1:
+        low = inner[0] if low < tally.values[1] else low
+        high = inner[1] if high > tally.values[-2] else high
     digits = 2 - math.floor(math.log10(high - low)) if low < high else 0
     step = 10.0**-digits
     # Rounding inward keeps them where the formula is defined.

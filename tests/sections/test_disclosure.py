@@ -195,3 +195,9 @@ def test_a_row_is_named_only_if_it_needs_a_look():
     report = lr.fit("died ~ age", ward()).report()
     assert "(row " not in words(report)
     assert results_of(report)["checks"]["influence"] == []
+
+
+def test_the_centiles_of_a_small_sample_do_not_tell_its_extremes():
+    data = ward()[:40]
+    centiles = lr.fit("died ~ marker", data)._results.fit.variables["marker"].centiles
+    assert centiles == pytest.approx(np.sort(data["marker"])[[4, -5]])

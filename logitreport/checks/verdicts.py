@@ -13,10 +13,9 @@ from logitreport.estimands.curves import grid_of
 from logitreport.estimands.hypotheses import subgroup_p_value
 from logitreport.estimators.estimates import Direction, Estimate
 from logitreport.estimators.fit import Fit
+from logitreport.sample.disclosure import MIN_COUNT
 from logitreport.sample.groups import Group
 from logitreport.sample.variables import Variable
-
-FEWEST_PEOPLE = 5
 
 
 class OddsRatio(NamedTuple):
@@ -123,7 +122,7 @@ def verdict(fit: Fit, evidence: Evidence) -> Verdict:
 
     def too_few(contrast: Contrast) -> bool:
         sides = (contrast.high, contrast.low) if contrast.kind == "groups" else ()
-        return any(sizes.get(side, math.inf) < FEWEST_PEOPLE for side in sides)
+        return any(sizes.get(side, math.inf) < MIN_COUNT for side in sides)
 
     if ratios and ratios[0].contrast.kind == "step":
         # A trend's risks are told at its two ends.

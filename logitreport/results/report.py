@@ -221,7 +221,7 @@ class Results:
         if not self.info.has("counts") and self.typical:
             examples = self.examples([{name: group.value} for group in groups])
             risks = [Estimate(each.value) for each in examples.estimates()]
-        few = [g for g, size in self.group_sizes(name).items() if size < verdicts.FEWEST_PEOPLE]
+        few = [g for g, size in self.group_sizes(name).items() if size < MIN_COUNT]
         known = (pair for pair in zip(groups, risks, strict=False) if pair[0] not in few)
         return [pair for pair in known if math.isfinite(pair[1].value)]
 

@@ -1,7 +1,7 @@
 """The blocks of a report. Sections fill them with phrases, and renderers get plain text."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
 from logitreport.document.wording import Text, Wording, capitalised
@@ -14,6 +14,8 @@ class Paragraph:
     """Opening words, set in bold."""
     role: Literal["body", "answer", "note"] = "body"
     """An answer is set larger than the body, and a note smaller."""
+    stands_for: tuple["Figure", ...] = ()
+    """Figures that are too long for the report, but can be asked for by name."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,13 @@ class Figure:
     alt: Text
     draw: Callable[[], Any]
     """Returns a matplotlib figure. Only formats that show pictures call it."""
+    _: KW_ONLY
+    draw_narrow: Callable[[], Any] | None = None
+    """Draws the same for a phone, if the figure would be too wide for one."""
+    draw_whole: Callable[[], Any] | None = None
+    """On the first page of a long figure, draws all its pages as one."""
+    continues: str = ""
+    """On its later pages, the name of the first."""
 
 
 @dataclass(frozen=True)

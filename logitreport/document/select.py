@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from logitreport.document.blocks import Callout, Document, Figure, Section, Table
+from logitreport.document.blocks import Callout, Document, Figure, Paragraph, Section, Table
 from logitreport.errors import OptionError, suggestion
 
 Kind = Literal["section", "table", "figure"]
@@ -24,19 +24,30 @@ def has(document: Document, name: str, kind: Kind | None = None) -> bool:
     return any(part.name == name for part in _parts(document, kind))
 
 
+def with_later_pages(document: Document, part: Table | Figure) -> tuple[Table | Figure, ...]:
+    """The part, and after a long figure's first page all the others."""
+    figures = (b for each in document.sections for b in _named(each) if isinstance(b, Figure))
+    return part, *(b for b in figures if isinstance(part, Figure) and b.continues == part.name)
+
+
 def only(document: Document, name: str, kind: Kind | None = None) -> Document:
     """An excerpt of one part, with the serious findings. Having no title, it gets no numbering."""
     part = find(document, name, kind)
     if not isinstance(part, Section):
-        home = next(section for section in document.sections if part in section.blocks)
-        part = replace(home, title="", blocks=(part,))
+        home = next(section for section in document.sections if part in _named(section))
+        part = replace(home, title="", blocks=with_later_pages(document, part))
     others = (b for each in document.sections if each.name != part.name for b in each.blocks)
     serious = tuple(b for b in others if isinstance(b, Callout) and b.severity == "serious")
     part = replace(part, blocks=serious + part.blocks)
     return replace(document, title="", subtitle="", sections=(part,))
 
 
+def _named(section: Section) -> list[Table | Figure]:
+    held = (b.stands_for if isinstance(b, Paragraph) else (b,) for b in section.blocks)
+    return [b for blocks in held for b in blocks if isinstance(b, Table | Figure)]
+
+
 def _parts(document: Document, kind: Kind | None) -> list[Part]:
-    blocks = (b for each in document.sections for b in each.blocks if isinstance(b, Table | Figure))
+    blocks = (b for each in document.sections for b in _named(each))
     parts: list[Part] = [*document.sections, *blocks]
     return [part for part in parts if kind in (None, type(part).__name__.lower())]

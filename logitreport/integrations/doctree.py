@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from html import escape
 
 from docutils import nodes
 
 from logitreport.document import blocks
 from logitreport.document.wording import Text, one_line
 from logitreport.integrations import site_build
-from logitreport.render.layout import flat_headings
+from logitreport.render.layout import column_widths, flat_headings
 
 Parent = nodes.Element | list[nodes.Element]
 
@@ -22,6 +23,7 @@ class Doctree:
     """Gives a figure's address."""
     sections_allowed: bool
     """Inside a list or an admonition, a heading cannot start a section."""
+    is_html: bool
 
     def content(self) -> list[nodes.Element]:
         made: list[nodes.Element] = []
@@ -65,12 +67,16 @@ class Doctree:
                 text = site_build.equation_lines(block)
                 yield nodes.literal_block(text, text, language="text")
             case blocks.Table():
-                yield _table(block, self.embedding.caption(block))
+                yield _table(block, self.embedding.caption(block), self.is_html)
                 yield from (_paragraph(blocks.Paragraph(n, role="note")) for n in block.notes)
             case blocks.Figure():
-                image = nodes.image(uri=self.picture(block), alt=one_line(block.alt))
+                images = (
+                    nodes.image(uri=self.picture(each), alt=one_line(block.alt), classes=classes)
+                    for each, classes in site_build.pictures_of(block)
+                    if self.is_html or each is block
+                )
                 caption = nodes.caption("", "", plain_text(self.embedding.caption(block)))
-                yield nodes.figure("", image, caption, classes=["logitreport-figure"])
+                yield nodes.figure("", *images, caption, classes=["logitreport-figure"])
 
 
 def plain_text(text: Text) -> nodes.inline:
@@ -90,21 +96,32 @@ def _list(items: tuple[blocks.Paragraph, ...]) -> nodes.bullet_list:
     return nodes.bullet_list("", *(nodes.list_item("", _paragraph(item)) for item in items))
 
 
-def _table(table: blocks.Table, caption: str) -> nodes.table:
-    def row(source: blocks.Row) -> nodes.row:
+def _table(table: blocks.Table, caption: str, is_html: bool) -> nodes.table:
+    headings = site_build.cell_headings(table)
+
+    def row(source: blocks.Row, is_body: bool = True) -> nodes.row:
         entries = []
         for place, (text, header) in enumerate(zip(source.cells, table.headers, strict=True)):
             role = "body" if place else source.role
             content = (
                 nodes.strong("", "", plain_text(text)) if role == "group" else plain_text(text)
             )
-            classes = [f"logitreport-{header.align}", f"logitreport-{role}"]
-            entries.append(nodes.entry("", nodes.paragraph("", "", content), classes=classes))
+            cell = nodes.paragraph("", "", content)
+            if is_html and is_body and text and headings[place]:
+                mark = f'<span data-heading="{escape(headings[place])}"></span>'
+                cell.insert(0, nodes.raw("", mark, format="html"))
+            if not is_html and role == "member":
+                cell.insert(0, nodes.raw("", r"\hspace*{1em}", format="latex"))
+            classes = site_build.cell_classes(header, role, text)
+            entries.append(nodes.entry("", cell, classes=classes))
         return nodes.row("", *entries)
 
+    widths = column_widths(table)
     group = nodes.tgroup(cols=len(table.headers))
-    group += [nodes.colspec(colwidth=1) for _ in table.headers]
-    group += nodes.thead("", row(blocks.Row(tuple(flat_headings(table)))))
+    group += [nodes.colspec(colwidth=2 + max(least, min(most, 24))) for least, most in widths]
+    group += nodes.thead("", row(blocks.Row(tuple(flat_headings(table))), is_body=False))
     group += nodes.tbody("", *map(row, table.rows))
     title = nodes.title("", "", plain_text(caption))
-    return nodes.table("", title, group, classes=["colwidths-auto", "logitreport-table"])
+    # Left to itself, LaTeX runs a long table's labels off the page.
+    sizing = "colwidths-auto" if is_html else "colwidths-given"
+    return nodes.table("", title, group, classes=[sizing, *site_build.table_classes(table)])

@@ -45,9 +45,13 @@ def elements(
                     yield _table(block, embedding.caption(block))
                     yield from (_paragraph(blocks.Paragraph(n, role="note")) for n in block.notes)
                 case blocks.Figure():
-                    image = Element("img", src=picture(block), alt=_atomic(one_line(block.alt)))
+                    alt = _atomic(one_line(block.alt))
+                    images = (
+                        Element("img", {"class": " ".join(classes)}, src=picture(each), alt=alt)
+                        for each, classes in site_build.pictures_of(block)
+                    )
                     caption = _element("figcaption", plain_text(embedding.caption(block)))
-                    yield _element("figure", image, caption, kind="logitreport-figure")
+                    yield _element("figure", *images, caption, kind="logitreport-figure")
 
 
 def _atomic(text: str) -> AtomicString:
@@ -76,14 +80,17 @@ def _paragraph(block: blocks.Paragraph, tag: str = "p") -> Element:
 
 
 def _table(table: blocks.Table, caption: str) -> Element:
+    headings = site_build.cell_headings(table)
+
     def row(source: blocks.Row, tag: str = "td") -> Element:
         cells = []
         for place, (text, header) in enumerate(zip(source.cells, table.headers, strict=True)):
             role = "body" if place else source.role
             content = _element("strong", plain_text(text)) if role == "group" else plain_text(text)
-            cells.append(
-                _element(tag, content, kind=f"logitreport-{header.align} logitreport-{role}")
-            )
+            kind = " ".join(site_build.cell_classes(header, role, text))
+            cells.append(_element(tag, content, kind=kind))
+            if tag == "td" and text and headings[place]:
+                cells[-1].insert(0, Element("span", {"data-heading": _atomic(headings[place])}))
             # As Markdown's own tables do, so that it prevails over the theme's default.
             cells[-1].set("style", f"text-align: {'right' if header.align == 'number' else 'left'}")
         return _element("tr", *cells)
@@ -91,4 +98,5 @@ def _table(table: blocks.Table, caption: str) -> Element:
     head = _element("thead", row(blocks.Row(tuple(flat_headings(table))), "th"))
     # Themes style only tables that have no class.
     grid = _element("table", head, _element("tbody", *map(row, table.rows)))
-    return _element("div", _element("p", plain_text(caption)), grid, kind="logitreport-table")
+    kind = " ".join(site_build.table_classes(table))
+    return _element("div", _element("p", plain_text(caption)), grid, kind=kind)

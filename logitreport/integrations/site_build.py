@@ -9,11 +9,27 @@ from pathlib import Path
 from logitreport.builds.project import Project
 from logitreport.checks.findings import Finding
 from logitreport.commands.console import finding_line
-from logitreport.document.blocks import Calculator, Callout, Document, Equation, Figure, Table
-from logitreport.document.wording import Wording
+from logitreport.document.blocks import (
+    Calculator,
+    Callout,
+    Document,
+    Equation,
+    Figure,
+    Header,
+    Table,
+)
+from logitreport.document.wording import Text, Wording, one_line
 from logitreport.errors import OptionError, suggestion
 from logitreport.render.formats import svg_file
-from logitreport.render.layout import LOG_ODDS, Numbering, on_paper, signed_terms
+from logitreport.render.layout import (
+    LOG_ODDS,
+    Numbering,
+    flat_headings,
+    for_a_phone,
+    on_paper,
+    result_columns,
+    signed_terms,
+)
 from logitreport.report import Report
 from logitreport.spec import model_named, picked, within
 
@@ -49,6 +65,31 @@ class Embedding:
 def equation_lines(equation: Equation) -> str:
     first, *rest = (" ".join(term) for term in signed_terms(equation))
     return "\n    ".join([f"{LOG_ODDS} {first}", *rest])
+
+
+def table_classes(table: Table) -> list[str]:
+    """With these, the style sheet rearranges a table of results for a phone."""
+    results = result_columns(table)
+    several = ["logitreport-several"] if results[1:] else []
+    return ["logitreport-table", *(["logitreport-results"] if results else []), *several]
+
+
+def cell_classes(header: Header, role: str, text: Text) -> list[str]:
+    kinds = header.align, role, "result" * header.main, "empty" * (not text)
+    return [f"logitreport-{kind}" for kind in kinds if kind]
+
+
+def cell_headings(table: Table) -> list[str]:
+    """What a phone shows before each column's cells, if it rearranges the table."""
+    headings = [one_line(each) if result_columns(table) else "" for each in flat_headings(table)]
+    return ["", *headings[1:]]
+
+
+def pictures_of(figure: Figure) -> list[tuple[Figure, list[str]]]:
+    """The figure and any stand-in for a phone, with the classes that show one or the other."""
+    if narrow := for_a_phone(figure):
+        return [(figure, ["logitreport-wide"]), (narrow, ["logitreport-narrow"])]
+    return [(figure, [])]
 
 
 def picture_name(figure: Figure, content: bytes, suffix: str) -> str:

@@ -19,6 +19,7 @@ from logitreport.document.blocks import Figure
 from logitreport.errors import LogitReportError
 from logitreport.integrations import site_build
 from logitreport.integrations.doctree import Doctree, plain_text
+from logitreport.integrations.latex import declare_symbols
 from logitreport.plots.canvas import to_png
 from logitreport.render.formats import svg_file
 from logitreport.saving import save
@@ -32,6 +33,7 @@ _PARTS = ("section", "table", "figure")
 class _Build(NamedTuple):
     library: site_build.SiteBuild
     takes_svg: bool
+    is_html: bool
 
 
 # Not on the environment itself, which is pickled.
@@ -54,7 +56,7 @@ def _stamp(env: BuildEnvironment, inputs: Iterable[Path]) -> object:
     """Sphinx's own dependencies would miss a new template, and data restored with an older date."""
     states = ((path, path.stat()) for path in site_build.files_in(inputs))
     files = [(path, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for path, each in states]
-    return __version__, _builds[env].takes_svg, files
+    return __version__, _builds[env].takes_svg, _builds[env].is_html, files
 
 
 def _answer(
@@ -95,6 +97,7 @@ class Embed(SphinxDirective):
             self._register,
             partial(self._picture, library),
             bool(getattr(self.state_machine, "match_titles", False)),
+            _builds[self.env].is_html,
         ).content()
         for node in made:
             self.set_source_info(node)
@@ -127,7 +130,9 @@ def _start(app: Sphinx, env: BuildEnvironment, *_: object) -> list[str]:
     """Begin a build with nothing fitted, and name the pages whose inputs have changed."""
     pictures = app.builder.supported_image_types
     _builds[env] = _Build(
-        site_build.SiteBuild(_announce), not pictures or "image/svg+xml" in pictures
+        site_build.SiteBuild(_announce),
+        not pictures or "image/svg+xml" in pictures,
+        app.builder.format == "html",
     )
     return [
         page
@@ -159,6 +164,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_role("logitreport", NumberRole())
     app.connect("builder-inited", _add_style_sheet)
     app.connect("env-get-outdated", _start)
+    app.connect("doctree-resolved", declare_symbols)
     app.connect("env-purge-doc", _purge)
     app.connect("env-merge-info", _merge)
     return {"version": __version__, "parallel_read_safe": True, "parallel_write_safe": True}

@@ -12,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from logitreport.document.styles import Style
+from logitreport.errors import OutputError
 from logitreport.plots.theme import BAND_OPACITY, INK, WIDTH
 
 if TYPE_CHECKING:
@@ -142,5 +143,7 @@ def to_png(figure: Figure) -> bytes:
     drawn = io.BytesIO()
     # Agg draws at most 65,535 pixels each way.
     dpi = min(300, int(30_000 / max(figure.get_size_inches())))
+    if dpi < 100:
+        raise OutputError("The figure is too long to be read as a PNG. Save it as .svg or .html.")
     figure.savefig(drawn, format="png", dpi=dpi, metadata={"Software": None})
     return drawn.getvalue()

@@ -1,7 +1,7 @@
 """A forest plot: labels, odds ratios on a log axis, and their numbers in a column."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,13 +10,16 @@ from logitreport.document.styles import Style
 from logitreport.plots.axes import ratio_limits, ratio_ticks
 from logitreport.plots.canvas import Axes, Figure, blank, dots, place
 from logitreport.plots.measure import text_height, text_width, wrap
-from logitreport.plots.theme import COLOURS, FULL_WIDTH, MUTED, SMALL_FONT_SIZE
+from logitreport.plots.theme import COLOURS, FONT_SIZE, FULL_WIDTH, MUTED, SMALL_FONT_SIZE
 
 _WIDEST_LABEL = 2.7
 _INDENT = 0.16
 _PADDING = 0.07
 _PAGE_HEIGHT = 7.2
-_ABOVE, _BELOW = 0.32, 0.55
+_TICKS = 0.38
+_LINE = text_height("x")
+_WIDEST_HEADING = 2.0
+_NARROW_WIDTH, _NARROW_LABEL = 3.6, 1.85
 
 
 class ForestRow(NamedTuple):
@@ -27,61 +30,109 @@ class ForestRow(NamedTuple):
     """The estimate and its limits. All are 1 in a reference row."""
 
 
-def _wrapped(row: ForestRow) -> str:
-    width = _WIDEST_LABEL - _INDENT * (row.role == "member")
-    return wrap(row.label, width, bold=row.role == "group")
+def _wrapped(row: ForestRow, narrow: bool = False) -> str:
+    is_group = row.role == "group"
+    width = (_NARROW_WIDTH - 0.1 if is_group else _NARROW_LABEL) if narrow else _WIDEST_LABEL
+    return wrap(row.label, width - _indent(row), bold=is_group)
 
 
-def _height(row: ForestRow) -> float:
-    return max(text_height(_wrapped(row)), text_height("x")) + _PADDING
+def _indent(row: ForestRow) -> float:
+    return _INDENT * (row.role == "member")
 
 
-def pages(rows: Sequence[ForestRow]) -> list[slice]:
-    """Parts that each fit a printed page, broken between variables where they can be."""
-    starts, used, heading = [0], 0.0, 0
-    for index, row in enumerate(rows):
-        heading = heading if row.role == "member" else index
-        used += _height(row)
-        if used > _PAGE_HEIGHT and index > starts[-1]:
-            starts.append(heading if heading > starts[-1] else index)
-            used = sum(map(_height, rows[starts[-1] : index + 1]))
-    return list(map(slice, starts, [*starts[1:], None]))
+def _height(row: ForestRow, narrow: bool = False) -> float:
+    return (
+        text_height(_wrapped(row, narrow) or "x") + _PADDING + _LINE * (narrow and bool(row.text))
+    )
+
+
+def pages(rows: Sequence[ForestRow], continued: Callable[[str], str]) -> list[list[ForestRow]]:
+    """Parts that each fit a printed page. One that starts within a variable names it again."""
+    variables: list[list[ForestRow]] = []
+    for row in rows:
+        if row.role != "member" or not variables:
+            variables.append([])
+        variables[-1].append(row)
+    parts: list[list[ForestRow]] = [[]]
+    used = 0.0
+    for own in variables:
+        heights = list(map(_height, own))
+        # A variable that is longer than a page starts wherever its first rows fit.
+        heights_needed = [
+            sum(heights if sum(heights) <= _PAGE_HEIGHT else heights[:3]),
+            *heights[1:],
+        ]
+        for index, row in enumerate(own):
+            if parts[-1] and used + heights_needed[index] > _PAGE_HEIGHT:
+                parts.append([own[0]._replace(label=continued(own[0].label))] if index else [])
+                used = sum(map(_height, parts[-1]))
+            parts[-1].append(row)
+            used += heights[index]
+    return parts
 
 
 def forest_plot(
-    style: Style, all_rows: Sequence[ForestRow], part: slice, *, heading: str, axis: str
+    style: Style,
+    all_rows: Sequence[ForestRow],
+    rows: Sequence[ForestRow],
+    *,
+    heading: str,
+    axis: str,
+    narrow: bool = False,
 ) -> Figure:
-    """The scale is that of all rows, so that the parts of a long plot match."""
+    """The scale is that of all rows, so that the parts of a long plot match.
+
+    A narrow plot, for a phone, has each row's numbers under its label.
+    """
     ratios = np.array([row.ratio for row in all_rows if row.ratio], float).reshape(-1, 3)
     low, high = ratio_limits(ratios[:, 0], ratios[:, 1:].ravel())
-    rows = all_rows[part]
-    heights = np.array([_height(row) for row in rows])
+    heights = np.array([_height(row, narrow) for row in rows])
     centres, total = np.cumsum(heights) - heights / 2, float(heights.sum())
-    left = 0.2 + max(
-        _INDENT * (row.role == "member") + text_width(_wrapped(row), bold=row.role == "group")
-        for row in all_rows
-    )
-    right = 0.2 + max(text_width(heading, bold=True), *(text_width(row.text) for row in all_rows))
-    span = max(FULL_WIDTH - left - right, 1.7)
-    width, height = left + span + right, total + _ABOVE + _BELOW
+    if narrow:
+        left = 0.1 + max(_NARROW_LABEL, *(_INDENT + text_width(row.text) for row in all_rows))
+        heading = wrap(heading, _NARROW_WIDTH - 0.1, bold=True)
+        right, span = 0.15, max(_NARROW_WIDTH - left - 0.15, 1.2)
+    else:
+        left = 0.2 + max(
+            _indent(row) + text_width(_wrapped(row), bold=row.role == "group")
+            for row in (*all_rows, *rows[:1])
+        )
+        heading = wrap(heading, _WIDEST_HEADING, bold=True)
+        numbers = (text_width(row.text) for row in all_rows)
+        right = 0.2 + max(text_width(heading, bold=True), *numbers)
+        span = max(FULL_WIDTH - left - right, 1.7)
+    above, axis = text_height(heading) + 2 * _PADDING, wrap(axis, span + 2 * right, FONT_SIZE)
+    below = _TICKS + text_height(axis, FONT_SIZE)
+    width, height = left + span + right, total + above + below
     with blank(width, height) as figure:
-        axes = place(figure, style, left, _BELOW, span, total)
+        axes = place(figure, style, left, below, span, total)
 
-        def write(x: float, depth: float, text: str, bold: bool = False) -> None:
-            y, weight = (_BELOW + total - depth) / height, "bold" if bold else "normal"
-            figure.text(x / width, y, text, va="center", size=SMALL_FONT_SIZE, weight=weight)
+        def write(x: float, depth: float, text: str, bold: bool = False, **look: Any) -> None:
+            y, weight = (below + total - depth) / height, "bold" if bold else "normal"
+            figure.text(
+                x / width, y, text, va="center", size=SMALL_FONT_SIZE, weight=weight, **look
+            )
 
-        write(width - right + 0.15, -_ABOVE / 2, heading, bold=True)
-        for row, centre in zip(rows, centres, strict=True):
-            indent = 0.03 + _INDENT * (row.role == "member")
-            write(indent, centre, _wrapped(row), row.role == "group")
-            if row.text:
+        write(0.03 if narrow else width - right + 0.15, -above / 2, heading, bold=True)
+        for row, centre, own in zip(rows, centres, heights, strict=True):
+            indent, label = 0.03 + _indent(row), _wrapped(row, narrow)
+            is_group, is_stacked = row.role == "group", narrow and bool(row.text)
+            # A narrow plot's headings run on over the line at 1.
+            backing = {"fc": "white", "lw": 0, "pad": 1} if narrow and is_group else None
+            write(indent, centre - is_stacked * _LINE / 2, label, is_group, bbox=backing)
+            if is_stacked:
+                write(indent, centre + (own - _PADDING - _LINE) / 2, row.text, color=COLOURS[0])
+            elif row.text:
                 write(width - right + 0.15, centre, row.text)
         drawn = [(y, *row.ratio) for row, y in zip(rows, centres, strict=True) if row.ratio]
         _draw_intervals(axes, np.array(drawn, float).reshape(-1, 4), low, high)
         ratio_ticks(axes.xaxis, style, low, high, int(span / 0.5))
         axes.set(xlim=(low, high), ylim=(total, 0), yticks=[], xlabel=axis)
         axes.spines["left"].set_visible(False)
+        if total > _PAGE_HEIGHT and not narrow:
+            axes.tick_params(top=True, labeltop=True)
+            axes.spines["top"].set_visible(True)
+            axes.grid(axis="x")
     return figure
 
 

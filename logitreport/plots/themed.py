@@ -13,14 +13,13 @@ from typing import Any
 import matplotlib
 from matplotlib import font_manager, rcsetup
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from logitreport.document.wording import one_line
+from logitreport.plots.fonts import FONT, families_for, require_drawable
 from logitreport.plots.theme import COLOURS, FONT_SIZE, GRID, INK, MUTED, SMALL_FONT_SIZE
-
-# It comes with matplotlib, so text is measured alike on every machine.
-FONT = "DejaVu Sans"
 
 _TICKS = {"color": MUTED, "labelcolor": INK, "labelsize": SMALL_FONT_SIZE}
 _TICKS |= {"major.size": 3, "major.width": 0.6}
@@ -81,6 +80,10 @@ class ThemedFigure(Figure):
 
     def draw(self, renderer: RendererBase) -> None:
         with theme_applied():
+            # An SVG holds the text itself, which its reader draws.
+            if not isinstance(self.canvas, FigureCanvasSVG):
+                for text in self.findobj(Text):
+                    require_drawable(text.get_text())
             super().draw(renderer)
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
@@ -99,8 +102,7 @@ def choose_fonts(figure: Figure) -> None:
         typed = text.get_text()
         if not (typed.isascii() and typed.isprintable()):
             text.set_text("\n".join(map(one_line, typed.split("\n"))))
-            families = [_family_with(each) for each in text.get_text() if not each.isascii()]
-            text.set_fontfamily(list(dict.fromkeys([FONT, *families])))
+            text.set_fontfamily(families_for(text.get_text()))
 
 
 @cache
@@ -109,28 +111,6 @@ def character_width(character: str) -> float:
     wanted = font_manager.FontProperties(family=[FONT], style="normal", weight="normal")
     font = font_manager.get_font(font_manager.findfont(wanted))
     if not font.get_char_index(ord(character)):
-        return 0.0 if unicodedata.combining(character) else 1.0
+        return 0.0 if unicodedata.category(character) == "Mn" else 1.0
     font.set_size(100, 72)
     return float(font.load_char(ord(character)).linearHoriAdvance) / 65536 / 100
-
-
-@cache
-def _family_with(character: str) -> str:
-    for family, file in _installed_fonts():
-        try:
-            if font_manager.get_font(file).get_char_index(ord(character)):
-                return family
-        except (OSError, RuntimeError):
-            continue  # Removed or damaged since matplotlib listed it.
-    return FONT
-
-
-@cache
-def _installed_fonts() -> list[tuple[str, str]]:
-    """Families with a file of each: ours, then the sans-serif ones, in a fixed order."""
-    upright = sorted(
-        (font.name != FONT, "Sans" not in font.name, font.name, font.fname)
-        for font in font_manager.fontManager.ttflist
-        if font.style == "normal" and font.weight == 400 and "Last Resort" not in font.name
-    )
-    return [(family, file) for *_, family, file in upright]

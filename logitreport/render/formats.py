@@ -1,6 +1,7 @@
 """The table of output formats. Each turns a document into the bytes of one or more files."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -31,6 +32,15 @@ def _single(document: Document, kind: type[_Single], path: Path) -> _Single:
     raise OutputError(f'"{path}" can hold just one {kind.__name__.lower()}. {remedy}')
 
 
+def _picture(document: Document, path: Path) -> Figure:
+    """The one figure that the document has, with its pages joined if it has several."""
+    figures = [b for section in document.sections for b in section.blocks if isinstance(b, Figure)]
+    match figures:
+        case [first, *rest] if first.draw_whole and all(b.continues == first.name for b in rest):
+            return replace(first, draw=first.draw_whole)
+    return _single(document, Figure, path)
+
+
 def _markdown(job: Rendering, path: Path) -> Files:
     folder = path.with_name(f"{path.stem}_files")
     page = render_markdown(job, figure_prefix=f"{folder.name}/")
@@ -55,8 +65,8 @@ FORMATS: dict[str, Callable[[Rendering, Path], Files]] = {
     ".md": _markdown,
     ".docx": _word,
     ".json": lambda job, path: {path: to_json(job.document).encode()},
-    ".svg": lambda job, path: {path: svg_file(_single(job.document, Figure, path))},
-    ".png": lambda job, path: {path: to_png(_single(job.document, Figure, path).draw())},
+    ".svg": lambda job, path: {path: svg_file(_picture(job.document, path))},
+    ".png": lambda job, path: {path: to_png(_picture(job.document, path).draw())},
     ".csv": _csv,
 }
 

@@ -1,6 +1,8 @@
 """A document as one self-contained HTML file, or as a fragment of someone else's page."""
 
+import json
 import re
+from html import escape
 
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
@@ -12,6 +14,7 @@ from logitreport.plots import icons
 from logitreport.plots.canvas import to_svg
 from logitreport.render import layout
 from logitreport.render.page import Page, Rendering
+from logitreport.render.spreadsheet import guarded_cells
 from logitreport.storage import plain
 
 _PRINTED_LINE = 92
@@ -30,6 +33,7 @@ def to_html(job: Rendering, template: str = "page") -> str:
     values = {
         "source": source,
         "picture": _picture,
+        "narrow_picture": _narrow_picture,
         "grid": _grid,
         "prose": _prose,
         "terms": layout.signed_terms,
@@ -48,6 +52,11 @@ def _prose(text: str) -> Markup:
     """Escapes a paragraph, and keeps each interval and p-value on one line."""
     whole = r"\d[\d.·,]*%?–\d[\d.·]*|\b[pP] (?:=|&lt;|&gt;) [\d.·]+"
     return Markup(re.sub(whole, r'<span class="lr-whole">\g<0></span>', str(_escape(text))))
+
+
+def _narrow_picture(figure: Figure) -> dict[str, object] | None:
+    narrow = layout.for_a_phone(figure)
+    return narrow and _picture(narrow)
 
 
 def _picture(figure: Figure) -> dict[str, object]:
@@ -72,9 +81,16 @@ def _script_data(calculator: Calculator) -> Markup:
 
 def _grid(table: Table) -> dict[str, object]:
     widths = layout.column_widths(table)
+    cells = json.dumps(guarded_cells(table), separators=(",", ":"))
     return {
         "groups": layout.group_headings(table),
         "rows": layout.body_cells(table),
+        # A cell that spans columns would shift those after it, when the table is pasted as text.
+        "runs": layout.unbroken_runs(layout.body_cells(table, run_on=False)),
+        "results": layout.result_columns(table),
+        "headings": layout.flat_headings(table),
+        # For an attribute in single quotes, which spares escaping the many double ones.
+        "cells": Markup(escape(cells, quote=False).replace("'", "&#39;")),
         # Stops a narrow screen from squeezing a column of prose to a word a line.
         "least_widths": [max(least, min(most, 12 + most // 6, 26)) for least, most in widths],
         "is_wide": sum(least + 2 for least, _ in widths) > _PRINTED_LINE,

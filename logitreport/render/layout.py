@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import groupby
+from math import ceil
+from typing import NamedTuple
 from unicodedata import combining, east_asian_width
 
 from logitreport.document.blocks import Calculator, Document, Equation, Figure, Header, Row, Table
@@ -13,6 +15,9 @@ from logitreport.document.wording import Wording, one_line
 LOG_ODDS = f"log(p / (1 {MINUS} p))"
 _UP_TO_POINT = re.compile(r"[<>≤≥+−-]?(?:\d+(?:[,\u202f]\d{3})*|(?=[.·]\d))")
 _LONGEST_FIGURE = 34
+_LABEL_LINE = 30
+"""About how many characters of a label fit on a printed line."""
+_LINES_KEPT_TOGETHER = 16
 
 
 class Numbering:
@@ -44,6 +49,13 @@ def on_paper(document: Document) -> Document:
     return replace(document, sections=tuple(kept)) if kept else document
 
 
+def for_a_phone(figure: Figure) -> Figure | None:
+    """The figure that takes this one's place on a narrow screen, if it needs one."""
+    if figure.draw_narrow is None:
+        return None
+    return replace(figure, name=f"{figure.name}-narrow", draw=figure.draw_narrow, draw_narrow=None)
+
+
 def signed_terms(equation: Equation) -> list[tuple[str, str]]:
     """Gives each summand as (sign, product). The first has its sign, if any, joined to it."""
     terms = []
@@ -71,8 +83,8 @@ def group_headings(table: Table) -> list[Cell]:
     return cells if any(cell.text for cell in cells) else []
 
 
-def body_cells(table: Table) -> list[tuple[Row, list[Cell]]]:
-    """Lays out each row's cells. A group's name runs on over the empty cells after it."""
+def body_cells(table: Table, run_on: bool = True) -> list[tuple[Row, list[Cell]]]:
+    """Lays out each row's cells. A group's name may run on over the empty cells after it."""
     widest: list[Counter[str]] = [Counter() for _ in table.headers]
     for row in table.rows:
         for column, text in zip(widest, map(str, row.cells), strict=True):
@@ -89,12 +101,43 @@ def body_cells(table: Table) -> list[tuple[Row, list[Cell]]]:
             else Cell(text)
             for header, column, text in zip(table.headers, widest, map(str, row.cells), strict=True)
         ]
-        if row.role != "group":
+        if row.role != "group" or not run_on:
             return cells
         span = next((index for index, text in enumerate(row.cells) if index and text), len(cells))
         return [Cell(cells[0].text, span=span), *cells[span:]]
 
     return [(row, laid_out(row)) for row in table.rows]
+
+
+class Run(NamedTuple):
+    """Rows that a printed page keeps together."""
+
+    rows: list[tuple[Row, list[Cell]]]
+    continues: str = ""
+    """The name of the long group that they are the rest of, to be repeated above them."""
+
+
+def unbroken_runs(rows: list[tuple[Row, list[Cell]]]) -> list[Run]:
+    """Keeps a short group whole, and parts a long one evenly, so that any page can name it."""
+    groups: list[list[tuple[Row, list[Cell]]]] = []
+    for row, cells in rows:
+        if row.role != "member" or not groups:
+            groups.append([])
+        groups[-1].append((row, cells))
+    runs = []
+    for group in groups:
+        lines = sum(1 + display_width(cells[0].text) // _LABEL_LINE for _, cells in group)
+        size = max(ceil(len(group) / ceil(lines / _LINES_KEPT_TOGETHER)), 2)
+        head = group[0][0]
+        name = str(head.cells[0]) if head.role == "group" else ""
+        runs += [Run(group[i : i + size], name if i else "") for i in range(0, len(group), size)]
+    return runs
+
+
+def result_columns(table: Table) -> list[int]:
+    """The columns that a phone shows first. Without any, it shows the table as it is."""
+    marked = [index for index, header in enumerate(table.headers) if header.main]
+    return marked if len(table.headers) > 2 else []
 
 
 def _before_point(text: str) -> Counter[str]:

@@ -9,7 +9,7 @@ from jinja2 import Environment
 from markupsafe import Markup
 
 from logitreport.document.blocks import Block, Document, Figure, Section, Table
-from logitreport.document.select import Kind, find
+from logitreport.document.select import Kind, find, with_later_pages
 from logitreport.document.templates import BASE, template_errors
 from logitreport.document.wording import Wording
 from logitreport.render.layout import Numbering, is_article
@@ -68,7 +68,9 @@ class Page:
 
     def _named(self, kind: Kind, name: str) -> Markup:
         home = self._home_of(name, kind) if self._home_of else self._document
-        return self._part(find(home, name, kind))
+        part = find(home, name, kind)
+        parts = (part,) if isinstance(part, Section) else with_later_pages(home, part)
+        return Markup("\n\n").join(map(self._part, parts))
 
     def _part(self, part: Section | Block) -> Markup:
         label = self._numbering.label(part) if isinstance(part, Table | Figure) else ""

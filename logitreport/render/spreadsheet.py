@@ -17,11 +17,15 @@ def guard_cell(text: str) -> str:
     return f"'{text}" if runs and not _NUMBER.fullmatch(text.strip()) else text
 
 
-def to_csv(table: Table) -> str:
+def guarded_cells(table: Table) -> list[list[str]]:
     """The headings and rows as printed, but for a plain minus sign on a bare number."""
-    text = io.StringIO()
     lines = (flat_headings(table), *(map(str, row.cells) for row in table.rows))
-    csv.writer(text).writerows(map(_cell, line) for line in lines)
+    return [[*map(_cell, line)] for line in lines]
+
+
+def to_csv(table: Table) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(guarded_cells(table))
     return text.getvalue()
 
 

@@ -63,7 +63,7 @@ def _add(
             _paragraph(word, " ".join([LOG_ODDS, *terms]), "Equation")
         case blocks.Table():
             _caption(word, block, numbering).paragraph_format.keep_with_next = True
-            add_table(word, block)
+            add_table(word, block, wording)
             # In an article, even with no notes, a paragraph must part it from what follows.
             for note in block.notes or ("",) * numbering.is_wanted:
                 _paragraph(word, note, "Note")

@@ -5,8 +5,8 @@ from typing import Any
 from docx.shared import Emu, Pt
 
 from logitreport.document.blocks import Table
-from logitreport.document.wording import one_line
-from logitreport.render.layout import Cell, body_cells, column_widths, group_headings
+from logitreport.document.wording import Wording, one_line
+from logitreport.render.layout import Cell, body_cells, column_widths, group_headings, unbroken_runs
 from logitreport.render.word_styles import TABLE_FONT_SIZE, TEXT_WIDTH, element
 
 _DIGIT_EMS = 0.556
@@ -16,7 +16,7 @@ _ROWS_KEPT_TOGETHER = 15
 _LABEL_CHARACTERS = 22
 
 
-def add_table(word: Any, table: Table) -> None:
+def add_table(word: Any, table: Table, wording: Wording) -> None:
     size, widths = _fit(table)
     grid = word.add_table(0, len(table.headers))
     grid.autofit = False
@@ -25,7 +25,13 @@ def add_table(word: Any, table: Table) -> None:
     headings = [group_headings(table), [Cell(str(header.text)) for header in table.headers]]
     lines = [("heading", cells) for cells in headings if cells]
     last_heading = len(lines) - 1
-    lines += [(row.role, cells) for row, cells in body_cells(table)]
+    may_end_a_page = set()
+    for rows, continues in unbroken_runs(body_cells(table)):
+        if continues:
+            name = wording.say("layout.continued", name=continues)
+            lines.append(("group", [Cell(name, span=len(table.headers))]))
+        lines += [(row.role, cells) for row, cells in rows]
+        may_end_a_page.add(len(lines) - 1)
     # Looking a style up by name for each cell would take most of the time.
     style = word.styles["Table Text"].style_id
 
@@ -35,7 +41,7 @@ def add_table(word: Any, table: Table) -> None:
         if role == "heading":
             element(row._tr.trPr, "tblHeader")
         is_last = number == len(lines) - 1
-        stays = role in ("heading", "group") or len(lines) <= _ROWS_KEPT_TOGETHER
+        stays = number not in may_end_a_page or len(lines) <= _ROWS_KEPT_TOGETHER
         slots, index = row.cells, 0
         for cell in cells:
             slot = (

@@ -14,9 +14,11 @@ _MOST_ROWS = 120
 
 def forest(context: Context) -> Sequence[Block]:
     lines = lines_of(context, context.results.ratios, {})
+    figures = forest_figures(context, lines)
     if len(lines) > _MOST_ROWS:
-        return [Paragraph(context.say("odds_ratios.no_forest", most=_MOST_ROWS), role="note")]
-    return forest_figures(context, lines)
+        note = context.say("odds_ratios.no_forest", most=_MOST_ROWS)
+        return [Paragraph(note, role="note", stands_for=tuple(figures))]
+    return figures
 
 
 def forest_figures(context: Context, lines: list[Line] | None = None) -> list[Figure]:
@@ -33,12 +35,17 @@ def forest_figures(context: Context, lines: list[Line] | None = None) -> list[Fi
         if line.role == "group" or line.estimate is not None
     ]
     words = {"heading": text(ratio_heading(context)), "axis": context.words("odds_ratios.axis")}
+    draw = partial(forest_plot, context.wording.style, rows, **words)
+    parts = pages(rows, lambda name: text(say("layout.continued", name=name))) if lines else [rows]
     return [
         Figure(
             "forest" + (f"-{number + 1}" if number else ""),
             say("odds_ratios.forest_caption", continued=number > 0),
             say("odds_ratios.forest_alt"),
-            partial(forest_plot, context.wording.style, rows, part, **words),
+            partial(draw, part),
+            draw_narrow=partial(draw, part, narrow=True),
+            draw_whole=None if number else partial(draw, rows),
+            continues="forest" if number else "",
         )
-        for number, part in enumerate(pages(rows) if lines else [slice(None)])
+        for number, part in enumerate(parts)
     ]

@@ -32,6 +32,22 @@ def opened(html, width=DESKTOP):
         assert not faults, faults
 
 
+def assert_fits_a_phone(html, style_sheet):
+    """A site's table of odds ratios has each result beside its label, and its plot is narrow."""
+    for tag in html("link") + html("script"):
+        tag.decompose()
+    for image in html("img"):
+        image["src"] = "data:,"
+    with opened(f"<!DOCTYPE html>{html}<style>{style_sheet}</style>", PHONE) as page:
+        row = page.locator("tr:has(.logitreport-member)").last
+        label, _, crude, adjusted = (cell.bounding_box() for cell in row.locator("td").all()[:4])
+        assert adjusted["x"] + adjusted["width"] <= PHONE
+        assert adjusted["y"] < label["y"] + label["height"] <= crude["y"]
+        heading = "e => getComputedStyle(e, ':before').content"
+        assert "Crude" in row.locator("[data-heading]").nth(1).evaluate(heading)
+        assert page.is_visible(".logitreport-narrow") and page.is_hidden(".logitreport-wide")
+
+
 def sideways_overflow(page, width=PHONE):
     """By how many pixels the page is wider than a window of this width."""
     page.set_viewport_size({"width": width, "height": 800})

@@ -36,7 +36,7 @@ def only(document: Document, name: str, kind: Kind | None = None) -> Document:
     if not isinstance(part, Section):
         home = next(section for section in document.sections if part in _named(section))
         part = replace(home, title="", blocks=with_later_pages(document, part))
-    others = (b for each in document.sections if each.name != part.name for b in each.blocks)
+    others = (b for each in document.sections for b in each.blocks if b not in part.blocks)
     serious = tuple(b for b in others if isinstance(b, Callout) and b.severity == "serious")
     part = replace(part, blocks=serious + part.blocks)
     return replace(document, title="", subtitle="", sections=(part,))

@@ -186,6 +186,7 @@ class _Embed(BlockProcessor):
         super().__init__(md.parser)
         self._plugin = plugin
         self._own: set[Element] = set()
+        self._warned: set[object] = set()
 
     def test(self, parent: Element, block: str) -> bool:
         return bool(_EMBED.search(block))
@@ -198,10 +199,12 @@ class _Embed(BlockProcessor):
             self.parser.parseBlocks(parent, [before])
         headings = (e for e in self.parser.root.iter() if re.fullmatch("h[1-6]", e.tag))
         depth = [1, *(int(e.tag[1]) for e in headings if e not in self._own)][-1]
+        # What is nested may be hidden, as in a tab, so it neither counts as shown nor goes without.
+        warned = self._warned if parent is self.parser.root else set()
         made = self._plugin.answer(
             match,
             lambda library, asked: [
-                *elements(library.embedding(asked), depth, self._plugin.picture)
+                *elements(library.embedding(asked, warned), depth, self._plugin.picture)
             ],
         )
         parent.extend(made)

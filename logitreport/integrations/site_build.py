@@ -3,7 +3,7 @@
 import hashlib
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from logitreport.builds.project import Project
@@ -154,7 +154,8 @@ class SiteBuild:
         specs = (project.spec for project in self._projects.values())
         return {path.resolve() for spec in specs for path in files_in(spec.data_files)}
 
-    def embedding(self, request: SiteRequest) -> Embedding:
+    def embedding(self, request: SiteRequest, warned: set[object]) -> Embedding:
+        """`warned` keeps the serious findings that a page has shown, so that it shows each once."""
         if len(request.words) > 1:
             raise OptionError(
                 'Name one part, such as "table:odds-ratios", or none for the whole report.'
@@ -164,6 +165,14 @@ class SiteBuild:
         document = on_paper(document)
         if any(isinstance(b, Calculator) for each in document.sections for b in each.blocks):
             raise OptionError("A site cannot embed the calculator. Link to an HTML report instead.")
+        if request.words:
+            (part,) = document.sections
+            model = request.spec, request.options.get("model")
+            serious = {b for b in part.blocks if isinstance(b, Callout) and b.severity == "serious"}
+            again = [b for b in serious if (model, b) in warned]
+            warned.update((model, b) for b in serious)
+            blocks = tuple(b for b in part.blocks if b not in again) or part.blocks
+            document = replace(document, sections=(replace(part, blocks=blocks),))
         wording = report._wording
         return Embedding(document, Numbering(document, wording), wording)
 

@@ -33,7 +33,9 @@ _PARTS = ("section", "table", "figure")
 class _Build(NamedTuple):
     library: site_build.SiteBuild
     takes_svg: bool
-    is_html: bool
+    format: str
+    warned: dict[str, set[object]]
+    """The serious findings that each page has shown."""
 
 
 # Not on the environment itself, which is pickled.
@@ -56,7 +58,7 @@ def _stamp(env: BuildEnvironment, inputs: Iterable[Path]) -> object:
     """Sphinx's own dependencies would miss a new template, and data restored with an older date."""
     states = ((path, path.stat()) for path in site_build.files_in(inputs))
     files = [(path, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for path, each in states]
-    return __version__, _builds[env].takes_svg, _builds[env].is_html, files
+    return __version__, _builds[env].takes_svg, _builds[env].format, files
 
 
 def _answer(
@@ -92,13 +94,15 @@ class Embed(SphinxDirective):
     def _nodes(
         self, library: site_build.SiteBuild, request: site_build.SiteRequest
     ) -> list[nodes.Element]:
-        made = Doctree(
-            library.embedding(request),
-            self._register,
-            partial(self._picture, library),
-            bool(getattr(self.state_machine, "match_titles", False)),
-            _builds[self.env].is_html,
-        ).content()
+        at_top = bool(getattr(self.state_machine, "match_titles", False))
+        build = _builds[self.env]
+        # What is nested may be hidden, as in a tab, so it neither counts as shown nor goes without.
+        warned = build.warned.setdefault(self.env.docname, set()) if at_top else set()
+        embedding = library.embedding(request, warned)
+        if build.format == "latex":
+            embedding.numbering.is_wanted = False  # LaTeX numbers tables and figures itself.
+        picture = partial(self._picture, library)
+        made = Doctree(embedding, self._register, picture, at_top, build.format == "html").content()
         for node in made:
             self.set_source_info(node)
         return made
@@ -132,7 +136,8 @@ def _start(app: Sphinx, env: BuildEnvironment, *_: object) -> list[str]:
     _builds[env] = _Build(
         site_build.SiteBuild(_announce),
         not pictures or "image/svg+xml" in pictures,
-        app.builder.format == "html",
+        app.builder.format,
+        {},
     )
     return [
         page

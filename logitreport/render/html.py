@@ -56,7 +56,7 @@ def _prose(text: str) -> Markup:
 
 def _narrow_picture(figure: Figure) -> dict[str, object] | None:
     narrow = layout.for_a_phone(figure)
-    return narrow and _picture(narrow)
+    return _picture(narrow) if narrow else None
 
 
 def _picture(figure: Figure) -> dict[str, object]:

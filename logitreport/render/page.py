@@ -47,11 +47,13 @@ class Page:
         self._document = document
         self._pattern = pattern
         self._numbering = Numbering(document, wording)
+        self._placed: list[Table | Figure] = []
         titled = [section for section in document.sections if section.title]
         self._values = {
             "document": document,
             "contents": titled if is_article(document) and len(titled) > 2 else [],
             "say": wording.say,
+            "placed": self._placed,
             "render": self._part,
             **{kind: partial(self._named, kind) for kind in ("section", "table", "figure")},
             **values,
@@ -73,6 +75,9 @@ class Page:
         return Markup("\n\n").join(map(self._part, parts))
 
     def _part(self, part: Section | Block) -> Markup:
-        label = self._numbering.label(part) if isinstance(part, Table | Figure) else ""
+        label = ""
+        if isinstance(part, Table | Figure):
+            label = self._numbering.label(part)
+            self._placed.append(part)
         name = re.sub(r"\B(?=[A-Z])", "_", type(part).__name__).lower()
         return self.fill(name, part=part, label=label).strip("\n")

@@ -8,6 +8,8 @@ from mkdocs.commands.build import build as build_site
 from mkdocs.config import load_config
 from mkdocs.exceptions import Abort
 
+from logitreport.integrations.site_build import STYLE_SHEET
+from tests.browser import assert_fits_a_phone
 from tests.projects import AWKWARD, EXAMPLES, HEAD, keep_rows, read, write
 
 CONFIG = """
@@ -132,3 +134,14 @@ def test_a_mistyped_tag_is_warned_of(site, caplog, tag):
         build(site)
     assert f'index.md: "{tag}" is not a tag' in caplog.text
     assert not (site / "site/trial.csv").exists()
+
+
+def test_parts_fit_a_phone_and_each_page_warns_once(site):
+    write("docs/a.toml", read("docs/a.toml").replace("+ age", "+ site"))
+    write(
+        "docs/index.md", "::logitreport a.toml table:odds-ratios\n\n::logitreport a.toml forest\n"
+    )
+    write("docs/other.md", "::logitreport a.toml forest\n")
+    build(site, dirty=True)
+    assert [len(page(name).select(".admonition.danger")) for name in (".", "other")] == [1, 1]
+    assert_fits_a_phone(page(), read(STYLE_SHEET))

@@ -2,12 +2,15 @@ import io
 import json
 import os
 import shutil
+import subprocess
 
 import pytest
 from bs4 import BeautifulSoup
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
+from logitreport.integrations.site_build import STYLE_SHEET
+from tests.browser import assert_fits_a_phone
 from tests.projects import AWKWARD, EXAMPLES, HEAD, keep_rows, read, write
 
 
@@ -99,3 +102,33 @@ def test_a_serious_finding_fails_unless_accepted(site):
     write("conf.py", read("conf.py") + 'suppress_warnings = ["logitreport.separation"]\n')
     shutil.rmtree("_build")
     assert build() == (0, "")
+
+
+def test_parts_fit_a_phone_and_warn_once(site):
+    write("a.toml", read("a.toml").replace("+ age", "+ site"))
+    write(
+        "index.rst",
+        "T\n=\n\n.. logitreport:: a.toml table:odds-ratios\n\n.. logitreport:: a.toml forest\n",
+    )
+    build()
+    assert len(page().select(".admonition.danger")) == 1
+    assert_fits_a_phone(page(), read(STYLE_SHEET))
+
+
+@pytest.mark.parametrize("with_tex", [False, True])
+def test_latex_compiles(site, with_tex):
+    if with_tex and not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not on PATH")
+    write("a.toml", HEAD + 'labels = { age = "β ≥ 5 & 10% #_" }\n')
+    write("index.rst", "T\n=\n\n.. logitreport:: a.toml\n")
+    assert build(builder="latex") == (0, "")
+    (source,) = site.glob("_build/latex/*.tex")
+    tex = read(source)
+    known_to_latex = set("–—‘’“”†‡…")
+    for symbol in {each for each in tex if ord(each) > 255} - known_to_latex | set("−χβ≥"):
+        assert f"\\DeclareUnicodeCharacter{{{ord(symbol):04X}}}" in tex
+    assert "Table 1." not in tex and "narrow" not in tex
+    if with_tex:
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", source.name]
+        run = subprocess.run(command, cwd=source.parent, capture_output=True, check=False)
+        assert run.returncode == 0, run.stdout[-1000:]

@@ -62,9 +62,14 @@ def test_markdown_shows_text_as_typed(text, reader):
 def test_html_and_word_show_text_as_typed(text):
     document = holding(text)
     page = lxml.html.fromstring(to_html(job(document)))
-    assert not page.xpath("//script")
+    assert page.xpath("//script/text()") == lxml.html.fromstring(to_html(job(holding("a")))).xpath(
+        "//script/text()"
+    )
     assert page.xpath("//h1/text() | //td/text()") == [text] * 4
     assert text in page.xpath("//svg//text/text()")
+    # Whether a figure's labels can be drawn depends on the fonts that are installed.
+    (only_section,) = document.sections
+    document = replace(document, sections=(replace(only_section, blocks=only_section.blocks[:-1]),))
     (content,) = render_files(document, "a.docx").values()
     word = docx.Document(io.BytesIO(content))
     assert word.tables[0].cell(3, 1).text == word.paragraphs[0].text == text

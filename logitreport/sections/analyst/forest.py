@@ -34,8 +34,8 @@ def forest_figures(context: Context, lines: list[Line] | None = None) -> list[Fi
         for line in lines or lines_of(context, context.results.ratios, {})
         if line.role == "group" or line.estimate is not None
     ]
-    words = {"heading": text(ratio_heading(context)), "axis": context.words("odds_ratios.axis")}
-    draw = partial(forest_plot, context.wording.style, rows, **words)
+    heading, axis = text(ratio_heading(context)), context.words("odds_ratios.axis")
+    draw = partial(forest_plot, context.wording.style, rows, heading=heading, axis=axis)
     parts = pages(rows, lambda name: text(say("layout.continued", name=name))) if lines else [rows]
     return [
         Figure(

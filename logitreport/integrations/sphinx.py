@@ -94,15 +94,16 @@ class Embed(SphinxDirective):
     def _nodes(
         self, library: site_build.SiteBuild, request: site_build.SiteRequest
     ) -> list[nodes.Element]:
-        at_top = bool(getattr(self.state_machine, "match_titles", False))
+        has_titles = bool(getattr(self.state_machine, "match_titles", False))
+        at_top = isinstance(self.state_machine.node, nodes.section | nodes.document)
         build = _builds[self.env]
         # What is nested may be hidden, as in a tab, so it neither counts as shown nor goes without.
         warned = build.warned.setdefault(self.env.docname, set()) if at_top else set()
         embedding = library.embedding(request, warned)
         if build.format == "latex":
             embedding.numbering.is_wanted = False  # LaTeX numbers tables and figures itself.
-        picture = partial(self._picture, library)
-        made = Doctree(embedding, self._register, picture, at_top, build.format == "html").content()
+        picture, is_html = partial(self._picture, library), build.format == "html"
+        made = Doctree(embedding, self._register, picture, has_titles, is_html).content()
         for node in made:
             self.set_source_info(node)
         return made

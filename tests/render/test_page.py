@@ -84,7 +84,7 @@ def test_a_selection_pastes_with_its_columns():
         page.keyboard.press("ControlOrMeta+C")
         lines, _ = pasted(page)
         assert ["Site", "", "", "", "0.002"] in lines
-        assert ["", "Before", "", "", ""] in lines
+        assert [cell.strip() for cell in lines[1]] == ["", "Before", "", "", ""]
         assert "Copy table" not in str(lines)
 
 

@@ -65,7 +65,7 @@ def test_html_and_word_show_text_as_typed(text):
     assert page.xpath("//script/text()") == lxml.html.fromstring(to_html(job(holding("a")))).xpath(
         "//script/text()"
     )
-    assert page.xpath("//h1/text() | //td/text()") == [text] * 4
+    assert page.xpath("//h1/text() | //tbody//td/text()") == [text] * 4
     assert text in page.xpath("//svg//text/text()")
     # Whether a figure's labels can be drawn depends on the fonts that are installed.
     (only_section,) = document.sections

@@ -19,6 +19,7 @@ from logitreport.document.blocks import Figure
 from logitreport.errors import LogitReportError
 from logitreport.integrations import site_build
 from logitreport.integrations.doctree import Doctree, plain_text
+from logitreport.integrations.latex import declare_symbols
 from logitreport.plots.canvas import to_png
 from logitreport.render.formats import svg_file
 from logitreport.saving import save
@@ -32,6 +33,9 @@ _PARTS = ("section", "table", "figure")
 class _Build(NamedTuple):
     library: site_build.SiteBuild
     takes_svg: bool
+    format: str
+    warned: dict[str, set[object]]
+    """The serious findings that each page has shown."""
 
 
 # Not on the environment itself, which is pickled.
@@ -54,7 +58,7 @@ def _stamp(env: BuildEnvironment, inputs: Iterable[Path]) -> object:
     """Sphinx's own dependencies would miss a new template, and data restored with an older date."""
     states = ((path, path.stat()) for path in site_build.files_in(inputs))
     files = [(path, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for path, each in states]
-    return __version__, _builds[env].takes_svg, files
+    return __version__, _builds[env].takes_svg, _builds[env].format, files
 
 
 def _answer(
@@ -90,12 +94,16 @@ class Embed(SphinxDirective):
     def _nodes(
         self, library: site_build.SiteBuild, request: site_build.SiteRequest
     ) -> list[nodes.Element]:
-        made = Doctree(
-            library.embedding(request),
-            self._register,
-            partial(self._picture, library),
-            bool(getattr(self.state_machine, "match_titles", False)),
-        ).content()
+        has_titles = bool(getattr(self.state_machine, "match_titles", False))
+        at_top = isinstance(self.state_machine.node, nodes.section | nodes.document)
+        build = _builds[self.env]
+        # What is nested may be hidden, as in a tab, so it neither counts as shown nor goes without.
+        warned = build.warned.setdefault(self.env.docname, set()) if at_top else set()
+        embedding = library.embedding(request, warned)
+        if build.format == "latex":
+            embedding.numbering.is_wanted = False  # LaTeX numbers tables and figures itself.
+        picture, is_html = partial(self._picture, library), build.format == "html"
+        made = Doctree(embedding, self._register, picture, has_titles, is_html).content()
         for node in made:
             self.set_source_info(node)
         return made
@@ -127,7 +135,10 @@ def _start(app: Sphinx, env: BuildEnvironment, *_: object) -> list[str]:
     """Begin a build with nothing fitted, and name the pages whose inputs have changed."""
     pictures = app.builder.supported_image_types
     _builds[env] = _Build(
-        site_build.SiteBuild(_announce), not pictures or "image/svg+xml" in pictures
+        site_build.SiteBuild(_announce),
+        not pictures or "image/svg+xml" in pictures,
+        app.builder.format,
+        {},
     )
     return [
         page
@@ -159,6 +170,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_role("logitreport", NumberRole())
     app.connect("builder-inited", _add_style_sheet)
     app.connect("env-get-outdated", _start)
+    app.connect("doctree-resolved", declare_symbols)
     app.connect("env-purge-doc", _purge)
     app.connect("env-merge-info", _merge)
     return {"version": __version__, "parallel_read_safe": True, "parallel_write_safe": True}

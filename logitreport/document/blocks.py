@@ -14,8 +14,8 @@ class Paragraph:
     """Opening words, set in bold."""
     role: Literal["body", "answer", "note"] = "body"
     """An answer is set larger than the body, and a note smaller."""
-    stands_for: tuple["Figure", ...] = ()
-    """Figures that are too long for the report, but can be asked for by name."""
+    stands_for: tuple["Table | Figure", ...] = ()
+    """What the report leaves out in its favour, but can still be asked for by name."""
 
 
 @dataclass(frozen=True)
@@ -190,13 +190,14 @@ def _finished(table: Table) -> Table:
 def in_words(document: Document, wording: Wording) -> Document:
     """Gives every phrase its text, and leaves out each paragraph or note that comes out empty."""
 
+    def finished(block: Any) -> Any:
+        if isinstance(block, Paragraph) and block.stands_for:
+            return replace(block, stands_for=tuple(map(finished, block.stands_for)))
+        return _finished(block) if isinstance(block, Table) else block
+
     def filled(section: Section) -> Section:
-        blocks = (
-            _finished(b) if isinstance(b, Table) else b
-            for b in section.blocks
-            if not isinstance(b, Paragraph) or b.text or b.lead
-        )
-        return replace(section, blocks=tuple(blocks))
+        kept = (b for b in section.blocks if not isinstance(b, Paragraph) or b.text or b.lead)
+        return replace(section, blocks=tuple(map(finished, kept)))
 
     worded = wording.worded(document)
     return replace(worded, sections=tuple(map(filled, worded.sections)))

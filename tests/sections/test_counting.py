@@ -47,6 +47,7 @@ def test_only_what_is_missing_is_listed():
     gaps = data.columns[data.isna().any()]
     report = lr.fit(f"diabetes ~ age + {gaps[0]}", data).report()
     assert f"Only {gaps[0].replace('_', ' ')} had missing" in words(report)
+    assert len(cells(report, "missing-values")) == 2
     data.loc[0, "age"] = np.nan
     rows = cells(lr.fit("diabetes ~ .", data).report(), "missing-values")
     assert len(rows) == len(gaps) + 2

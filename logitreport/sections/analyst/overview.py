@@ -10,6 +10,7 @@ from logitreport.sections.context import Context
 
 def overview(context: Context) -> Section:
     info, say, outcome = context.info, context.say, context.info.outcome
+    is_condition = outcome.event == "TRUE" and outcome.text not in outcome.variables
     sentence = say(
         "overview.modelled",
         predictors=context.names.variables(context.results.predictors),
@@ -19,6 +20,7 @@ def overview(context: Context) -> Section:
         other=outcome.other,
         grouped=outcome.grouped,
         trials=outcome.trials,
+        condition=is_condition and context.names.terms.expression(outcome.text),
     )
     notes = say("overview.notes", firth_by_choice=info.options.method == "firth")
     blocks: list[Block] = [Paragraph(joined(sentence, notes))]

@@ -56,13 +56,13 @@ def _missing(context: Context, missing: dict[str, float], incomplete: float, siz
     say, label = context.say, context.names.variable
     names = dict.fromkeys((*context.info.outcome.variables, *context.variables, *missing))
     gaps = [(label(name), Count(missing[name], size)) for name in names if name in missing]
-    if len(gaps) <= _MOST_IN_A_SENTENCE:
-        return Paragraph(say("participants.missing_in", gaps=gaps))
     rows = [Row(each) for each in gaps]
     rows.append(Row((say("participants.any_missing"), Count(incomplete, size))))
     headers = context.first_header, Header(say("participants.rows_missing"))
     caption = say("participants.missing_caption", rows=size)
-    return Table("missing-values", caption, headers, tuple(rows))
+    table = Table("missing-values", caption, headers, tuple(rows))
+    sentence = Paragraph(say("participants.missing_in", gaps=gaps), stands_for=(table,))
+    return table if len(gaps) > _MOST_IN_A_SENTENCE else sentence
 
 
 def _column_names(context: Context, found: Baseline) -> list[Text]:

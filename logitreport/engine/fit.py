@@ -9,6 +9,7 @@ import numpy as np
 
 from logitreport.engine.conditioning import Coordinates, condition
 from logitreport.engine.likelihood import Block, Likelihood, cholesky, inverse_root
+from logitreport.engine.peaks import Landscape, Peaks
 from logitreport.engine.scoring import Control, Solution, is_higher, maximise, run, search_from
 from logitreport.engine.separation import ColumnGroup, Separation, find_separation
 from logitreport.errors import FitError
@@ -21,7 +22,6 @@ _PATIENCE = 14
 """A fit that is still moving after this many iterations is checked for separation."""
 _RUGGED_WIDTH, _RUGGED_ROWS, _RUGGED_INFORMATION = 12, 900, 3.0
 """Only within these limits is Firth's likelihood searched for more than one maximum."""
-_DETOURS = 3
 _CROWDED_ROWS = 30_000
 
 
@@ -39,6 +39,9 @@ class Maximum:
     coordinates: Coordinates
     solution: Solution
     separation: Separation | None = None
+    landscape: Landscape | None = None
+    """With `peaks`, this is there if Firth's likelihood may have several maxima."""
+    peaks: Peaks | None = None
 
     @cached_property
     def beta(self) -> Floats:
@@ -65,20 +68,12 @@ class Maximum:
             lambda block: Largest(block.x.quadratic(covariance).max(initial=0))
         )
 
-    @cached_property
-    def detours(self) -> Floats:
-        """Lists moves of about a standard error that may lead to another maximum, usually none.
 
-        Firth's penalty is not concave, which shows where a few rows hold all the information.
-        """
-        width = len(self.beta)
-        small = 1 < width <= _RUGGED_WIDTH and self.coordinates.moments.rows <= _RUGGED_ROWS
-        if not (self.likelihood.penalised and small):
-            return np.zeros((0, width))
-        information = width / np.trace(self.covariance @ self.coordinates.metric)
-        count = _DETOURS if information < _RUGGED_INFORMATION else 0
-        moves = np.random.default_rng(0).normal(size=(count, width)) @ self.root.T
-        return np.vstack([moves, -moves])
+def _is_rugged(fit: Maximum) -> bool:
+    """Firth's penalty is not concave, which shows where a few rows hold all the information."""
+    width, coordinates = len(fit.beta), fit.coordinates
+    small = 1 < width <= _RUGGED_WIDTH and coordinates.moments.rows <= _RUGGED_ROWS
+    return small and width / np.trace(fit.covariance @ coordinates.metric) < _RUGGED_INFORMATION
 
 
 def _not_converged() -> FitError:
@@ -194,14 +189,21 @@ def fit_blocks(
 def _penalised(likelihood: Likelihood, coordinates: Coordinates, start: Floats) -> Maximum:
     control = Control(coordinates.metric, refresh_every=8)
     fit = _finished(likelihood, coordinates, maximise(likelihood, start, control), control)
-    if len(fit.detours):
-        moves = [length * fit.detours for length in (2, 6, 18)]
-        starts = fit.beta + np.vstack([*moves, np.outer([-1, 1, 2, 5], fit.beta)])
-        brief = replace(control, most_iterations=60)
-        for solution in run(likelihood, [search_from(each, brief) for each in starts], len(start)):
+    if not _is_rugged(fit):
+        return fit
+    block = Block.joined(likelihood.blocks.sum(lambda block: [block]))
+    for _ in range(8):
+        landscape, last = Landscape.of(block, fit.root), fit
+        peaks = landscape.peaks(fit.beta)
+        starts = landscape.rivals(peaks, fit.beta, fit.solution.point.value)
+        for solution in run(
+            likelihood, [search_from(each, control) for each in starts], len(start)
+        ):
             if is_higher(solution, fit.solution):
                 fit = _finished(likelihood, coordinates, solution, control)
-    return fit
+        if fit is last:
+            return replace(fit, landscape=landscape, peaks=peaks)
+    raise _not_converged()
 
 
 def _finished(

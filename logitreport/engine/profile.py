@@ -59,25 +59,30 @@ class Profile:
         return (yield from iterate(point, control, is_negligible, solve))
 
     def _highest(self, held: Floats, solution: Solution, expected: float) -> Search[Solution]:
-        """Finds the best of this restricted maximum and those that the fit's detours lead to."""
-        fit = self.fit
-        if not len(fit.detours):
+        """Finds the best of this restricted maximum and any others that Firth's likelihood has."""
+        if (landscape := self.fit.landscape) is None:
             return solution
-        here, across = solution.point.coefficients, fit.covariance @ held.T
-        values = held @ here
-        reach = 1 + float(np.linalg.norm(values - held @ fit.beta)) / 2
-        rays = np.outer([1, 2, 4], fit.beta)
-        for start in (self._safe_start(held, values), *rays, *(here + reach * fit.detours)):
-            allowed = start + across @ (values - held @ start)
-            other = yield from self._restricted(held, [allowed], expected)
-            if is_higher(other, solution) or (other.converged and not solution.converged):
-                solution = other
-        return solution
+        for _ in range(4):
+            last, point = solution, solution.point
+            sound = solution.converged
+            here = (
+                point.coefficients if sound else self._safe_start(held, held @ point.coefficients)
+            )
+            peaks = landscape.peaks(here, held, rounds=2)
+            for start in landscape.rivals(peaks, here, point.value if sound else -np.inf):
+                other = yield from self._restricted(held, [start], expected)
+                if is_higher(other, solution) or (other.converged and not solution.converged):
+                    solution = other
+            if solution is last:
+                return solution
+        return solution._replace(converged=False)
 
     def _loss(self, solution: Solution) -> float:
         if not solution.converged:
             return np.nan
-        return self._top - solution.point.value - float(solution.point.score @ solution.step) / 2
+        loss = self._top - solution.point.value - float(solution.point.score @ solution.step) / 2
+        # A restricted maximum above the estimate's shows that the estimate is not the highest.
+        return np.nan if self.fit.landscape and loss < -1e-4 else loss
 
     def _safe_start(self, held: Floats, values: Floats) -> Floats:
         """Finds the allowed point nearest to one risk for all, where information cannot vanish."""
@@ -109,8 +114,12 @@ class Profile:
         unit, goal = combination / error, deviate**2 / 2
         along = fit.covariance @ unit
         position, last_size = fit.beta + abs(deviate) * along, abs(deviate)
+        if fit.peaks is not None:
+            # The limit lies beyond every peak that is high enough, even across a valley.
+            high = fit.peaks.coefficients[fit.peaks.values > self._top - goal]
+            position = max(position, *high, fit.beta, key=lambda point: float(unit @ point))
         # Venzon and Moolgavkar's step, reusing the information at the maximum while that works.
-        for _ in range(0 if self._is_wild or len(fit.detours) else 8):
+        for _ in range(0 if self._is_wild or fit.landscape else 8):
             point = yield Candidate(position, False)
             uphill = fit.covariance @ point.score
             room = 2 * (point.value - self._top + goal) + point.score @ uphill
@@ -155,11 +164,13 @@ class Profile:
                 other = yield from self._highest(held, solution, goal)
                 if other is solution:
                     return centre + distance + (change if arrived else 0)
+                if not other.converged:
+                    break
                 position, outside, last_inside = other.point.coefficients, np.inf, None
                 continue
             ceiling = min(outside, 3 * distance)
             proposed = distance + change
-            if excess < 0 and len(fit.detours):
+            if excess < 0 and fit.landscape:
                 # A long step may have slipped to a lower maximum, and so only seemed outside.
                 # Each step therefore follows this one, and the far end is tried again.
                 last_inside = position, path

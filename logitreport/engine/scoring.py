@@ -172,6 +172,8 @@ def iterate(
                 break
         else:
             break
+        if point.information is not None and (trial.coefficients == point.coefficients).all():
+            break
         turned = point.score - trial.score
         if (curvature := float(trial_step @ turned)) > 1e-300:
             history.append((trial_step, turned, curvature))

@@ -130,8 +130,11 @@ def highest(case, start, firth, free=None):
     return best, start
 
 
-def faults(case, *, limits, **options):
-    """What is wrong with the fit and, with `limits`, with its slopes' intervals and tests."""
+def faults(case, *, limits, thorough=False, **options):
+    """What is wrong with the fit and, with `limits`, with its slopes' intervals and tests.
+
+    With `thorough`, the judge looks far harder for other maxima of Firth's likelihood.
+    """
     model = case.fit(**options)
     firth, found = model.method == "firth", []
     if not options:
@@ -148,6 +151,7 @@ def faults(case, *, limits, **options):
     slack = 1e-7 + 1e-14 * abs(top)
     if firth:
         top = max(top, *(highest(case, start, firth)[0] for start in (flat, 3 * beta)))
+        top = max(top, rival(case)) if thorough else top
     if not top - ours < slack:
         return [f"maximum: {top - ours:.3g} short"]
     if not limits:
@@ -168,8 +172,31 @@ def faults(case, *, limits, **options):
             paths = ((solution, covariance @ held), (solution, held), (flat, held))
             starts = [at + path * (value - held @ at) / (held @ path) for at, path in paths]
             statistic = 2 * (top - max(highest(case, each, firth, free)[0] for each in starts))
+            if firth and thorough:
+                statistic = min(statistic, 2 * (top - rival(case, held, value)))
             # Firth's likelihood can have several maxima, of which the judge too may miss the best.
             error = stated - statistic if firth else abs(stated - statistic)
             if not error < 1e-5 * max(stated, 1) + 10 * slack:
                 found.append(f"profile: {name} of x{index} is {statistic:.7g}, not {stated:.7g}")
     return found
+
+
+def rival(case, held=None, value=0.0, tries=5000):
+    """The best of Firth's likelihood, by BFGS from fits that give some rows a risk near a half."""
+    random, (size, width) = np.random.default_rng(1), case.z.shape
+    base, free = np.zeros(width), np.eye(width)
+    if held is not None:
+        base, free = held * value / (held @ held), np.linalg.svd(held[None])[2][1:].T
+    x, offset, sign = case.z @ free, case.offset + case.z @ base, 2 * case.y - 1
+    rows = random.integers(size, size=(tries, x.shape[1]))
+    rows = rows[np.abs(np.linalg.det(x[rows])) > 1e-6]
+    wanted = sign[rows] * np.log1p(2 * case.weights[rows]) - offset[rows]
+    starts = base + np.linalg.solve(x[rows], wanted[..., None])[..., 0] @ free.T
+    log_odds = starts @ case.z.T + case.offset
+    values = special.log_expit(sign * log_odds) @ case.weights
+    best = np.argsort(-values)[:500]
+    roots = np.sqrt(case.weights * special.expit(log_odds[best]) * special.expit(-log_odds[best]))
+    sizes = np.linalg.qr(roots[..., None] * case.z, "r").diagonal(axis1=1, axis2=2)
+    values = values[best] + np.log(np.abs(sizes) + 1e-300).sum(axis=1)
+    chosen = best[np.unique(-values.round(6), return_index=True)[1][:5]]
+    return max(highest(case, start, True, free)[0] for start in starts[chosen])

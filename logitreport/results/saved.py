@@ -57,7 +57,7 @@ def calculator_record(fit: Fit) -> dict[str, Any]:
     return {
         "design": design_record(fit.design),
         "estimates": {"coefficients": beta.values, "root": beta.root, "null": beta.null}
-        | {"unseen": beta.unseen, **_critical_values(fit)},
+        | {"unseen": beta.unseen, "nearly_null": beta.nearly_null, **_critical_values(fit)},
         "variables": [
             {key: getattr(each, key) for key in ("name", "holds", "order", "numbers")}
             for each in fit.variables.values()

@@ -158,7 +158,8 @@ function predict({ design, estimates, variables }, values) {
   const logOdds = row.reduce((sum, x, i) => sum + x * estimates.coefficients[i], offset);
   const sizes = times(estimates.null, Math.abs);
   const estimable = times(estimates.null).every((leak, j) => Math.abs(leak) <= 1e-7 * sizes[j]);
-  if (!estimable || !Number.isFinite(logOdds)) return null;
+  const farFromData = estimates.nearly_null && times(estimates.nearly_null).some((x) => Math.abs(x) > 1);
+  if (!estimable || farFromData || !Number.isFinite(logOdds)) return null;
   const [error, unseen] = [estimates.root, estimates.unseen].map((m) => (m ? Math.hypot(...times(m)) : NaN));
   const margin = unseen > error / 2 ? NaN : (estimates.critical ?? criticalValue(estimates, times(estimates.axes))) * error;
   return [logOdds, logOdds - margin, logOdds + margin].map((x) => 1 / (1 + Math.exp(-x)));

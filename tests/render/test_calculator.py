@@ -203,6 +203,16 @@ def test_a_mix_that_was_never_seen_has_no_risk(shown):
     assert "No estimate can be worked out" in page.inner_text(".lr-result")
 
 
+def test_near_duplicates_that_part_have_no_estimate(shown):
+    rows = patients().assign(u=lambda d: np.random.default_rng(0).uniform(20, 80, len(d)))
+    model = lr.fit(
+        "y ~ u + I(u^2) + square", rows.assign(square=(rows["u"] ** 2).astype("float32"))
+    )
+    people = [{"u": 50.0, "square": 2500.0}, {"u": 50.0, "square": 3000.0}]
+    expected = assert_matches(shown(alone(model).to_html()), model, people)
+    assert np.isnan(expected[:, 0]).tolist() == [False, True]
+
+
 def test_what_rests_on_one_cluster_has_no_interval(shown):
     rows = patients().assign(ward=lambda d: np.where(d["site"] == 0, "own", "shared"))
     model = lr.fit("y ~ ward", rows, cluster="site")

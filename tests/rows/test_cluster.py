@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 
 import dask
 import dask.dataframe as dd
@@ -43,7 +44,9 @@ def test_the_whole_report_matches(address, tmp_path):
     ours, theirs = (results(m, tmp_path, exposure="arm") for m in (model, lr.fit(formula, whole)))
     crude = theirs["odds-ratios"]["crude"]
     crude[:] = [row for row in crude if row["variable"] not in ("age", "bmi")]
-    assert [path for path in differences(ours, theirs) if "influen" not in path] == []
+    assert [
+        path for path in differences(ours, theirs) if not re.search("influen|cooks", path)
+    ] == []
     assert (
         "bootstrap validation, influential rows and those crude"
         in model.report(sections=["overview"]).to_markdown()

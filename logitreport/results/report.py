@@ -262,11 +262,12 @@ class Results:
         return curves.default_grouping(self._fit, name, self.options.exposure)
 
     def telling_curves(self, names: Sequence[str]) -> list[str]:
-        """Picks the exposure and what modifies its effect, or else the strongest predictor."""
+        """Picks the exposure and what modifies its effect, or else what the profiles differ in."""
         exposure = self.options.exposure or ""
         own = [name for name in names if name in (exposure, *modifiers(self.info.design, exposure))]
         ranked = self.model.variable_tests["p_value"].sort_values(kind="stable").index
-        return own or [name for name in ranked if name in names][:1]
+        varying = [name for name in self.profiles.varying if name in names]
+        return own or varying or [name for name in ranked if name in names][:1]
 
     def curve(self, name: str, by: str | None) -> curves.Curve:
         found, histograms = curves.curve(self._fit, name, by), self.model.histograms

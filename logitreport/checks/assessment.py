@@ -13,6 +13,7 @@ from logitreport.estimands.ranking import Ranking
 from logitreport.estimators.fit import Fit
 
 _SIGNIFICANT = 0.05
+_FEWEST_TO_GROUP = 10
 _HIGH_INFLATION = 5
 _HIGH_INFLUENCE = 0.5
 
@@ -28,11 +29,12 @@ class Check(NamedTuple):
 def assess(fit: Fit, ranking: Ranking | None, linearity: pd.DataFrame) -> list[Check]:
     """Without a `ranking`, the checks that concern prediction are left out."""
     has = fit.info.has
+    rarer = min(fit.rows().totals.events, fit.rows().totals.others)
     rated = has("independence", "event_rate")
     checks = [
         _linearity(linearity),
         ranking and rated and _residuals(diagnostics.binned_residuals(ranking)),
-        ranking and has("independence") and _hosmer_lemeshow(ranking),
+        ranking and has("independence") and rarer >= _FEWEST_TO_GROUP and _hosmer_lemeshow(ranking),
         _collinearity(fit),
         has("likelihood", "memory") and _influence(diagnostics.influence(fit, 3)),
         ranking and rated and _sample_size(fit),

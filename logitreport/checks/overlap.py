@@ -7,7 +7,7 @@ from scipy import special
 
 from logitreport.estimators.fit import Fit
 from logitreport.rows.tally import Tally
-from logitreport.sample.chunks import Chunk
+from logitreport.sample.chunks import CLUSTER, Chunk
 from logitreport.sample.fingerprint import hash_of, row_hashes, used_columns
 from logitreport.sample.sample import Sample
 
@@ -23,7 +23,39 @@ def overlap(fit: Fit, new: Sample, fingerprint: str, same_auc: bool) -> Overlap:
     # The hash is of exact values, and a file saved again may differ in their last digits.
     if same_counts and (same_auc or hash_of(new, used_columns(new)) == fingerprint):
         return "all"
-    return "some" if fit.sample and _shares_rows(fit.sample, new) else None
+    if fit.sample is None:
+        return None
+    # With one column changed no row is the same, but another measurement still gives them away.
+    measured = [name for name, each in fit.variables.items() if each.continuous and same_counts]
+    pairs = (
+        sorted({name, *fit.info.outcome.variables}) for name in measured if _is_fine(fit, name)
+    )
+    if any(hash_of(new, names) == hash_of(fit.sample, names) for names in pairs):
+        return "all"
+    return "some" if _shares_rows(fit.sample, new) else None
+
+
+def _is_fine(fit: Fit, name: str) -> bool:
+    tally = fit.rows().distributions[name].tally
+    return tally is not None and len(tally.values) >= 10
+
+
+def shared_clusters(own: Sample, new: Sample) -> float:
+    """Gives the share of the new rows' clusters that have the name of a fitted one."""
+    fitted, given = (_sampled(each, [CLUSTER], own, new, rounded=False) for each in (own, new))
+    return float(np.isin(given.values, fitted.values).sum() / max(len(given.values), 1))
+
+
+def _sampled(sample: Sample, names: list[str], *both: Sample, rounded: bool = True) -> Tally:
+    """Sampling by hash bounds the memory, and keeps a row in both sets or in neither."""
+    share = min(_MOST_ROWS / max(each.stored_rows for each in both), 1)
+
+    def of_chunk(chunk: Chunk) -> Tally:
+        hashes = row_hashes(chunk.table, names, rounded=rounded) >> np.uint64(11)
+        kept = hashes < share * 2**53
+        return Tally(((hashes[kept], chunk.individuals[kept]),), "never")
+
+    return sample.chunks.sum(of_chunk)
 
 
 def _shares_rows(own: Sample, new: Sample) -> bool:
@@ -31,16 +63,7 @@ def _shares_rows(own: Sample, new: Sample) -> bool:
 
     False where that cannot be told, as when a few categories make every row like many others.
     """
-    names = used_columns(own)
-    # Sampling by hash bounds the memory, and keeps a row in both sets or in neither.
-    share = min(_MOST_ROWS / max(own.stored_rows, new.stored_rows), 1)
-
-    def sampled(chunk: Chunk) -> Tally:
-        hashes = row_hashes(chunk.table, names, rounded=True) >> np.uint64(11)
-        kept = hashes < share * 2**53
-        return Tally(((hashes[kept], chunk.individuals[kept]),), "never")
-
-    fitted, given = own.chunks.sum(sampled), new.chunks.sum(sampled)
+    fitted, given = (_sampled(each, used_columns(own), own, new) for each in (own, new))
     # A stranger matches a fitted row about as often as a fitted row matches another. The
     # square root leaves a wide margin for a population that differs.
     counts = fitted.weights

@@ -6,13 +6,14 @@ import numpy as np
 
 from logitreport.checks.diagnosis import DROPPED_SHARE, SERIOUS_DROPPED_SHARE
 from logitreport.checks.findings import Finding
-from logitreport.checks.overlap import Overlap
+from logitreport.checks.overlap import Overlap, shared_clusters
 from logitreport.data.table import Numbers
 from logitreport.estimators.estimates import Estimate
 from logitreport.estimators.fit import Fit
 from logitreport.sample.chunks import Chunk
 from logitreport.sample.sample import Sample
 
+_FEWEST_TO_JUDGE = 20
 OUTSIDE_SHARE, SERIOUS_OUTSIDE_SHARE = 0.25, 0.5
 MISCALIBRATION, SERIOUS_MISCALIBRATION = 1.25, 2.0
 """The factor by which the odds that were observed differ from those that were predicted."""
@@ -29,6 +30,9 @@ def validation_findings(
 
     if overlap:
         findings.append(Finding("validation_overlap", "serious", {"whole": overlap == "all"}))
+    elif fit.sample and fit.info.clusters_may_be_people:
+        share = shared_clusters(fit.sample, new)
+        add("validation_clusters", share, (0.5, 1), variable=fit.info.options.cluster, share=share)
     outside = _shares_outside(fit, new)
     names, most = [x for x in outside if outside[x] > OUTSIDE_SHARE], max([0, *outside.values()])
     limits = OUTSIDE_SHARE, SERIOUS_OUTSIDE_SHARE
@@ -43,7 +47,8 @@ def validation_findings(
             variable=worst,
             **counts,
         )
-    if (shift := measures.get("calibration_intercept")) and not shift.low <= 0 <= shift.high:
+    shift = measures.get("calibration_intercept")
+    if shift and new.totals.individuals >= _FEWEST_TO_JUDGE and not shift.low <= 0 <= shift.high:
         ratio, rate = measures["observed_expected"].value, new.totals.population_rate
         # The odds see an error in a risk near 1 as well as one in a risk near 0.
         factor = np.exp(abs(np.log(ratio * (1 - rate / ratio + 1e-300) / (1 - rate))))

@@ -23,6 +23,8 @@ class OddsRatio(NamedTuple):
     estimate: Estimate
     direction: Direction
     interaction_p_value: float
+    too_few: bool = False
+    """In this subgroup, one side has too few people for a headline to rest on."""
 
 
 class Absolute(NamedTuple):
@@ -55,7 +57,7 @@ class Conclusion(NamedTuple):
 
     @property
     def estimable(self) -> list[OddsRatio]:
-        return [each for each in self.ratios if math.isfinite(each.estimate.value)]
+        return [x for x in self.ratios if math.isfinite(x.estimate.value) and not x.too_few]
 
     @property
     def number_needed(self) -> tuple[int, int, int] | None:
@@ -146,12 +148,13 @@ def verdict(fit: Fit, evidence: Evidence) -> Verdict:
     conclusions = []
     for index, (contrast, own) in enumerate(by_contrast.items()):
         known = index < len(absolutes) and math.isfinite(absolutes[index].difference.value)
-        absolute, found = absolutes[index] if known else None, {each.direction for each in own}
+        usable = [x for x in own if math.isfinite(x.estimate.value)]
+        absolute, found = absolutes[index] if known else None, {x.direction for x in usable}
         if absolute is not None:
             # Subgroups have no one odds ratio, so the overall risk ratio stands in for it.
             found = {absolute.ratio.against(1)} if own[0].contrast.given else found
             found.add(absolute.difference.against(0))
-        few = too_few(contrast)
+        few = too_few(contrast) or all(each.too_few for each in own)
         direction = found.pop() if len(found) == 1 and not few else "unclear"
         varies = differs(own, alone=len(by_contrast) > 1 or contrast.kind == "values")
         conclusions.append(Conclusion(contrast, tuple(own), absolute, direction, varies, few))

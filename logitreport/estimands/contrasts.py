@@ -82,9 +82,9 @@ def strata(variable: Variable) -> Sequence[Group]:
         return variable.groups
     spread = variable.spread
     quartiles = dict.fromkeys((spread.lower_quartile, spread.median, spread.upper_quartile))
-    return [
-        at_value(value) for value in (quartiles if len(quartiles) > 1 else quartile_pair(variable))
-    ]
+    is_between = spread.whole and variable.untied and not all(x % 1 == 0 for x in quartiles)
+    values = quartile_pair(variable) if is_between or len(quartiles) == 1 else quartiles
+    return [*map(at_value, values)]
 
 
 def check_choices(fit: Fit, options: ContrastOptions) -> None:

@@ -1,6 +1,6 @@
 """Predicted risk along one variable, with the data's distribution beside it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -74,13 +74,15 @@ def grid_of(variable: Variable) -> Floats:
     return np.linspace(variable.spread.minimum, variable.spread.maximum, _POINTS)
 
 
-def curve(fit: Fit, name: str, by: str | None = None) -> Curve:
+def curve(fit: Fit, name: str, by: str | None = None, rare: Sequence[Scalar] = ()) -> Curve:
+    """The groups of `by` that have one of the `rare` values get no curve, unless all have."""
     known, variable = fit.variables, continuous_named(fit, name)
     groups = tuple(strata(variable_named(fit.variables, by, "by"))) if by else (Group("", None),)
     if by == name or not 0 < len(groups) <= MOST_GROUPS:
         raise OptionError(
             f"by must be another variable, with at most {MOST_GROUPS} levels or a range."
         )
+    groups = tuple(group for group in groups if group.value not in rare) or groups
     held = {other: each.typical for other, each in known.items() if other not in (name, by)}
     if unknown := [other for other, value in held.items() if value is None]:
         raise NotAvailableError(
@@ -92,7 +94,7 @@ def curve(fit: Fit, name: str, by: str | None = None) -> Curve:
     points.insert(0, "value", np.tile(grid, len(groups)))
     points.insert(0, "group", np.repeat(np.arange(len(groups)), len(grid)))
     # Other variables differ between bins, so observed shares would miss a curve that fixes them.
-    comparable = fit.info.has("rows") and not held and (by is None or bool(known[by].groups))
+    comparable = fit.info.has("rows") and not held and (by is None or known[by].groups == groups)
     observed = _observed(fit, variable, known[by] if by else None) if comparable else None
     return Curve(name, by, groups, held, points, None, observed)
 

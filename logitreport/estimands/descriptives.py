@@ -1,5 +1,6 @@
 """Who is in the sample: counts by group, and the baseline table."""
 
+from collections.abc import Mapping
 from functools import reduce
 from operator import add
 from typing import NamedTuple
@@ -39,10 +40,13 @@ class GroupCounts(NamedTuple):
 
     events: Floats
     sizes: Floats
+    people: Floats
+    """The sizes or, for a group of few clusters that may be people, the number of those."""
 
     @staticmethod
-    def of(events: Floats, others: Floats) -> "GroupCounts":
-        return GroupCounts(np.where(withheld(events + others), np.nan, events), events + others)
+    def of(events: Floats, others: Floats, people: Floats | None = None) -> "GroupCounts":
+        people = events + others if people is None else people
+        return GroupCounts(np.where(withheld(people), np.nan, events), events + others, people)
 
 
 def _counts(
@@ -73,7 +77,7 @@ class Baseline(NamedTuple):
     variables: tuple[Described, ...]
 
 
-def baseline(fit: Fit, exposure: str | None = None) -> Baseline:
+def baseline(fit: Fit, exposure: str | None, counted: Mapping[str, GroupCounts]) -> Baseline:
     """Describes the individuals who were studied, without any sampling weights."""
     design, known = fit.design, fit.variables
     by = known[exposure] if exposure and 2 <= len(known[exposure].groups) <= 4 else None
@@ -99,7 +103,7 @@ def baseline(fit: Fit, exposure: str | None = None) -> Baseline:
         return np.sum(weights, axis=1), counts, numbers
 
     sizes, counts, numbers = fit.rows().chunks.sum(of_chunk)
-    pools = _pools(sizes)
+    pools = _pools(counted[by.name].people if by else sizes)
     pairs = [(first, second) for second in range(len(pools)) for first in range(second)]
     rows = []
     for each in described if not too_few(sizes.sum()) else ():
@@ -107,7 +111,7 @@ def baseline(fit: Fit, exposure: str | None = None) -> Baseline:
             everyone = counts[each.name].sum(axis=0)
             table = np.array([everyone, *(counts[each.name][pool].sum(axis=0) for pool in pools)])
             gaps = [_categorical_difference(table[1 + a], table[1 + b]) for a, b in pairs]
-            table[1:, hidden := withheld(everyone)] = np.nan
+            table[1:, hidden := withheld(counted[each.name].people)] = np.nan
             gap = np.nan if hidden.all() else max(gaps, default=np.nan)
             rows.append(Described(each.name, table, (), gap))
             continue

@@ -91,6 +91,12 @@ class ModelInfo:
         """Whether one row may stand for several people."""
         return bool(self.outcome.grouped or self.options.frequency_weights)
 
+    @property
+    def clusters_may_be_people(self) -> bool:
+        """Whether they are many and small, as one person's visits are."""
+        count, totals = self.clusters or 0, self.totals
+        return bool(totals and count >= 10 and totals.individuals <= 20 * count)
+
     @cached_property
     def _reasons(self) -> dict[Need, str | None]:
         options, no_rows = self.options, None if self.rows else "no_rows"

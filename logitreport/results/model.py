@@ -12,6 +12,7 @@ from logitreport.checks.linearity import linearity
 from logitreport.data.table import Floats
 from logitreport.estimands import coefficients, curves, descriptives, effects
 from logitreport.estimands.bootstrap import validate
+from logitreport.estimands.cells import Cell, people_by_group, peopled_cells
 from logitreport.estimands.descriptives import GroupCounts
 from logitreport.estimands.likelihoods import Likelihoods, likelihoods
 from logitreport.estimands.performance import new_sample
@@ -49,6 +50,7 @@ class StoredResults(NamedTuple):
     likelihoods: Likelihoods
     fingerprint: str
     group_counts: dict[str, GroupCounts]
+    peopled_cells: dict[str, list[Cell]]
     performance: pd.DataFrame
     linearity: pd.DataFrame | None
     effects: pd.DataFrame | None
@@ -103,7 +105,15 @@ class ModelResults:
     def group_counts(self) -> dict[str, GroupCounts]:
         if self.stored:
             return self.stored.group_counts
-        return {name: GroupCounts.of(*x) for name, x in required(self.outcomes_by_group).items()}
+        fit, by_cluster = self.fit, self.info.clusters_may_be_people
+        return {
+            name: GroupCounts.of(events, others, people_by_group(fit, name) if by_cluster else None)
+            for name, (events, others) in required(self.outcomes_by_group).items()
+        }
+
+    @result("counts")
+    def peopled_cells(self) -> dict[str, list[Cell]]:
+        return self.stored.peopled_cells if self.stored else peopled_cells(self.fit)
 
     @result("risks", "counts")
     def effects(self) -> pd.DataFrame:

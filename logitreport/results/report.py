@@ -19,8 +19,9 @@ from logitreport.checks.overlap import overlap
 from logitreport.checks.validation import validation_findings
 from logitreport.checks.verdicts import Absolute, OddsRatio, Stretch, Verdict
 from logitreport.data.table import Floats
-from logitreport.errors import OptionError
+from logitreport.errors import DataError, OptionError
 from logitreport.estimands import curves, descriptives, effects
+from logitreport.estimands.cells import Cell, crossed_with
 from logitreport.estimands.contrasts import Contrast, Subgroup, along, compared_groups, contrasts
 from logitreport.estimands.crude import crude_ratios
 from logitreport.estimands.odds_ratios import ratio_table
@@ -212,7 +213,7 @@ class Results:
         groups = self.variables[name].groups
         if not groups or not (counts := self.model.group_counts):
             return {}
-        return dict(zip(groups, counts[name].sizes.tolist(), strict=True))
+        return dict(zip(groups, counts[name].people.tolist(), strict=True))
 
     def group_risks(self, name: str) -> list[tuple[Group, Estimate]]:
         """Gives each group's standardised risk or, without a sample, a typical person's."""
@@ -221,8 +222,8 @@ class Results:
         if not self.info.has("counts") and self.typical:
             examples = self.examples([{name: group.value} for group in groups])
             risks = [Estimate(each.value) for each in examples.estimates()]
-        few = [g for g, size in self.group_sizes(name).items() if size < MIN_COUNT]
-        known = (pair for pair in zip(groups, risks, strict=False) if pair[0] not in few)
+        few = self._rare(name)
+        known = (pair for pair in zip(groups, risks, strict=False) if pair[0].value not in few)
         return [pair for pair in known if math.isfinite(pair[1].value)]
 
     def bend_p_value(self, name: str) -> float:
@@ -235,10 +236,34 @@ class Results:
         if name not in self._verdicts:
             p_value = float(self.model.variable_tests["p_value"][name])
             variable, bend = self.variables[name], self.bend_p_value(name)
-            own = self.ratios.get(name, ()), self.absolutes(name), self.group_sizes(name)
+            ratios = [self._judged(each) for each in self.ratios.get(name, ())]
+            own = ratios, self.absolutes(name), self.group_sizes(name)
             evidence = verdicts.Evidence(variable, p_value, bend, *own)
             self._verdicts[name] = verdicts.verdict(self._fit, evidence)
         return self._verdicts[name]
+
+    def _judged(self, ratio: OddsRatio) -> OddsRatio:
+        """Marks a subgroup's odds ratio if either of its sides has too few people."""
+        name, kind, high, low, given = ratio.contrast
+        if (cells := self._peopled.get(name)) is None:
+            return ratio
+        names = crossed_with(self._fit, name)
+        # A trend rests on all its categories, as a slope does on all its values.
+        sides = (high, low) if kind == "groups" else self.variables[name].groups or (high,)
+        found = (
+            tuple(self.variables[x].groups.index(own[x]) for x in names) in cells
+            for own in (dict(given) | {name: side} for side in sides)
+        )
+        is_enough = sum(found) >= min(len(sides), 2)
+        return ratio if is_enough else ratio._replace(direction="unclear", too_few=True)
+
+    @cached_property
+    def _peopled(self) -> dict[str, set[Cell]]:
+        return {name: set(cells) for name, cells in (self.model.peopled_cells or {}).items()}
+
+    def _rare(self, name: str) -> list[Scalar]:
+        """Lists the values that stand for groups of too few people."""
+        return [group.value for group, size in self.group_sizes(name).items() if size < MIN_COUNT]
 
     def subgroups(self, name: str) -> list[Subgroup]:
         return list(dict.fromkeys(each.given for each in self.contrasts if each.variable == name))
@@ -252,7 +277,10 @@ class Results:
     def profiles(self) -> ProfileSet:
         if self.chosen is not None:
             return self.chosen
-        return useful_profiles(self._fit, self.options.exposure)
+        found = useful_profiles(self._fit, self.options.exposure)
+        rare = {name: self._rare(name) for name in found.varying}
+        kept = [each for each in found.values if not any(each[x] in rare[x] for x in rare)]
+        return found if len(kept) in (0, len(found)) else self.examples(kept)
 
     def examples(self, profiles: Sequence[Profile]) -> ProfileSet:
         return profiles_of(self._fit, profiles)
@@ -270,7 +298,10 @@ class Results:
         return own or varying or [name for name in ranked if name in names][:1]
 
     def curve(self, name: str, by: str | None) -> curves.Curve:
-        found, histograms = curves.curve(self._fit, name, by), self.model.histograms
+        found, histograms = (
+            curves.curve(self._fit, name, by, self._rare(by) if by else ()),
+            self.model.histograms,
+        )
         return found._replace(histogram=histograms[name]) if histograms else found
 
     def knots(self, name: str) -> list[float]:
@@ -298,7 +329,9 @@ class Results:
 
     @result("rows")
     def baseline(self) -> descriptives.Baseline:
-        return descriptives.baseline(self._fit, self.options.exposure)
+        return descriptives.baseline(
+            self._fit, self.options.exposure, required(self.model.group_counts)
+        )
 
     @cached_property
     def bootstrap(self) -> pd.DataFrame | None:
@@ -309,7 +342,13 @@ class Results:
     @cached_property
     def validation(self) -> Evaluation | None:
         data = self.options.validation
-        return None if data is None else self.model.evaluation(data)
+        found = None if data is None else self.model.evaluation(data)
+        if found and found.totals.individuals < MIN_COUNT:
+            raise DataError(
+                f"The validation data have fewer than {MIN_COUNT} complete rows, which is too few "
+                "to report. Give more, or use predict for single people."
+            )
+        return found
 
     @cached_property
     def validation_overlap(self) -> Literal["all", "some", None]:

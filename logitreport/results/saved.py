@@ -198,11 +198,12 @@ def _stored(record: dict[str, Any]) -> StoredResults:
         frame, index = pd.DataFrame(record[name]), _FRAMES[name]
         frames[name] = frame.set_index(index) if index else frame
     counts = {
-        name: GroupCounts(np.array(each["events"], float), np.array(each["sizes"], float))
+        name: GroupCounts(*(np.array(each[key], float) for key in GroupCounts._fields))
         for name, each in record["group_counts"].items()
     }
+    cells = {name: [*map(tuple, each)] for name, each in record.get("peopled_cells", {}).items()}
     return StoredResults(
-        Likelihoods(**record["likelihoods"]), record["fingerprint"], counts, **frames
+        Likelihoods(**record["likelihoods"]), record["fingerprint"], counts, cells, **frames
     )
 
 

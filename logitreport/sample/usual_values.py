@@ -11,16 +11,23 @@ from logitreport.rows.tally import Tally
 from logitreport.sample.disclosure import MIN_COUNT
 from logitreport.sample.groups import membership
 
+_SHORT_SCALE = 11
+
 
 def untied_pair(name: str, tally: Tally, features: Sequence[Node]) -> tuple[float, ...]:
-    """Gives two values to compare if the model cannot tell the quartiles apart, or else none.
+    """Gives two values to compare if the quartiles will not do, or else none.
 
-    One is the median. The other is the median of those who differ from it, on the fuller side.
+    On a short scale they are values that occur. If the model cannot tell them apart, one is the
+    median, and the other the median of those who differ from it, on the fuller side.
     """
-    lower, median, upper = tally.quantiles([0.25, 0.5, 0.75]).tolist()
+    lower, median, upper = quartiles = tally.quantiles([0.25, 0.5, 0.75]).tolist()
+    if len(tally.values) <= _SHORT_SCALE:
+        lower, median, upper = tally.ranked(
+            np.round(np.array([1, 2, 3]) * (tally.total - 1) / 4)
+        ).tolist()
     middle = Numbers(np.array([lower]))
     if membership(features, name, Numbers(np.array([upper])), middle)[0] < 0:
-        return ()
+        return () if [lower, upper] == quartiles[::2] else (lower, upper)
     differs = membership(features, name, Numbers(tally.values), middle) < 0
     below, above = (
         tally.weights * (differs & side) for side in (tally.values < median, tally.values > median)

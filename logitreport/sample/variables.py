@@ -60,7 +60,7 @@ class Variable:
     numbers: tuple[float, ...] = ()
     """The number behind each of `order`, for value labels."""
     untied: tuple[float, ...] = ()
-    """The two values to compare, if the model cannot tell the quartiles apart."""
+    """The two values to compare, if the quartiles tie or lie between the steps of a short scale."""
     centiles: tuple[float, ...] = ()
     """The 1st and the 99th."""
 

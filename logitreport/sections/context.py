@@ -49,6 +49,9 @@ class Context:
         level = joined(Significant(100 * self.info.options.level, 6), "%", between="")
         return facts | {
             "event": self.names.event,
+            "too_small": Message(
+                "names.too_small", facts | {"by_cluster": self.info.clusters_may_be_people}
+            ),
             "level": level,
             "cluster": (cluster := self.info.options.cluster) and self.names.variable(cluster),
             **{noun: Message(f"names.{noun}", facts) for noun in _NOUNS},

@@ -75,3 +75,26 @@ def test_key_results_quote_the_corrected_figures():
     auc, slope = MODEL.validate(100)["corrected"][["auc", "calibration_slope"]]
     answer = MODEL.report(resamples=100).document.sections[1].blocks[0].text
     assert f"the AUC was {auc:.2f}" in answer and f"calibration slope {slope:.2f}" in answer
+
+
+def test_the_same_people_are_known_with_one_column_changed():
+    assert found(TRAIN.assign(bmi=TRAIN["bmi"].round()))["validation_overlap"] == "serious"
+
+
+def test_later_visits_of_the_same_people_are_doubted():
+    first, later = (rows[:200].assign(id=np.arange(200) // 2) for rows in (TRAIN, TEST))
+    model = lr.fit(FORMULA, first, cluster="id")
+    assert found(later, model) == {"validation_clusters": "warning"}
+    assert "External" not in words(model.report(validation=later))
+    assert found(later.assign(id=later["id"] + 1000), model) == {}
+
+
+def test_a_saved_model_says_that_it_could_not_check(tmp_path):
+    text = words(reloaded(MODEL, tmp_path).report(validation=TRAIN[:100]))
+    assert "cannot tell whether some of these data were among those fitted" in text
+    assert "External" not in text
+
+
+def test_three_people_are_no_validation():
+    with pytest.raises(lr.LogitReportError, match="fewer than 5 complete rows"):
+        MODEL.report(validation=TEST[:3])

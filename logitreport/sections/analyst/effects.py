@@ -36,8 +36,11 @@ def _rows(context: Context, contrast: Contrast) -> Iterator[Row]:
         (slope,) = context.results.effect_rows[name, "slope"]
         step = names.comparison(contrast)
         label = say("odds_ratios.row", variable=names.variable(name), comparison=step)
-        yield Row((label, "", Points(*(contrast.unit * x for x in slope[:3])), ""))
-        return
+        numbers = "", Points(*(contrast.unit * x for x in slope[:3])), ""
+        # The key results quote the exposure's risks at two values, so the table has them too.
+        if name != context.options.exposure or not context.results.absolutes(name):
+            yield Row((label, *numbers))
+            return
 
     def risk(found: Estimate) -> Text:
         return Risk(*found[:3]) if math.isfinite(found.value) else say("names.not_estimable")
@@ -50,3 +53,5 @@ def _rows(context: Context, contrast: Contrast) -> Iterator[Row]:
             yield Row((names.group(name, each.contrast.low), risk(each.low), *references), "member")
         cells = risk(each.high), Points(*each.difference[:3]), Ratio(*each.ratio[:3])
         yield Row((names.group(name, each.contrast.high), *cells), "member")
+    if contrast.kind == "per":
+        yield Row((step, *numbers), "member")

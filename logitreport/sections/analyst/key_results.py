@@ -141,7 +141,9 @@ def _lead(context: Context, name: str) -> Text:
 
 
 def _too_few(context: Context, name: str) -> Text:
-    return context.say("key_results.too_few", variable=context.names.variable(name))
+    sizes, least = context.results.group_sizes(name).values(), context.results.facts["min_count"]
+    about = {"by_reference": sum(size >= least for size in sizes) > 1 and next(iter(sizes)) < least}
+    return context.say("key_results.too_few", variable=context.names.variable(name), **about)
 
 
 def _unclear(context: Context, found: Conclusion) -> Text:
@@ -205,6 +207,7 @@ def _odds(context: Context, found: Conclusion, adjusted: list[str]) -> Text:
                 where(context, x.contrast.given, again=x is not estimable[0]) for x in estimable
             ],
             modifiers=names.variables(found.modifiers),
+            thin=len(found.ratios) - len(estimable),
             incomplete=any(math.isnan(each.estimate.low) for each in estimable),
             **values,
         )

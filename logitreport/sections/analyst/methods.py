@@ -9,6 +9,7 @@ from collections.abc import Collection
 from logitreport.document.blocks import Paragraph, Section
 from logitreport.document.cells import joined
 from logitreport.document.wording import Text
+from logitreport.formula.design import Predictor
 from logitreport.results import available
 from logitreport.sections.context import Context
 from logitreport.version import __version__
@@ -25,7 +26,7 @@ def methods(context: Context, present: Collection[str]) -> Section:
     info, results, say, names = context.info, context.results, context.say, context.names
     own, totals = info.options, info.totals
     curved = [
-        (names.variables(each.variables), each.text, [*map(names.number, each.basis.knots)])
+        (names.variables(each.variables), each.text, [*map(names.number, _knots(each))])
         for each in info.design.predictors
         if each.basis is not None
     ]
@@ -60,7 +61,7 @@ def methods(context: Context, present: Collection[str]) -> Section:
         say("methods.cleaning", skipped=len(own.skip_rows), recoded=names.variables(own.recode)),
         say("methods.rows", **values),
         say("methods.inference", method=info.inference, **values),
-        say("methods.analyses", knots=any(len(knots) > 1 for *_, knots in curved), **values),
+        say("methods.analyses", knots=any(knots for *_, knots in curved), **values),
         say("methods.approximations", knots=info.knot_rank_error, quartiles=max([0, *rank_errors])),
     )
     data_hash = results.model.fingerprint or None
@@ -86,3 +87,9 @@ def _term(context: Context, name: str) -> Text:
     elif variable.kind == "curved" or any(each.variables[1:] for each in own):
         written = [context.names.terms.factor(each, None) for each in own if not each.basis]
     return context.say("methods.term", variable=label, form=form, size=size, written=written)
+
+
+def _knots(predictor: Predictor) -> list[float]:
+    """Leaves out the boundary knots of `ns` and `bs`, which by default are two people's values."""
+    knots = predictor.basis.knots.tolist() if predictor.basis else []
+    return knots if "rcs(" in predictor.text else knots[1:-1]

@@ -36,7 +36,10 @@ def overview(context: Context) -> Section:
         counts = totals.counts
         facts = {name: Count(counts[name]) for name in ("rows_used", "rows_dropped")}
         facts |= {"individuals": Count(counts["n"])} if info.tallied else {}
-        facts["events"] = Count(totals.events, totals.individuals)
+        if info.options.case_control:
+            facts |= {"cases": Count(totals.events), "controls": Count(totals.others)}
+        else:
+            facts["events"] = Count(totals.events, totals.individuals)
         facts |= {"clusters": Count(info.clusters)} if info.clusters else {}
         blocks.insert(0, Facts(tuple((say("overview.fact", name=k), v) for k, v in facts.items())))
         results |= counts

@@ -21,6 +21,7 @@ def participants(context: Context) -> Section | None:
         return None
     flow = totals.flow
     people = {"individuals": totals.individuals, "events": Count(totals.events, totals.individuals)}
+    people |= {"cases": Count(totals.events), "controls": Count(totals.others)}
     sentence = context.say("participants.flow", used=flow.used, **flow._asdict(), **people)
     blocks: list[Block] = [Paragraph(sentence)]
     blocks.append(Paragraph(_cleaning(context, flow.missing_texts or {})))

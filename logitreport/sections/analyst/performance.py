@@ -58,7 +58,11 @@ def external_validation(context: Context) -> Section | None:
     results = {"n": counts["n"], "n_events": counts["n_events"], "measures": rows.measures}
     table = _table(context, {"external": _cells(rows.measures)}, rows)
     blocks = (Paragraph(opening), table, *_evidence(context, rows, results))
-    return Section("validation", say("performance.title", external=True), blocks, results)
+    doubts = (
+        x.code in ("validation_overlap", "validation_clusters") for x in context.results.findings
+    )
+    title = say("performance.title", external=True, doubted=any(doubts))
+    return Section("validation", title, blocks, results)
 
 
 def _cells(measures: pd.DataFrame) -> Cells:

@@ -72,7 +72,7 @@ def _of_variable(context: Context, name: str, crude: Crude) -> Iterator[Line]:
                 say("participants.withheld", size=size)
                 if math.isnan(events)
                 else say("odds_ratios.counts", events=events, size=size)
-                for events, size in zip(*counted[name], strict=True)
+                for events, size in zip(*counted[name][:2], strict=True)
             ]
         reference = say("styles.reference", name=context.options.style)
         has_crude = any((name, each.label) in crude for each in overall)

@@ -113,8 +113,8 @@ def _compared(scale: Scale, found: Conclusion) -> Text:
     if not found.estimable:
         about = {"variable": context.names.variable(name), "steady": contrast.steady}
         return scale.say("not_estimable", **about, **words.sides(context, contrast))
-    if absolute is None and found.modifiers and is_unclear:
-        return scale.say("no_single_answer")
+    if absolute is None and found.modifiers and (is_unclear or found.differs):
+        return scale.say("no_single_answer", differs=found.differs)
     if absolute is None:
         return trends.link(context, contrast, found.direction)
     return scale.say(

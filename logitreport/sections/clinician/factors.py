@@ -41,8 +41,10 @@ def _described(scale: Scale, name: str) -> Text:
         variation = trends.variation(context, found[0]) if found else ""
         is_overall = clear and not found[0].differs
         return joined(_clear_link(scale, found[0]), variation) if is_overall else variation
-    if not clear or any(each.differs for each in found) or len(found) > _MOST_COMPARISONS:
-        return scale.say("many_groups", modifiers=context.names.variables(found[0].modifiers))
+    differs = context.results.verdict(name).differs or any(each.differs for each in found)
+    if not clear or differs or len(found) > _MOST_COMPARISONS:
+        modifiers = context.names.variables(found[0].modifiers)
+        return scale.say("many_groups", modifiers=modifiers, differs=differs)
     groups: dict[str, list[str]] = {"higher": [], "lower": [], "unclear": []}
     for each in found:
         groups[each.direction].append(words.group(context, name, each.contrast.high))

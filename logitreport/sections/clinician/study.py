@@ -42,7 +42,7 @@ def study(scale: Scale) -> Section:
         if not any(map(math.isnan, counts.events)):
             observed = [
                 (Count(events), Count(size), words.side(context, exposure, group))
-                for group, events, size in zip(groups, *counts, strict=True)
+                for group, events, size in zip(groups, *counts[:2], strict=True)
             ]
     text = scale.say(
         "study",

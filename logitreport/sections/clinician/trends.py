@@ -59,7 +59,7 @@ def variation(context: Context, found: Conclusion, *, after_average: bool = Fals
     if (found.absolute is not None or found.direction != "unclear") and not found.differs:
         return said[0]
     where: dict[Direction, list[Text]] = {"higher": [], "lower": [], "unclear": []}
-    for each in found.ratios:
+    for each in found.estimable:
         where[each.direction].append(words.subgroup(context, each.contrast.given))
     for direction, places in where.items():
         if len(places) == len(found.ratios):

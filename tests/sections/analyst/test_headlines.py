@@ -121,3 +121,52 @@ def test_profile_letters_do_not_overprint():
     boxes = [text.get_window_extent() for text in figure.axes[0].texts]
     assert len(boxes) == 26
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * 26
+
+
+def test_a_subgroup_of_two_is_never_quoted(tmp_path):
+    data = pd.read_csv(BIRTHWT)
+    assert (data.groupby("race")["ht"].sum() < 5).tolist() == [True, True, False]
+    model = lr.fit("low ~ race * ht", data)
+    for each in (model, reloaded(model, tmp_path)):
+        said = each.report(exposure="ht").document.sections[2].blocks[0].text
+        assert "in the white group" in said and "black" not in said
+        assert "2 other subgroups have too little data" in said
+        assert "black group, the" not in words(each.report(exposure="ht", audience="clinician"))
+
+
+def test_one_persons_visits_are_no_group(tmp_path):
+    people = pd.read_csv(BIRTHWT).assign(id=range(189), oldest=lambda rows: rows["age"] > 40)
+    visits = pd.concat([people] * 6, ignore_index=True)
+    visits.loc[:300, "low"] = 1 - visits["low"]
+    model = lr.fit("low ~ oldest + lwt", visits, cluster="id")
+    for each in (model, reloaded(model, tmp_path)):
+        report = each.report(exposure="oldest")
+        assert "fewer than 5 clusters, so none is quoted" in words(report)
+        assert cells(report, "exposure-odds-ratios")[2][1] == "n\xa0=\xa06"
+    assert "The table is not divided by oldest" in words(model.report(exposure="oldest"))
+
+
+def test_an_empty_cell_is_not_called_unclear():
+    data = pd.read_csv(ROOT / "tests/reference/data/titanic.csv")
+    data = data[(data["sex"] == "male") | (data["passengerClass"] != "2nd")]
+    model = lr.fit("survived ~ sex * passengerClass", data)
+    page = words(model.report(exposure="sex", audience="clinician"))
+    assert "depends on" in page and "may vary" not in page and "Overall, the result" not in page
+
+
+def test_the_quoted_risks_are_in_the_table():
+    rows = cells(lr.fit("low ~ ptl + lwt", BIRTHWT).report(exposure="ptl"), "absolute-effects")
+    assert [row[0] for row in rows] == ["Ptl", "0", "1", "Per unit"]
+    assert (rows[2][1][:5], rows[2][2][:4]) == ("44.0%", "16.0")
+
+
+def test_a_short_scale_is_compared_at_its_own_steps():
+    data = pd.read_csv(BIRTHWT)[1:].assign(visit=lambda rows: np.arange(len(rows)) % 4)
+    ratios = lr.fit("low ~ smoke * poly(visit, 2)", data).odds_ratios()
+    assert not (ratios["comparison"] + ratios["given"]).str.contains(r"\.").any()
+
+
+def test_methods_gives_no_ones_extreme_value_as_a_knot():
+    text = section(lr.fit("low ~ ns(lwt, 3)", BIRTHWT).report(), "methods")
+    assert "had interior knots at 115 and 131." in text.replace("131.3", "131.")
+    assert "250" not in text.partition("Formula")[0]

@@ -1,0 +1,60 @@
+"""Finds the groups, and the mixes of groups, that hold enough people to speak of."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from logitreport.data.table import Floats, Numbers
+from logitreport.estimands.descriptives import group_codes
+from logitreport.estimators.fit import Fit
+from logitreport.sample.chunks import CLUSTER, Chunk
+from logitreport.sample.disclosure import MIN_COUNT
+from logitreport.sample.variables import modifiers
+
+Cell = tuple[int, ...]
+"""A position among the groups of each of some variables."""
+
+
+def people_in(fit: Fit, names: Sequence[str]) -> dict[Cell, float]:
+    """Counts each occupied cell. Where a cluster may be a person, a few of them count as such."""
+    by_cluster, known = fit.info.clusters_may_be_people, fit.variables
+
+    def of_chunk(chunk: Chunk) -> dict[Cell, tuple[float, list[float]]]:
+        codes = [group_codes(fit.design, known[name], chunk.table) for name in names]
+        shape = [len(known[name].groups) for name in names]
+        members, cells = pd.factorize(np.ravel_multi_index(codes, shape, mode="clip"))
+        clusters: list[list[float]] = [[] for _ in cells]
+        if by_cluster and isinstance(column := chunk.table.columns[CLUSTER], Numbers):
+            pairs = pd.DataFrame({"cell": members, "id": column.values}).drop_duplicates()
+            for cell, cluster in pairs.groupby("cell").head(MIN_COUNT).itertuples(index=False):
+                clusters[cell].append(cluster)
+        places = map(tuple, np.transpose(np.unravel_index(cells, shape)).tolist())
+        sizes = np.bincount(members, chunk.individuals).tolist()
+        return dict(zip(places, zip(sizes, clusters, strict=True), strict=True))
+
+    return {
+        cell: few if 0 < (few := len(set(clusters))) < MIN_COUNT else size
+        for cell, (size, clusters) in fit.rows().chunks.sum(of_chunk).items()
+    }
+
+
+def people_by_group(fit: Fit, name: str) -> Floats:
+    found = people_in(fit, [name])
+    return np.array([found.get((k,), 0) for k in range(len(fit.variables[name].groups))], float)
+
+
+def crossed_with(fit: Fit, name: str) -> list[str]:
+    """Lists the variables whose groups make the cells of this one's odds ratios."""
+    return [x for x in (name, *modifiers(fit.design, name)) if fit.variables[x].groups]
+
+
+def peopled_cells(fit: Fit) -> dict[str, list[Cell]]:
+    """For each variable with subgroups, lists the cells that have enough people."""
+    crossings = {name: crossed_with(fit, name) for name in fit.variables}
+    return {
+        name: sorted(cell for cell, size in people_in(fit, names).items() if size >= MIN_COUNT)
+        for name, names in crossings.items()
+        if set(names) - {name} and math.prod(len(fit.variables[x].groups) for x in names) < 2**62
+    }

@@ -19,10 +19,10 @@ Cell = tuple[int, ...]
 
 def people_in(fit: Fit, names: Sequence[str]) -> dict[Cell, float]:
     """Counts each occupied cell. Where a cluster may be a person, a few of them count as such."""
-    by_cluster, known = fit.info.clusters_may_be_people, fit.variables
+    by_cluster, design, known = fit.info.clusters_may_be_people, fit.design, fit.variables
 
     def of_chunk(chunk: Chunk) -> dict[Cell, tuple[float, list[float]]]:
-        codes = [group_codes(fit.design, known[name], chunk.table) for name in names]
+        codes = [group_codes(design, known[name], chunk.table) for name in names]
         shape = [len(known[name].groups) for name in names]
         members, cells = pd.factorize(np.ravel_multi_index(codes, shape, mode="clip"))
         clusters: list[list[float]] = [[] for _ in cells]

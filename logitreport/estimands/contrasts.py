@@ -105,28 +105,27 @@ def check_choices(fit: Fit, options: ContrastOptions) -> None:
         refuse_undefined(fit, table_of(fit, [{name: value} for value in values]))
 
 
-def _one_step(design: Design, variable: Variable) -> list[Group]:
-    """Finds two neighbours, the higher first, if the model has one slope for numbered groups."""
-    own = [
-        each for each in (*design.predictors, *design.offsets) if variable.name in each.variables
-    ]
+def trend_scores(design: Design, variable: Variable) -> dict[Group, float]:
+    """Gives each group's number, if the model has one slope for evenly numbered groups."""
+    own = (x for x in (*design.predictors, *design.offsets) if variable.name in x.variables)
     groups, (first, *others) = variable.groups, own
     if len(groups) < 3 or others or first.levels or first.basis or len(first.variables) > 1:
-        return []
+        return {}
     column = variable.column([group.value for group in groups])
     codes = evaluate(first.expression, Table({variable.name: column}, np.arange(len(groups))))
     if not isinstance(codes, Numbers):
-        return []
+        return {}
     gaps = np.diff(codes.values) * np.sign(codes.values[-1] - codes.values[0])
     # A category that is empty leaves a gap in the numbers.
     is_even = np.allclose(gaps, gaps[0]) or {1} <= set(gaps) <= {1, 2}
-    return [groups[gaps.argmin() + k] for k in (1, 0)] if is_even else []
+    return dict(zip(groups, codes.values.tolist(), strict=True)) if is_even else {}
 
 
 def pairs(design: Design, variable: Variable, options: ContrastOptions) -> list[Contrast]:
     name = variable.name
-    if step := _one_step(design, variable):
-        return [Contrast(name, "step", step[0], step[1])]
+    if scores := trend_scores(design, variable):
+        low = int(np.abs(np.diff([*scores.values()])).argmin())
+        return [Contrast(name, "step", variable.groups[low + 1], variable.groups[low])]
     if variable.groups:
         return [Contrast(name, "groups", each, variable.groups[0]) for each in variable.groups[1:]]
     if variable.kind == "affine" and name not in options.at:

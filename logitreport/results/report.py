@@ -22,7 +22,14 @@ from logitreport.data.table import Floats
 from logitreport.errors import DataError, OptionError
 from logitreport.estimands import curves, descriptives, effects
 from logitreport.estimands.cells import Cell, crossed_with
-from logitreport.estimands.contrasts import Contrast, Subgroup, along, compared_groups, contrasts
+from logitreport.estimands.contrasts import (
+    Contrast,
+    Subgroup,
+    along,
+    compared_groups,
+    contrasts,
+    trend_scores,
+)
 from logitreport.estimands.crude import crude_ratios
 from logitreport.estimands.odds_ratios import ratio_table
 from logitreport.estimands.profiles import Profile, table_of, typical
@@ -162,6 +169,12 @@ class Results:
         """The exposure's come first."""
         found = contrasts(self._fit, self.options)
         return sorted(found, key=lambda each: each.variable != self.options.exposure)
+
+    @cached_property
+    def trends(self) -> dict[str, dict[Group, float]]:
+        """The variables whose groups the model numbers, with those numbers."""
+        found = {name: trend_scores(self.info.design, x) for name, x in self.variables.items()}
+        return {name: scores for name, scores in found.items() if scores}
 
     @cached_property
     def odds_ratios(self) -> pd.DataFrame:

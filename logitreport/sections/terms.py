@@ -44,6 +44,8 @@ class Terms:
         return words
 
     def predictor(self, predictor: Predictor) -> str:
+        if (name := predictor.variables[0]) in self._results.trends:
+            return self._wording.say("names.score", variable=self._variable(name))
         if _is_plain(predictor):
             return self._variable(predictor.variables[0])
         return self.expression(predictor.text)

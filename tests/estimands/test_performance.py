@@ -90,10 +90,11 @@ def test_crude_and_adjusted_odds_ratios_as_finalfit(case):
 
 @each_case("performance", "tables")
 def test_baseline_table(case):
-    fitted = fit_case(case)._fit
+    model = fit_case(case)
+    fitted = model._fit
     for theirs in case["baseline"]:
         by = theirs["by"] if theirs["by"] in fitted.design.variables else None
-        ours = descriptives.baseline(fitted, by)
+        ours = descriptives.baseline(fitted, by, model._results.group_counts)
         agree(ours.sizes[1:], theirs["n"])
         described = {each.variable: each for each in ours.variables}
         for variable in theirs["variables"]:

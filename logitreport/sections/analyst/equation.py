@@ -69,7 +69,10 @@ def _definitions(context: Context, printed: Arithmetic) -> Iterator[Text]:
     design, names, say = context.info.design, context.names, context.say
     for each in design.predictors:
         is_written = can_be_written(each.expression)
-        if each.basis is not None and each.basis.width > _MOST_DEFINED:
+        if scores := context.results.trends.get(own := each.variables[0]):
+            pairs = [(names.number(x), names.group(own, group)) for group, x in scores.items()]
+            yield say("equation.scores", term=names.terms.predictor(each), pairs=pairs)
+        elif each.basis is not None and each.basis.width > _MOST_DEFINED:
             yield say("equation.not_defined", term=each.text)
         elif each.basis is not None:
             _, inner, *_ = walk(each.expression)

@@ -76,7 +76,7 @@ def _term(context: Context, name: str) -> Text:
     variable, label = context.variables[name], context.names.variable(name)
     own = [each for each in context.info.design.predictors if name in each.variables]
     form, size, written = "", len(variable.groups), list[str]()
-    if any(each.variable == name and each.kind == "step" for each in context.results.contrasts):
+    if name in context.results.trends:
         form = "trend"
     elif basis := next((each for each in own if each.basis and each.variables == (name,)), None):
         form, size = basis.text.partition("(")[0].split(":")[-1], len(basis.fields(False))

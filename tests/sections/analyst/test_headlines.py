@@ -64,6 +64,7 @@ def test_a_trend_is_one_row():
     model = lr.fit(f"death ~ {CUT.format(', labels = FALSE')} + age + sex", NHEFS)
     ((label, crude, adjusted, _),) = cells(model.report(exposure="sbp"), "exposure-odds-ratios")
     assert (label, crude[:4]) == ("Sbp, per category", "1.74")
+    assert "sbp (category number) = 1 for over 0 to 116; 2 for" in words(model.report())
     assert adjusted[:4] == f"{np.exp(model.coefficients()['estimate'].iloc[1]):.2f}"
     assert model.report().number("odds_ratio", "sbp").startswith(f"{adjusted[:4]} per category")
 
@@ -76,7 +77,7 @@ def test_a_group_of_three_is_never_the_headline(audience):
     assert "Case Western" not in said[0].blocks[0].text
     assert "Michigan" in words(report)
     against_it = lr.fit("pancreatitis ~ site", TRIAL).report(exposure="site")
-    assert "so none is quoted" in words(against_it)
+    assert "name one of them in the option reference" in words(against_it)
 
 
 def test_labels_are_not_written_as_formulas():
@@ -128,7 +129,7 @@ def test_a_subgroup_of_two_is_never_quoted(tmp_path):
     assert (data.groupby("race")["ht"].sum() < 5).tolist() == [True, True, False]
     model = lr.fit("low ~ race * ht", data)
     for each in (model, reloaded(model, tmp_path)):
-        said = each.report(exposure="ht").document.sections[2].blocks[0].text
+        said = section(each.report(exposure="ht"), "key-results")
         assert "in the white group" in said and "black" not in said
         assert "2 other subgroups have too little data" in said
         assert "black group, the" not in words(each.report(exposure="ht", audience="clinician"))
@@ -168,5 +169,6 @@ def test_a_short_scale_is_compared_at_its_own_steps():
 
 def test_methods_gives_no_ones_extreme_value_as_a_knot():
     text = section(lr.fit("low ~ ns(lwt, 3)", BIRTHWT).report(), "methods")
-    assert "had interior knots at 115 and 131." in text.replace("131.3", "131.")
+    thirds = pd.read_csv(BIRTHWT)["lwt"].quantile([1 / 3, 2 / 3])
+    assert "had interior knots at {:.4g} and {:.4g}.".format(*thirds) in text
     assert "250" not in text.partition("Formula")[0]

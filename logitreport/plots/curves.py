@@ -51,8 +51,9 @@ def _draw_bands(figure: Figure, axes: Axes, bands: Sequence[Band], key_title: st
         if np.isfinite(band.low).any():
             shade(axes, band.x, band.low, band.high, colour, alpha=opacity)
         lines = axes.plot(band.x, band.estimate, color=colour, ls=DASHES[index % len(DASHES)])
-        entries.append((lines[0], band.label))
-    if bands and bands[0].label:
+        # A group that the model cannot estimate has no line to name.
+        entries += [(lines[0], band.label)] if np.isfinite(band.estimate).any() else []
+    if entries and bands[0].label:
         legend(figure, entries, key_title)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from logitreport.data.table import Categories, Column, Numbers, Table
-from logitreport.errors import OptionError, suggestion
+from logitreport.errors import DataError, OptionError, suggestion
 from logitreport.formula.calculus import Shape, combined, shape_of
 from logitreport.formula.design import Design
 from logitreport.formula.evaluate import evaluate
@@ -132,7 +132,10 @@ def usable_in(design: Design, name: str) -> Callable[[float], bool]:
 
     def usable(value: float) -> bool:
         table = Table({name: Numbers(np.array([value]))}, np.arange(1))
-        found = (evaluate(feature, table) for feature in features)
+        try:
+            found = [evaluate(feature, table) for feature in features]
+        except DataError:
+            return False  # It is no level of a factor.
         return all(
             np.isfinite(each.values).all() if isinstance(each, Numbers) else not each.missing()[0]
             for each in found

@@ -201,3 +201,8 @@ def test_the_centiles_of_a_small_sample_do_not_tell_its_extremes():
     data = ward()[:40]
     centiles = lr.fit("died ~ marker", data)._results.fit.variables["marker"].centiles
     assert centiles == pytest.approx(np.sort(data["marker"])[[4, -5]])
+
+
+def test_a_factor_of_numbers_keeps_its_levels():
+    data = pd.DataFrame({"dose": [0, 100] * 30 + [250, 250], "y": [0, 0, 1, 1] * 15 + [0, 1]})
+    assert "250" in words(lr.fit("y ~ factor(dose)", data).report())

@@ -79,6 +79,7 @@ def curve_figure(context: Context, found: Curve) -> Figure:
     ends = [
         (label, Risk(band.estimate[0]), Risk(band.estimate[-1]), _turn(context, name, band))
         for band in bands
+        if np.isfinite(band.estimate).any()
         for label in [by and names.setting(by, band.label)]
     ]
     first, last = (names.value(name, float(bands[0].x[end])) for end in (0, -1))

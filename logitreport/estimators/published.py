@@ -31,7 +31,7 @@ def published_model(
 ) -> Fit:
     left, right = syntax.parse(formula := as_text(formula))
     if "." in syntax.names_in(left, right):
-        raise FormulaError('Without data, "." stands for nothing. syntax.Name the predictors.')
+        raise FormulaError('Without data, "." stands for nothing. Name the predictors.')
     # No data say whether T and F are columns, but in `right = F` they are not.
     settings = {
         value for n in syntax.walk(right) if isinstance(n, syntax.Call) for _, value in n.keywords

@@ -94,13 +94,13 @@ def _request(
     on_left, on_right = syntax.names_in(left), syntax.names_in(right)
     has_dot = "." in on_right
     if "." in on_left:
-        raise FormulaError('The outcome cannot be ".". syntax.Name its column.')
+        raise FormulaError('The outcome cannot be ".". Name its column.')
     mentioned = [name for name in on_right if name != "."]
     # With a dot standing for the other names, those left out are the ones that were subtracted.
     expansion = expand(right, [*mentioned, "\0a", "\0b"] if has_dot else ())
     used = (*on_left, *_used(expansion))
     if "." in used:
-        raise FormulaError('A "." cannot stand inside a function. syntax.Name the columns.')
+        raise FormulaError('A "." cannot stand inside a function. Name the columns.')
     names = [name for name in (*used, *options.design_columns) if not name.startswith("\0")]
     factors = {
         node.arguments[0].name

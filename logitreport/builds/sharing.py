@@ -7,7 +7,7 @@ from typing import Any
 from logitreport.options import FitOptions, PublishedOptions, ReportOptions
 
 _ALL = (each for kind in (FitOptions, PublishedOptions, ReportOptions) for each in fields(kind))
-_MERGED = {each.name for each in _ALL if each.default_factory is dict}
+_MERGED = {each.name for each in _ALL if each.default_factory is dict} - {"subset"}
 # These two go by a file's columns, whether or not a model uses them.
 _BY_VARIABLE = _MERGED - {"missing", "recode"}
 

@@ -101,6 +101,23 @@ def _recode(texts: list[str], flag: str) -> dict[str, dict[str, list[str]]]:
     return recode
 
 
+def _criteria(texts: list[str], _: str) -> list[str | dict[str, str]]:
+    """A name ends at a colon and a space, unless that is in quotes or brackets, as 1: 3 may be."""
+
+    def read(text: str) -> str | dict[str, str]:
+        for colon in re.finditer(r":\s", text):
+            name = text[: colon.start()]
+            outside = re.sub(r"""("|`|(?<!\w)').*?\1""", "", name)
+            is_open = outside.count("(") > outside.count(")") or re.search(
+                r"""["`]|(?<!\w)'|%in%""", outside
+            )
+            if not is_open:
+                return {name: text[colon.end() :]}
+        return text
+
+    return [*map(read, texts)]
+
+
 def _reader(kind: Any) -> Reader:
     """An option's annotation says how its flag is read."""
     if get_origin(kind) is not Mapping:
@@ -140,7 +157,8 @@ def add_flags(parser: argparse.ArgumentParser, title: str, kind: Any) -> None:
 def options_from(given: object, kind: Any) -> dict[str, Any]:
     """Gives the keywords for those of a record's flags that were used."""
     return {
-        name: used if isinstance(used, bool) else _reader(own)(used, flag_for(name))
+        name: used if isinstance(used, bool) else read(used, flag_for(name))
         for name, own in get_type_hints(kind).items()
         if (used := getattr(given, name)) is not None
+        for read in [_criteria if name == "subset" else _reader(own)]
     }

@@ -47,6 +47,14 @@ class FitOptions(FileOptions, ModelOptions):
         "NAME[NEW]=OLD,...",
         dict,
     )
+    subset: kinds.Criteria = _option(
+        'who is eligible, such as "age >= 40"; several criteria apply in order',
+        "'[NAME: ]CRITERION'",
+        dict,
+    )
+    describe: Sequence[ColumnName] = _option(
+        "more columns for the baseline table; they never drop a row", "COLUMN,...", ()
+    )
     reference: Mapping[str, Value] = _option("the reference level, by factor", "NAME=LEVEL", dict)
     method: Literal["auto", "ml", "firth"] = _option(
         "the estimator; auto is maximum likelihood, or Firth's under separation", default="auto"

@@ -87,6 +87,19 @@ def _column(name: str, value: Any) -> Any:
     return value
 
 
+def _criteria(name: str, value: Any) -> dict[str, str]:
+    """Gives each criterion under its name, in order. One without a name is called by its text."""
+    wanted = 'a criterion such as "age >= 40", a list of them, or a mapping from names to criteria'
+    criteria: dict[str, str] = {}
+    for item in value if isinstance(value, list | tuple) else [value]:
+        for key, text in item.items() if isinstance(item, Mapping) else [(item, item)]:
+            if not all(isinstance(each, str) and each.strip() for each in (key, text)):
+                raise wrong(name, item, wanted)
+            if criteria.setdefault(key.strip(), text.strip()) != text.strip():
+                raise OptionError(f'{name} has two criteria named "{key}". Rename one.')
+    return criteria
+
+
 def _rows(name: str, value: Any) -> tuple[int, ...]:
     """A span of rows is written "40-45", since TOML has no ranges."""
     rows: list[Any] = []
@@ -106,6 +119,7 @@ def _range(name: str, value: Any) -> Any:
 Value = Annotated[str | float | bool, _value]
 ColumnName = Annotated[str, _column]
 Recoding = Annotated[Mapping[Any, Sequence[Any]], _recoding]
+Criteria = Annotated[Any, _criteria]
 RowNumbers = Annotated[Sequence[int], _rows]
 Range = Annotated[Sequence[float], _range]
 SheetName = Annotated[str | int, _of_type((str, int), "a sheet's name or number")]

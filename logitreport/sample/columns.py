@@ -42,6 +42,8 @@ def read_for(
             syntax.with_constant(left, name), syntax.with_constant(right, name), data, options
         )
     if request.everything:
+        if absent := [name for name in options.describe if name not in opened.head.columns]:
+            raise UnknownColumnError(absent[0], opened.head.columns, opened.head.source)
         # A column that the dot leaves out anyway may still be subtracted from it.
         subtracted = set(syntax.names_in(right)) - {".", *_used(expansion)}
         reserved = {*syntax.names_in(left), *options.design_columns} - subtracted
@@ -102,6 +104,8 @@ def _request(
     if "." in used:
         raise FormulaError('A "." cannot stand inside a function. syntax.Name the columns.')
     names = [name for name in (*used, *options.design_columns) if not name.startswith("\0")]
+    # A dot reads all that is not subtracted, and to name a column would exempt it from checks.
+    names += [name for name in options.describe if not has_dot or name in mentioned]
     factors = {
         node.arguments[0].name
         for node in (*syntax.walk(left), *syntax.walk(right))

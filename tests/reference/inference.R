@@ -1,33 +1,5 @@
 source("tests/reference/common.R")
 
-# Twice the fall in log-likelihood when sum(contrast * beta) is held at `value`.
-profile_statistic <- function(model, contrast, value) {
-  beta <- coef(model, complete = FALSE)
-  x <- model.matrix(model)[, names(beta), drop = FALSE]
-  j <- which.max(abs(contrast) * sqrt(diag(vcov(model, complete = FALSE))))
-  free <- x[, -j, drop = FALSE] - outer(x[, j], contrast[-j] / contrast[j])
-  offset <- x[, j] * value / contrast[j] + if (is.null(model$offset)) 0 else model$offset
-  held <- glm.fit(free, model$y, model$prior.weights, offset = offset, family = binomial(),
-                  control = glm.control(1e-13, 100))
-  stopifnot(held$converged)
-  held$deviance - deviance(model)
-}
-
-likelihood <- function(model, contrast) {
-  estimate <- sum(contrast * coef(model, complete = FALSE))
-  error <- delta_error(contrast, vcov(model, complete = FALSE))
-  bound <- function(side, level) {
-    excess <- function(z) {
-      profile_statistic(model, contrast, estimate + side * z * error) - qchisq(level, 1)
-    }
-    estimate + side * error * uniroot(excess, c(0.5, 3), extendInt = "upX", tol = 1e-12)$root
-  }
-  test <- chi_squared(profile_statistic(model, contrast, 0), 1)
-  data.frame(estimate, std_error = error, test[-2],
-             conf_low = bound(-1, 0.95), conf_high = bound(1, 0.95),
-             conf_low_90 = bound(-1, 0.9), conf_high_90 = bound(1, 0.9))
-}
-
 fit_statistics <- function(model) {
   list(n = nobs(model), log_likelihood = c(logLik(model)), deviance = deviance(model),
        null_deviance = model$null.deviance, aic = AIC(model), bic = BIC(model),

@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from logitreport.comparison import Comparison, compare
     from logitreport.model import Model, fit, from_coefficients, load
     from logitreport.report import Report
+    from logitreport.whole_study import Study, study
 
 __all__ = ["Comparison", "Finding", "FindingWarning", "LogitReportError", "Model", "Report"]
+__all__ += ["Study", "study"]
 __all__ += ["__version__", "compare", "fit", "from_coefficients", "load"]
 _HOMES = {"Comparison": "comparison", "compare": "comparison", "Report": "report"}
-_HOMES["Finding"] = "checks.findings"
+_HOMES |= {"Finding": "checks.findings", "Study": "whole_study", "study": "whole_study"}
 
 
 def __getattr__(name: str) -> object:

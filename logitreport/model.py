@@ -38,9 +38,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def warn_of(findings: Iterable[Finding]) -> None:
+def warn_of(findings: Iterable[Finding], depth: int = 3) -> None:
     for finding in findings:
-        warnings.warn(finding.message, FindingWarning, stacklevel=3)
+        warnings.warn(finding.message, FindingWarning, stacklevel=depth)
 
 
 def model_path(path: object) -> Path:
@@ -235,13 +235,15 @@ class Model:
     @method_with(ReportOptions)
     def report(self, **options: Any) -> Report:
         """Makes a report to save or display."""
+        return self._report(self._asked(**options))
+
+    def _report(self, results: Results) -> Report:
         # Sums shared among threads differ in their last digits, which JSON would show.
         with one_blas_thread():
-            context = self._context(options)
-            warn_of(context.results.new_findings)
-            return Report(
-                build_document(context), {"": context}, self._inputs, spare_sections(context)
-            )
+            context = Context(results, wording_of(results.options))
+            warn_of(results.new_findings, depth=4)
+            document = build_document(context)
+            return Report(document, {"": context}, self._inputs, spare_sections(context))
 
     def _asked(self, **options: Any) -> Results:
         return results_for(self._results, validated(ReportOptions, options))

@@ -99,6 +99,7 @@ class Report:
             measure: "n", "events", "rows_used", "rows_dropped", "auc" or "validation_auc"; of a
                 variable, "odds_ratio", "p_value", "joint_p_value", "interaction_p_value", "risk"
                 (standardised), "risk_difference" or "risk_ratio"; of a profile, "profile_risk".
+                A study has more, such as "subgroup" and "e_value", which the manual lists.
             of: The variable, or the profile's name or letter.
             level: The variable's level or value, where it has several.
             given: The subgroup under an interaction, as "sex=female".

@@ -10,10 +10,12 @@ from typing import Any
 from logitreport.errors import LogitReportError, OptionError, listed, suggestion
 from logitreport.model import model_path
 from logitreport.options import (
+    AnalysisOptions,
     ComparisonOptions,
     FitOptions,
     PublishedOptions,
     ReportOptions,
+    StudyOptions,
     names_of,
     validated,
 )
@@ -23,12 +25,13 @@ from logitreport.saving import path_of
 Table = Mapping[str, Any]
 
 FIT, PUBLISHED, REPORT = map(names_of, (FitOptions, PublishedOptions, ReportOptions))
+ANALYSES = names_of(AnalysisOptions)
 # Each kind of model is marked by one key, and takes these.
 KINDS = {
     "compare": ("compare", *names_of(ComparisonOptions)),
     "saved": ("saved", *REPORT),
     "coefficients": ("coefficients", "formula", "covariance", *PUBLISHED, *REPORT),
-    "data": ("data", "formula", *FIT, *REPORT),
+    "data": ("data", "formula", *FIT, *ANALYSES, *REPORT),
 }
 _MODEL_KEYS = tuple(dict.fromkeys(key for keys in KINDS.values() for key in keys))
 _OUTPUT_KEYS = ("path", "model", "part", "save_model")
@@ -188,6 +191,8 @@ def _model(path: Path, name: str, top: Table, table: Any) -> ModelSpec:
         shared = {key: value for key, value in top.items() if key in KINDS[kind]}
         for options, keys in ((FitOptions, FIT), (PublishedOptions, PUBLISHED)):
             validated(options, picked({**shared, **own}, keys))
+        if picked({**shared, **own}, ANALYSES):
+            validated(StudyOptions, picked({**shared, **own}, (*ANALYSES, "exposure")))
         validated(ReportOptions, picked({**shared, **own}, REPORT, but=_WITH_EXPOSURE))
         return ModelSpec(place, kind, shared, own)
 

@@ -1,5 +1,6 @@
 """A spec at work. Each model is fitted once, when first needed, and each report is made once."""
 
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,13 +13,15 @@ from logitreport.errors import FindingWarning, OptionError
 from logitreport.formula.syntax import names_in, parse
 from logitreport.model import Model, fit, from_coefficients, load
 from logitreport.report import Report
-from logitreport.spec import FIT, PUBLISHED, REPORT, OutputSpec, picked, read_spec, within
+from logitreport.spec import ANALYSES, FIT, PUBLISHED, REPORT, OutputSpec, picked, read_spec, within
+from logitreport.whole_study import Study, study
 
 
 class Project:
     def __init__(self, path: Path) -> None:
         self.spec = read_spec(path)
         self._models: dict[str, Model] = {}
+        self._studies: dict[str, Study] = {}
         self._reports: dict[tuple[str, str], Report] = {}
 
     def model(self, name: str) -> Model:
@@ -35,6 +38,10 @@ class Project:
         if kind == "saved":
             return load(self._declared(name)["saved"])
         given = self._options(name, self._foreign(name, fitting=True))
+        if picked(given, ANALYSES):
+            planned = picked(given, (*FIT, *ANALYSES, "exposure"))
+            self._studies[name] = study(given["formula"], given["data"], **planned)
+            return self._studies[name].model
         if kind == "data":
             return fit(given["formula"], given["data"], **picked(given, FIT))
         equation = given["formula"], given["coefficients"], given.get("covariance")
@@ -47,7 +54,7 @@ class Project:
             models = {each: self.model(each) for each in self._members(name)}
             given = merged(picked(self._options(name, self._foreign(name)), REPORT), options)
             with warnings.catch_warnings(action="ignore", category=FindingWarning):
-                source = models[name] if name in models else compare(models)
+                source = self._studies.get(name) or models.get(name) or compare(models)
                 self._reports[key] = source.report(**given)
         return self._reports[key]
 
@@ -99,6 +106,8 @@ class Project:
         if formula := self._declared(name).get("formula"):
             with within(self.spec.models[name].place):
                 names = set(names_in(*parse(formula)))
+            # A study's options may be about any variable that one of its analyses names.
+            names |= set(re.findall(r"[\w.]+", repr(picked(self._declared(name), ANALYSES))))
             if fitting or "." not in names:
                 return names
         info = self.model(name)._fit.info

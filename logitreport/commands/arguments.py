@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from logitreport.commands.flags import add_flags
 from logitreport.errors import OptionError, suggestion
-from logitreport.options import FileOptions, FitOptions, ReportOptions, validated
+from logitreport.options import AnalysisOptions, FileOptions, FitOptions, ReportOptions, validated
 from logitreport.version import __version__
 
 _EXIT_CODES = (
@@ -77,6 +77,7 @@ def _report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--profile", action="append", default=[], metavar="VALUES", help=examples)
     _strict(parser)
     add_flags(parser, "the fit", FitOptions)
+    add_flags(parser, "the analyses of a study", AnalysisOptions)
     add_flags(parser, "the report", ReportOptions)
 
 

@@ -7,9 +7,10 @@ from logitreport.commands.flags import flag_for, options_from
 from logitreport.commands.profiles import typed_profiles
 from logitreport.errors import OptionError
 from logitreport.model import Model, fit, load, model_path
-from logitreport.options import FitOptions, ReportOptions, validated
+from logitreport.options import AnalysisOptions, FitOptions, ReportOptions, validated
 from logitreport.render.formats import format_of
 from logitreport.saving import check_targets, path_of, save
+from logitreport.whole_study import Study, study
 
 
 def run(given: Namespace) -> Exit:
@@ -25,10 +26,11 @@ def run(given: Namespace) -> Exit:
     inputs = [path_of(each) for each in read if each]
     check_targets(outputs + saved, inputs)
 
-    model = _model(given)
+    made = _made(given, options.get("exposure"))
+    model = made.model if isinstance(made, Study) else made
     if given.profile:
         options["profiles"] = typed_profiles(given.profile, model._fit.variables)
-    report = model.report(**options)
+    report = made.report(**options)
     tell_findings((("", finding) for finding in report.findings), given.strict)
 
     text = "" if outputs else report.to_text(given.part)
@@ -39,8 +41,9 @@ def run(given: Namespace) -> Exit:
     return Exit.DONE
 
 
-def _model(given: Namespace) -> Model:
-    options = options_from(given, FitOptions)
+def _made(given: Namespace, exposure: str | None) -> Model | Study:
+    analyses = options_from(given, AnalysisOptions)
+    options = options_from(given, FitOptions) | analyses
     is_saved = given.formula.lower().endswith(".json")
     if given.data is None and not is_saved:
         raise OptionError(
@@ -49,6 +52,8 @@ def _model(given: Namespace) -> Model:
     if not is_saved:
         if "~" in given.data and "~" not in given.formula:
             raise OptionError("The formula comes first, then the data file. Swap them.")
+        if analyses:
+            return study(given.formula, given.data, exposure=exposure, **options)
         return fit(given.formula, given.data, **options)
     if given.data is not None:
         raise OptionError(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from logitreport.data.kept import KeptData
 from logitreport.data.read import read_table
 from logitreport.data.readers.raw import refuse_options
 from logitreport.data.table import ColumnRequest, Table
@@ -34,6 +35,10 @@ def has_partitions(data: object, scheduler: str | None) -> bool:
 
 
 def open_tables(data: object, request: ColumnRequest, scheduler: str | None = None) -> Opened:
+    if isinstance(data, KeptData):
+        if data.serves(request):
+            return Opened(*data.columns_for(request))
+        data = data.origin
     if not has_partitions(data, scheduler):
         if scheduler:
             raise OptionError(

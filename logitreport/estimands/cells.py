@@ -58,3 +58,18 @@ def peopled_cells(fit: Fit) -> dict[str, list[Cell]]:
         for name, names in crossings.items()
         if set(names) - {name} and math.prod(len(fit.variables[x].groups) for x in names) < 2**62
     }
+
+
+def outcomes_in(fit: Fit, names: Sequence[str]) -> tuple[Floats, Floats]:
+    """Counts the events, and everyone, in each mix of these variables' groups."""
+    design, crossed = fit.design, [fit.variables[name] for name in names]
+    shape = [len(each.groups) for each in crossed]
+
+    def of_chunk(chunk: Chunk) -> Floats:
+        codes = [group_codes(design, each, chunk.table) for each in crossed]
+        cells = np.ravel_multi_index(codes, shape, mode="clip")
+        counts = (chunk.event_counts, chunk.individuals)
+        return np.array([np.bincount(cells, each, math.prod(shape)) for each in counts], float)
+
+    events, sizes = fit.rows().chunks.sum(of_chunk).reshape(2, *shape)
+    return events, sizes

@@ -191,3 +191,8 @@ def along(
     """Gives the `differences` of each value of a variable from `reference`."""
     low = at_value(reference)
     return differences(fit, [Contrast(name, "values", at_value(x), low, given) for x in grid])
+
+
+def contrasts_of(fit: Fit, name: str, options: ContrastOptions) -> list[Contrast]:
+    own = pairs(fit.design, fit.variables[name], options)
+    return [each._replace(given=given) for given in _subgroups(fit, name, options) for each in own]

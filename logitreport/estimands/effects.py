@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from logitreport.data.table import Floats, Numbers
 from logitreport.engine.likelihood import risk
 from logitreport.estimands.contrasts import at_value, compared_groups
+from logitreport.estimands.descriptives import group_codes
 from logitreport.estimands.predictions import encoded
 from logitreport.estimands.profiles import table_of
 from logitreport.estimands.risk_contrasts import risk_measures, risk_scales
@@ -97,7 +99,10 @@ def _parts_duplicates(fit: Fit, name: str, groups: Sequence[Group]) -> bool:
 
 
 def _table(
-    fit: Fit, settings: Mapping[str, Sequence[Group]], sloped: Sequence[str]
+    fit: Fit,
+    settings: Mapping[str, Sequence[Group]],
+    sloped: Sequence[str],
+    members: Callable[[Chunk], NDArray[np.bool_]] | None = None,
 ) -> pd.DataFrame:
     design, known, alone = fit.design, fit.variables, {}
     for name, groups in settings.items():
@@ -114,9 +119,15 @@ def _table(
             for name, groups in settings.items()
         } | {(name, "slope"): _slope(design, beta, name) for name in sloped}
 
+        def weights_of(chunk: Chunk) -> Floats:
+            weights: Floats = np.add(*totals.population(chunk))
+            return weights * members(chunk) if members else weights
+
+        size = sample.chunks.sum(lambda x: weights_of(x).sum()) if members else totals.individuals
+
         def sums(chunk: Chunk) -> dict[tuple[str, str], tuple[Floats, Floats]]:
             log_odds = chunk.log_odds(beta) - totals.oversampling
-            weights = np.add(*totals.population(chunk)) / totals.individuals
+            weights = weights_of(chunk) / size
             with np.errstate(all="ignore"):
                 return {key: average(chunk, log_odds, weights) for key, average in averages.items()}
 
@@ -164,3 +175,14 @@ def with_values(fit: Fit, table: pd.DataFrame, at: Mapping[str, Sequence[float]]
     return table.sort_values(
         "variable", key=lambda names: names.map(order), kind="stable", ignore_index=True
     )
+
+
+def effects_among(
+    fit: Fit, name: str, groups: Sequence[Group], among: tuple[str, Group] | None = None
+) -> pd.DataFrame:
+    """Gives one variable's risks, standardised over everyone or over one group of another."""
+    if among is None:
+        return _table(fit, {name: groups}, ())
+    design, other = fit.design, fit.variables[among[0]]
+    place = other.groups.index(among[1])
+    return _table(fit, {name: groups}, (), lambda x: group_codes(design, other, x.table) == place)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -137,6 +137,13 @@ class Design:
             for variable in term.variables:
                 found.setdefault(variable, []).append(term)
         return found
+
+    def within(self, variables: Collection[str]) -> "Design":
+        """Keeps the terms that use these variables only, with the same knots and the offsets."""
+        kept = [t for t in self.terms if t.parts and all(x in variables for x in t.variables)]
+        own = tuple(dict.fromkeys(part.predictor for term in kept for part in term.parts))
+        products = (tuple(own.index(part.predictor) for part in term.parts) for term in kept)
+        return Design(own, tuple(products), True, self.offsets)
 
     def alone(self, variable: str) -> "Design":
         """Keeps one variable's main effects, with an intercept, the same knots and the offsets."""

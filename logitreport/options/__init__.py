@@ -111,6 +111,40 @@ class FitOptions(FileOptions, ModelOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AnalysisOptions:
+    """The analyses that make a study of one model."""
+
+    adjust: Mapping[str, Sequence[str]] = _option(
+        "smaller models by name, with the variables that each adjusts for", "NAME=A,B,...", dict
+    )
+    subgroups: Sequence[str] = _option("variables or conditions to divide by", "TERM,...", ())
+    quantiles: kinds.Quantiles | None = _option("groups to cut a continuous exposure into", "N")
+    outcomes: Sequence[str] = _option("further outcomes", "OUTCOME,...", ())
+    sensitivity: Mapping[str, Mapping[str, object]] = _option(
+        "changes by name, of formula or of options of the fit", "NAME[OPTION]=VALUE", dict
+    )
+    candidates: Sequence[str] = _option("terms to add to the model in turn", "TERM,...", ())
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(AnalysisOptions, FitOptions):
+    exposure: str | None = _option("the variable of interest", "NAME")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in names_of(AnalysisOptions):
+            asked = getattr(self, name)
+            if asked and name != "candidates" and not self.exposure:
+                raise OptionError(f"{name} is about one variable's effect. Name it in exposure.")
+            if isinstance(asked, tuple) and len(set(asked)) < len(asked):
+                raise OptionError(f"{name} has an entry twice. Remove one.")
+
+    @property
+    def of_fit(self) -> FitOptions:
+        return FitOptions(**{name: getattr(self, name) for name in names_of(FitOptions)})
+
+
+@dataclass(frozen=True, kw_only=True)
 class PublishedOptions(ModelOptions):
     levels: Mapping[str, Sequence[Value]] = _option("a factor's levels, reference first", "", dict)
     ranges: Mapping[str, kinds.Range] = _option("a continuous variable's two ends", "", dict)
@@ -186,7 +220,7 @@ def names_of(kind: Any) -> tuple[str, ...]:
 def validated(kind: type[T], given: Mapping[str, Any]) -> T:
     """Makes a record of options from keywords. None stands for the default."""
     types = {each.name: each.type for each in fields(kind)}  # type: ignore[arg-type]
-    if "weights" in given and kind is FitOptions:
+    if "weights" in given and issubclass(kind, FitOptions):
         raise OptionError(
             '"weights" can mean two things that give very different intervals. Use '
             "frequency_weights if each row stands for that many identical individuals, or "

@@ -13,6 +13,7 @@ from logitreport.plots.measure import text_height, text_width, wrap
 from logitreport.plots.theme import COLOURS, FONT_SIZE, FULL_WIDTH, MUTED, SMALL_FONT_SIZE
 
 _WIDEST_LABEL = 2.7
+_WIDEST_TITLE = 1.15
 _INDENT = 0.16
 _PADDING = 0.07
 _PAGE_HEIGHT = 7.2
@@ -28,6 +29,8 @@ class ForestRow(NamedTuple):
     text: str
     ratio: tuple[float, float, float] | None
     """The estimate and its limits. All are 1 in a reference row."""
+    cells: tuple[str, ...] = ()
+    """Its text in each further column."""
 
 
 def _wrapped(row: ForestRow, narrow: bool = False) -> str:
@@ -79,11 +82,20 @@ def forest_plot(
     heading: str,
     axis: str,
     narrow: bool = False,
+    before: Sequence[str] = (),
+    after: Sequence[str] = (),
 ) -> Figure:
     """The scale is that of all rows, so that the parts of a long plot match.
 
-    A narrow plot, for a phone, has each row's numbers under its label.
+    `before` and `after` head further columns on either side. A narrow plot, for a phone, leaves
+    those out, and has each row's numbers under its label.
     """
+    titles = [] if narrow else [wrap(each, _WIDEST_TITLE, bold=True) for each in (*before, *after)]
+    widths = [
+        0.17 + max(text_width(title, bold=True), *(text_width(row.cells[k]) for row in all_rows))
+        for k, title in enumerate(titles)
+    ]
+    ahead, behind = sum(widths[: len(before)]), sum(widths[len(before) :])
     ratios = np.array([row.ratio for row in all_rows if row.ratio], float).reshape(-1, 3)
     low, high = ratio_limits(ratios[:, 0], ratios[:, 1:].ravel())
     heights = np.array([_height(row, narrow) for row in rows])
@@ -93,15 +105,16 @@ def forest_plot(
         heading = wrap(heading, _NARROW_WIDTH - 0.1, bold=True)
         right, span = 0.15, max(_NARROW_WIDTH - left - 0.15, 1.2)
     else:
-        left = 0.2 + max(
+        left = 0.2 + ahead + max(
             _indent(row) + text_width(_wrapped(row), bold=row.role == "group")
             for row in (*all_rows, *rows[:1])
         )
         heading = wrap(heading, _WIDEST_HEADING, bold=True)
         numbers = (text_width(row.text) for row in all_rows)
-        right = 0.2 + max(text_width(heading, bold=True), *numbers)
+        right = 0.2 + behind + max(text_width(heading, bold=True), *numbers)
         span = max(FULL_WIDTH - left - right, 1.7)
-    above, axis = text_height(heading) + 2 * _PADDING, wrap(axis, span + 2 * right, FONT_SIZE)
+    above = max(map(text_height, [heading, *titles])) + 2 * _PADDING
+    axis = wrap(axis, span + 2 * right, FONT_SIZE)
     below = _TICKS + text_height(axis, FONT_SIZE)
     width, height = left + span + right, total + above + below
     with blank(width, height) as figure:
@@ -114,6 +127,13 @@ def forest_plot(
             )
 
         write(0.03 if narrow else width - right + 0.15, -above / 2, heading, bold=True)
+        for k, title in enumerate(titles):
+            x = left - ahead if k < len(before) else width - behind - ahead + 0.1
+            x += sum(widths[:k])
+            write(x, -above / 2, title, bold=True)
+            for row, centre in zip(rows, centres, strict=True):
+                if row.cells[k:] and row.cells[k]:
+                    write(x, centre, row.cells[k])
         for row, centre, own in zip(rows, centres, heights, strict=True):
             indent, label = 0.03 + _indent(row), _wrapped(row, narrow)
             is_group, is_stacked = row.role == "group", narrow and bool(row.text)

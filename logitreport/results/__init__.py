@@ -18,10 +18,13 @@ from logitreport.results.evaluation import Evaluation
 from logitreport.results.model import available
 from logitreport.results.profiles import ProfileSet
 from logitreport.results.report import Results
+from logitreport.results.study import EValue, StudyResults, direction_of, e_value_frame
+from logitreport.studies.analysis import Analysis, Counts, StudyRow
 from logitreport.sample.groups import Group, in_words
 from logitreport.sample.variables import Spread, Variable
 
 __all__ = [
+    "Analysis", "Counts", "EValue", "StudyResults", "StudyRow", "direction_of", "e_value_frame",
     "Absolute", "Arithmetic", "Baseline", "Check", "ComparisonResults", "Conclusion", "Contrast",
     "Curve", "Described", "Direction", "Estimate", "Evaluation", "Finding", "Group", "ModelInfo",
     "OddsRatio", "PairTest", "Power", "ProfileSet", "Results", "Spread", "Subgroup", "Unavailable",

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -48,6 +48,9 @@ from logitreport.sample.disclosure import MIN_COUNT
 from logitreport.sample.groups import Group
 from logitreport.sample.variables import Variable, modifiers, variable_named
 
+if TYPE_CHECKING:
+    from logitreport.results.study import StudyResults
+
 
 @dataclass(frozen=True, eq=False)
 class Results:
@@ -56,6 +59,7 @@ class Results:
     chosen: ProfileSet | None = None
     spanned: tuple[str, ...] = ()
     """Variables of a published equation whose range is only that of the profiles."""
+    study: "StudyResults | None" = None
     _verdicts: dict[str, Verdict] = field(default_factory=dict)
 
     @property
@@ -134,6 +138,7 @@ class Results:
             "source": info.file,
             "adjusted": len(self.predictors) > 1,
             "shared": bool(self.validation_overlap),
+            "study": self.study is not None,
             "purpose": options.purpose_used,
             **{name: getattr(options, name) for name in _STATED},
         }
@@ -152,6 +157,7 @@ class Results:
         """The findings that only a report looks for."""
         bent = misfit(tests) if available(tests := self.model.linearity) else ()
         tried = self._validation_findings()
+        tried += self.study.findings if self.study else ()
         return (
             bent
             + tried

@@ -21,6 +21,7 @@ class ModelColumns(NamedTuple):
     left: syntax.Node
     expansion: Expansion
     opened: Opened
+    request: ColumnRequest
 
 
 def read_for(
@@ -55,7 +56,7 @@ def read_for(
             f'"{outcome[0]}" is the outcome, so it cannot predict itself. '
             "Remove it from the right side."
         )
-    return ModelColumns(left, expansion, opened)
+    return ModelColumns(left, expansion, opened, request)
 
 
 def decoded_columns(*expressions: syntax.Node) -> frozenset[str]:

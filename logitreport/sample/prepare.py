@@ -31,7 +31,7 @@ from logitreport.sample.ticks import refuse_ticks
 
 def prepare(formula: str | Formula, data: object, options: FitOptions) -> Sample:
     formula = as_text(formula)
-    left, expansion, (tables, head) = read_for(*parse(formula), data, options)
+    left, expansion, (tables, head), _ = read_for(*parse(formula), data, options)
     blocks = _blocks(tables, options.cluster)
     learner = Learner(blocks, options.frequency_weights)
     outcome = with_trials(freeze_outcome(left, learner), blocks, options)

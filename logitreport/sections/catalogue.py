@@ -24,6 +24,7 @@ from logitreport.sections.clinician import answer, examples, factors, study
 from logitreport.sections.clinician.calculator import calculator
 from logitreport.sections.clinician.frequencies import Scale, scale_for
 from logitreport.sections.context import Context
+from logitreport.sections.paper import analyses
 
 Builder = Callable[[Context], Section | None]
 
@@ -44,11 +45,25 @@ _ANALYST: dict[str, Builder] = {
     "reading": reading,
     "exposure": exposure_ratios,
     "arithmetic": arithmetic,
+    "adjustments": analyses.adjustments,
+    "dose-response": analyses.dose_response,
+    "subgroups": analyses.subgroups,
+    "outcomes": analyses.outcomes,
+    "sensitivity": analyses.sensitivity,
+    "e-value": analyses.e_value,
+    "candidates": analyses.candidates,
 }
 # These describe the other sections, so they are built last.
 _ABOUT_THE_REPORT = {"methods": methods, "checklist": checklist}
 # For each purpose, the body of the report and then its appendices.
+_STUDY = "adjustments dose-response subgroups outcomes sensitivity e-value candidates"
 _PURPOSES = {
+    "paper": (
+        "overview findings key-results methods participants exposure adjustments absolute-effects "
+        "dose-response subgroups outcomes sensitivity e-value candidates calculator performance "
+        "validation",
+        "odds-ratios profiles curves checks model checklist",
+    ),
     "effect": (
         "overview findings key-results participants exposure absolute-effects profiles curves "
         "calculator performance validation checks methods",
@@ -78,14 +93,23 @@ _CLINICIAN: dict[str, Callable[[Scale], Section | None]] = {
 }
 
 
+def _layout(context: Context) -> tuple[str, str]:
+    purpose = context.options.purpose_used
+    return _PURPOSES["paper" if context.results.study and purpose == "effect" else purpose]
+
+
 def _default_sections(context: Context) -> list[str]:
     options, purpose = context.options, context.options.purpose_used
-    names = " ".join(_PURPOSES[purpose]).split()
+    names, study = " ".join(_layout(context)).split(), context.results.study
+    if study and purpose != "effect":
+        names[names.index("checks") : names.index("checks")] = _STUDY.split()
     if purpose == "effect" and not (options.resamples or options.thresholds):
         names.remove("performance")
     if purpose == "effect" and not context.results.set_apart:
         names.remove("odds-ratios")
         names[names.index("exposure")] = "odds-ratios"
+    if study and study.options.adjust and "exposure" in names:
+        names.remove("exposure")
     if purpose == "prediction" and not options.exposure:
         names.remove("absolute-effects")
     if purpose == "full" and context.results.facts["published"]:
@@ -124,9 +148,11 @@ def build_document(context: Context) -> Document:
     built |= {
         name: build(context, present) for name, build in _ABOUT_THE_REPORT.items() if name in chosen
     }
-    title = context.options.title or context.say("overview.title")
+    exposure = context.names.variable(context.options.exposure or "")
+    key = "paper.report_title" if context.results.study else "overview.title"
+    title = context.options.title or context.say(key, variable=exposure)
     sections = [section for name in chosen if (section := built[name])]
-    appendices = _PURPOSES[context.options.purpose_used][1].split()
+    appendices = _layout(context)[1].split()
     for place, each in reversed(list(enumerate(sections))):
         if each.name not in (appendices if context.options.sections is None else ["checklist"]):
             break

@@ -12,6 +12,7 @@ from logitreport.errors import LogitReportError, NotAvailableError, OptionError,
 from logitreport.formula.values import label_of
 from logitreport.results import Contrast, available, estimates_in
 from logitreport.sections.context import Context
+from logitreport.sections.paper.lines import context_of
 
 _SHOWN = ("full", "estimate", "interval", "low", "high", "comparison")
 _PICKED_BY = ("variable", "level", "subgroup (given)")
@@ -49,7 +50,7 @@ def number(
 ) -> str:
     for name, value, known in (("number", measure, _MEASURES), ("form of a number", show, _SHOWN)):
         if not isinstance(value, str) or value not in known:
-            raise OptionError(f'There is no {name} "{value}". Choose from {listed(known, 30)}.')
+            raise OptionError(f'There is no {name} "{value}". Choose from {listed(known, 40)}.')
     if isinstance(found := numbers[measure], LogitReportError):
         raise found
     forms = wording.worded(dict(_picked(found, measure, wanted).forms))
@@ -175,6 +176,45 @@ def _validation_auc(context: Context) -> Iterator[Quotable]:
         yield _quotable(context, Number(*rows.estimates["auc"][:3], digits=3))
 
 
+def _of_study(kind: str, context: Context) -> Iterator[Quotable]:
+    """An odds ratio is picked by its analysis, and then by any subgroup and any comparison."""
+    study = context.results.study
+    for analysis in study.listed(kind) if study else ():
+        for row in analysis.rows:
+            contrast, own = row.contrast, context_of(context, analysis)
+            found = _quotable(own, Ratio(*row.odds_ratio[:3]), contrast=contrast)
+            level = [row.level.label] if row.level else []
+            yield found._replace(keys=(analysis.name, *level, *found.keys[1:])[:3])
+
+
+def _study_tests(kind: str, column: str, context: Context) -> Iterator[Quotable]:
+    study = context.results.study
+    for analysis in (x for x in (study.listed(kind) if study else ()) if column in x.tests):
+        p_value = PValue(analysis.tests[column])
+        found = _quotable(context, p_value, analysis.name)
+        yield found._replace(forms={"full": p_value, "estimate": p_value}) if column == "q_value" else found
+
+
+def _e_values(field: str, context: Context) -> Iterator[Quotable]:
+    study = context.results.study
+    for each in study.e_values(context.results) if study and context.options.exposure else ():
+        keys = each.contrast.variable, each.contrast.high.label
+        yield _quotable(context, Number(getattr(each, field)), *keys)
+
+
+_OF_STUDY: dict[str, Callable[[Context], Iterator[Quotable]]] = {
+    "adjustment": partial(_of_study, "adjustments"),
+    "subgroup": partial(_of_study, "subgroups"),
+    "dose_response": partial(_of_study, "dose_response"),
+    "outcome": partial(_of_study, "outcomes"),
+    "sensitivity": partial(_of_study, "sensitivity"),
+    "candidate": partial(_of_study, "candidates"),
+    "subgroup_p_value": partial(_study_tests, "subgroups", "interaction_p_value"),
+    "trend_p_value": partial(_study_tests, "dose_response", "trend_p_value"),
+    "nonlinearity_p_value": partial(_study_tests, "dose_response", "nonlinearity_p_value"),
+    "q_value": partial(_study_tests, "candidates", "q_value"),
+    **{name: partial(_e_values, name) for name in ("e_value", "e_value_limit")},
+}
 _COUNTS = ("n", "events", "rows_used", "rows_dropped")
 _MEASURES: dict[str, Callable[[Context], Iterator[Quotable]]] = {
     **{name: partial(_of_ratios, name) for name in ("odds_ratio", "p_value")},
@@ -183,10 +223,12 @@ _MEASURES: dict[str, Callable[[Context], Iterator[Quotable]]] = {
     **{name: partial(_count, name) for name in _COUNTS},
     "auc": _apparent_auc,
     "validation_auc": _validation_auc,
+    **_OF_STUDY,
     "joint_p_value": _joint_p_values,
     "interaction_p_value": partial(_of_ratios, "interaction_p_value"),
 }
 _NEEDS = {
+    **dict.fromkeys(_OF_STUDY, "It needs a study that asks for that analysis."),
     **dict.fromkeys(
         (*_COUNTS, "auc", "risk", "risk_difference", "risk_ratio"),
         "It needs a model fitted to data.",

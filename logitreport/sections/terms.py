@@ -30,6 +30,7 @@ class Terms:
         self._results, self._wording = results, wording
         self._variable, self._level = variable, level
         self._known = {*results.variables, *results.info.outcome.variables}
+        self._known |= results.study.variables if results.study else set()
 
     @cached_property
     def by_name(self) -> dict[str, str]:

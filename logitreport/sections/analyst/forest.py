@@ -1,10 +1,12 @@
 """The forest plot of the odds ratios."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from logitreport.document.blocks import Block, Figure, Paragraph
 from logitreport.document.cells import Capitalised
+from logitreport.document.wording import Text
 from logitreport.plots.forest import ForestRow, forest_plot, pages
 from logitreport.sections.analyst.ratio_lines import Line, lines_of, ratio_heading
 from logitreport.sections.context import Context
@@ -34,18 +36,36 @@ def forest_figures(context: Context, lines: list[Line] | None = None) -> list[Fi
         for line in lines or lines_of(context, context.results.ratios, {})
         if line.role == "group" or line.estimate is not None
     ]
+    words = partial(say, "odds_ratios.forest_caption"), say("odds_ratios.forest_alt")
+    return paged(context, "forest", rows, *words, broken=bool(lines))
+
+
+def paged(
+    context: Context,
+    name: str,
+    rows: list[ForestRow],
+    caption: Callable[..., Text],
+    alt: Text,
+    *,
+    broken: bool = True,
+    **columns: Sequence[str],
+) -> list[Figure]:
+    """Draws any forest plot, with a figure for each printed page."""
+    say, text = context.say, context.text
     heading, axis = text(ratio_heading(context)), context.words("odds_ratios.axis")
-    draw = partial(forest_plot, context.wording.style, rows, heading=heading, axis=axis)
-    parts = pages(rows, lambda name: text(say("layout.continued", name=name))) if lines else [rows]
+    heading = heading if name == "forest" else text(say("odds_ratios.header", kind=""))
+    more: dict[str, Any] = columns
+    draw = partial(forest_plot, context.wording.style, rows, heading=heading, axis=axis, **more)
+    parts = pages(rows, lambda name: text(say("layout.continued", name=name))) if broken else [rows]
     return [
         Figure(
-            "forest" + (f"-{number + 1}" if number else ""),
-            say("odds_ratios.forest_caption", continued=number > 0),
-            say("odds_ratios.forest_alt"),
+            name + (f"-{number + 1}" if number else ""),
+            caption(continued=number > 0),
+            alt,
             partial(draw, part),
             draw_narrow=partial(draw, part, narrow=True),
             draw_whole=None if number else partial(draw, rows),
-            continues="forest" if number else "",
+            continues=name if number else "",
         )
         for number, part in enumerate(parts)
     ]

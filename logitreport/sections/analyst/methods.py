@@ -12,6 +12,7 @@ from logitreport.document.wording import Text
 from logitreport.formula.design import Predictor
 from logitreport.results import available
 from logitreport.sections.context import Context
+from logitreport.sections.paper import analyses
 from logitreport.version import __version__
 
 
@@ -68,7 +69,7 @@ def methods(context: Context, present: Collection[str]) -> Section:
     provenance = say(
         "methods.provenance", software=software(), data_hash=data_hash, formula=info.formula
     )
-    blocks = (Paragraph(text), Paragraph(provenance, role="note"))
+    blocks = (Paragraph(text), Paragraph(analyses.methods(context, present)), Paragraph(provenance, role="note"))
     return Section("methods", say("methods.title"), blocks, {"data_hash": data_hash})
 
 

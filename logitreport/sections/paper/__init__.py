@@ -1,0 +1,1 @@
+"""The sections that a study adds to a report."""

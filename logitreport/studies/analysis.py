@@ -1,0 +1,154 @@
+"""One analysis of a study: a fit, the rows that it gives, and its findings or why it failed."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from logitreport.checks.diagnosis import diagnose
+from logitreport.checks.findings import Finding
+from logitreport.errors import LogitReportError
+from logitreport.estimands.cells import outcomes_in, people_in
+from logitreport.estimands.contrasts import Contrast, compared_groups, contrasts_of, differences
+from logitreport.estimands.effects import effects_among
+from logitreport.estimators.estimates import Estimate, estimates_in
+from logitreport.estimators.fit import Fit
+from logitreport.options import ContrastOptions
+from logitreport.sample.disclosure import MIN_COUNT, withheld
+from logitreport.sample.groups import Group
+
+NOTHING = Estimate(math.nan)
+
+
+class Counts(NamedTuple):
+    events: float
+    """NaN if it would describe too few people."""
+    size: float
+
+
+class StudyRow(NamedTuple):
+    contrast: Contrast
+    numbers: dict[str, float]
+    """The odds ratio, in the vocabulary of every result."""
+    counts: Counts
+    """Of all whom the row is about."""
+    arms: tuple[Counts, ...] = ()
+    """Of the group that is compared and of the reference, if the variable has groups."""
+    level: Group | None = None
+    """The subgroup."""
+    difference: Estimate = NOTHING
+    ratio: Estimate = NOTHING
+    too_few: bool = False
+
+    @property
+    def odds_ratio(self) -> Estimate:
+        return Estimate(*(self.numbers[x] for x in ("estimate", "conf_low", "conf_high", "p_value")))
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    name: str
+    """As it was typed."""
+    fit: Fit | None = None
+    """It has no rows, so that a thousand analyses take little memory."""
+    rows: tuple[StudyRow, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    tests: Mapping[str, float] = field(default_factory=dict)
+    """Its p-values and q-value, by the names of their columns."""
+    by: str | None = None
+    """The variable that makes its subgroups."""
+    problem: str = ""
+    """Why it has no fit."""
+
+    @property
+    def reason(self) -> str:
+        """The problem as a report may tell it, without anyone's value."""
+        if not re.search(r"\b(rows?|lines?) \d", self.problem):
+            return self.problem
+        column = re.match(r'Column "[^"]*"', self.problem)
+        subject = column[0] if column else "A column"
+        return f"{subject} has a value that cannot be used. Fit this model alone to see which."
+
+
+def attempted(name: str, make: Callable[[], Analysis]) -> Analysis:
+    """One analysis that cannot be fitted says why, and does not stop the rest."""
+    try:
+        found = make()
+    except LogitReportError as error:
+        return Analysis(name, problem=str(error))
+    assert (fit := found.fit) is not None
+    bare = Fit(replace(fit.info, rows=None), fit.coefficients, described=fit.variables)
+    return replace(found, name=name, fit=bare, findings=diagnose(fit))
+
+
+def rows_of(
+    fit: Fit,
+    names: Iterable[str],
+    options: ContrastOptions,
+    by: str | None = None,
+    *,
+    absolute: bool = False,
+) -> tuple[StudyRow, ...]:
+    """Collects these variables' odds ratios, within the groups of `by` if there is one."""
+    compared = [each for name in names for each in contrasts_of(fit, name, options)]
+    if not compared:
+        return ()
+    columns = fit.linear(*differences(fit, compared)).transformed(np.exp).columns()
+    rows: list[StudyRow] = []
+    for name in dict.fromkeys(each.variable for each in compared):
+        own = [(each, {k: float(x[i]) for k, x in columns.items()}) for i, each in enumerate(compared)]
+        counted = _counted(fit, [pair for pair in own if pair[0].variable == name], by)
+        rows += _with_risks(fit, counted, options, by) if absolute else counted
+    return tuple(rows)
+
+
+def _counted(
+    fit: Fit, found: Sequence[tuple[Contrast, dict[str, float]]], by: str | None
+) -> list[StudyRow]:
+    """Counts events by subgroup, as the first axis, and by group, as the second."""
+    name, kind = found[0][0][:2]
+    groups = fit.variables[name].groups if kind == "groups" else ()
+    levels = fit.variables[by].groups if by else (None,)
+    crossed, totals = [*filter(None, [by]), *[name] * bool(groups)], fit.rows().totals
+    counts = outcomes_in(fit, crossed) if crossed else (totals.events, totals.individuals)
+    events, sizes = (np.reshape(each, (len(levels), -1)) for each in counts)
+    people = sizes.copy()
+    if crossed and fit.info.clusters_may_be_people:
+        for cell, size in people_in(fit, crossed).items():
+            people[(cell[0] if by else 0), (cell[-1] if groups else 0)] = size
+    # A group's total is known from the main table, so what is hidden must not follow from it.
+    hidden = np.apply_along_axis(withheld, 0 if by else 1, people)
+    shown = np.where(hidden, np.nan, events)
+    rows = []
+    for contrast, numbers in found:
+        level = dict(contrast.given)[by] if by else None
+        place = levels.index(level)
+        sides = [groups.index(each) for each in (contrast.high, contrast.low) if groups]
+        whole = Counts(float((shown if by else events)[place].sum()), float(sizes[place].sum()))
+        arms = tuple(Counts(float(shown[place, k]), float(sizes[place, k])) for k in sides)
+        few = bool((people[place, sides or [0]] < MIN_COUNT).any())
+        rest = contrast._replace(given=tuple(x for x in contrast.given if x[0] != by))
+        rows.append(StudyRow(rest, numbers, whole, arms, level, too_few=few))
+    return rows
+
+
+def _with_risks(
+    fit: Fit, rows: Sequence[StudyRow], options: ContrastOptions, by: str | None
+) -> list[StudyRow]:
+    """A slope has no two groups, and the risks of other subgroups would be mixed together."""
+    first = rows[0].contrast
+    if first.steady or first.given or not fit.info.has("risks"):
+        return list(rows)
+    groups, found = compared_groups(fit.variables[first.variable], options), []
+    for level in dict.fromkeys(row.level for row in rows):
+        table = effects_among(fit, first.variable, groups, (by, level) if by and level else None)
+        measures = (table[table["measure"] == x] for x in ("risk_difference", "risk_ratio"))
+        own = (row for row in rows if row.level == level)
+        found += [
+            row._replace(difference=difference, ratio=ratio)
+            for row, difference, ratio in zip(own, *map(estimates_in, measures), strict=True)
+        ]
+    return found

@@ -1,0 +1,36 @@
+"""Writes the formulas of a study's analyses, as changes to that of its main model."""
+
+import re
+from collections.abc import Iterable
+
+from logitreport.estimators.fit import Fit
+from logitreport.formula.syntax import parse
+
+
+def quoted(name: str) -> str:
+    return f"`{name}`"
+
+
+def terms_of(fit: Fit, without: str | None = None) -> list[str]:
+    """Lists the right side, with any dot written out. `without` drops one variable's terms."""
+    design = fit.design
+    terms = [each.name for each in design.terms if each.parts and without not in each.variables]
+    return ["1" if design.intercept else "0", *terms, *(each.text for each in design.offsets)]
+
+
+def formula_of(fit: Fit, terms: Iterable[str], outcome: str | None = None) -> str:
+    return f"{outcome or outcome_of(fit)} ~ {' + '.join(terms)}"
+
+
+def outcome_of(fit: Fit) -> str:
+    return parse(fit.info.formula)[0].text
+
+
+def updated(fit: Fit, formula: str) -> str:
+    """As in R's `update`, ". ~ . + bmi" keeps the outcome and the terms, and adds one."""
+    left, sign, right = formula.partition("~")
+    if not sign or left.strip() not in ("", "."):
+        return formula
+    whole = f"({' + '.join(terms_of(fit)[1:] or ['1'])})"
+    right = re.sub(r"(?<![\w.`\"'])\.(?![\w.`\"'])", lambda _: whole, right, count=1)
+    return f"{outcome_of(fit)} ~{right}{'' if fit.design.intercept else ' - 1'}"

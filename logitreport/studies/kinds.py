@@ -1,0 +1,138 @@
+"""The kinds of analysis. Each varies one thing, fits, and collects the rows that it is about."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from logitreport.errors import OptionError
+from logitreport.estimands.hypotheses import without
+from logitreport.estimators.catalogue import estimate
+from logitreport.formula.evaluate import evaluate
+from logitreport.formula.syntax import Name, parse
+from logitreport.options import ContrastOptions
+from logitreport.progress import progress
+from logitreport.studies.analysis import Analysis, attempted, rows_of
+from logitreport.studies.formulas import formula_of, outcome_of, quoted, terms_of, updated
+from logitreport.studies.plan import Plan, adjusted_variables, changed_options
+from logitreport.studies.reading import expression_of
+
+_MOST_SUBGROUPS = 50
+_SHORT_SCALE = 10
+
+
+def _each(label: str, names: Iterable[str], run: Callable[[str], Analysis]) -> list[Analysis]:
+    return [attempted(name, partial(run, name)) for name in progress(list(names), label)]
+
+
+def main_analysis(plan: Plan, options: ContrastOptions) -> Analysis:
+    rows = rows_of(plan.main, [plan.exposure], options, absolute=True)
+    return attempted("", lambda: Analysis("", plan.main, rows))
+
+
+def adjustments(plan: Plan, options: ContrastOptions) -> list[Analysis]:
+    """Every model has the full model's rows and knots."""
+
+    def run(name: str) -> Analysis:
+        kept = {x for each in plan.options.adjust[name] for x in adjusted_variables(plan.main, name, each)}
+        design = plan.main.design.within({plan.exposure, *kept})
+        sample = plan.main.rows().redesigned(design)
+        counts = {x.text: sample.level_counts[x.text] for x in design.predictors if x.text in sample.level_counts}
+        fit = estimate(replace(sample, chunks=sample.chunks.keep(), level_counts=counts))
+        fit = replace(fit, described={x: plan.main.variables[x] for x in design.variables})
+        return Analysis(name, fit, rows_of(fit, [plan.exposure], options))
+
+    return _each("Adjustments", plan.options.adjust, run)
+
+
+def _divider(plan: Plan, text: str) -> tuple[Plan, str, list[str]]:
+    """Gives the variable that makes some subgroups, and its terms. A condition becomes a column."""
+    main, node = plan.main, expression_of(f"I({text})")
+    inner = Name(text) if text in plan.data.head.columns else expression_of(text)
+    if not isinstance(inner, Name):
+        frozen = plan.sample(formula_of(main, [node.text])).definition.design.predictors[0]
+        if plan.exposure in frozen.variables:
+            raise OptionError("The exposure cannot divide its own subgroups.")
+        name = text.replace("`", "'")
+        plan = replace(plan, data=plan.data.with_column(name, partial(evaluate, frozen.expression)))
+    elif (name := inner.name) == plan.exposure:
+        raise OptionError("The exposure cannot divide its own subgroups.")
+    own = [term.name for term in main.design.terms if term.variables == (name,)]
+    if own and main.variables[name].groups:
+        return plan, name, own
+    variable = plan.sample(formula_of(main, [quoted(name)])).variables[name]
+    spread = variable.spread
+    if variable.groups or (spread and spread.whole and spread.maximum - spread.minimum <= _SHORT_SCALE):
+        return plan, name, [quoted(name) if variable.groups else f"factor({quoted(name)})"]
+    raise OptionError(f'"{name}" is a measurement. Divide it with a condition, as in "{name} >= 50".')
+
+
+def subgroups(plan: Plan, options: ContrastOptions) -> list[Analysis]:
+    """Each is added to the full model, with its interaction with the exposure."""
+    design, exposure = plan.main.design, plan.exposure
+
+    def run(text: str) -> Analysis:
+        own, by, dividing = _divider(plan, text)
+        alone = [term.name for term in design.terms if term.variables == (by,)]
+        terms = [each for each in terms_of(plan.main) if each not in alone]
+        effects = [term.name for term in design.terms if term.variables == (exposure,)]
+        crossed = [f"{each}:{other}" for each in effects for other in dividing]
+        sample = own.sample(formula_of(plan.main, [*terms, *dividing, *crossed]))
+        if len(sample.variables[by].groups) > _MOST_SUBGROUPS:
+            raise OptionError(f'"{by}" has over {_MOST_SUBGROUPS} levels. Merge some.')
+        fit = estimate(sample)
+        shared = [term for term in fit.design.terms_using(exposure) if by in term.variables]
+        tests = {"interaction_p_value": fit.joint([without(fit, shared)])[0].p_value}
+        rows = rows_of(fit, [exposure], options, by, absolute=True)
+        return Analysis(text, fit, rows, tests=tests, by=by)
+
+    return _each("Subgroups", plan.options.subgroups, run)
+
+
+def outcomes(plan: Plan, options: ContrastOptions) -> list[Analysis]:
+    def run(text: str) -> Analysis:
+        outcome = quoted(text) if text in plan.data.head.columns else text
+        formula = formula_of(plan.main, terms_of(plan.main), outcome)
+        fit = plan.fitted(formula, replace(plan.options.of_fit, event=None))
+        return Analysis(text, fit, rows_of(fit, [plan.exposure], options, absolute=True))
+
+    return _each("Outcomes", plan.options.outcomes, run)
+
+
+def sensitivity(plan: Plan, options: ContrastOptions) -> list[Analysis]:
+    def run(name: str) -> Analysis:
+        change, main = plan.options.sensitivity[name], plan.main
+        fitting = changed_options(plan.options.of_fit, name, change)
+        formula = updated(main, str(change.get("formula", ". ~ .")))
+        if "event" not in change and parse(formula)[0] != parse(f"{outcome_of(main)} ~ 1")[0]:
+            fitting = replace(fitting, event=None)
+        fit = plan.fitted(formula, fitting)
+        if plan.exposure not in fit.variables:
+            raise OptionError(f'Its formula lacks the exposure, "{plan.exposure}". Add it.')
+        return Analysis(name, fit, rows_of(fit, [plan.exposure], options))
+
+    return _each("Sensitivity analyses", plan.options.sensitivity, run)
+
+
+def candidates(plan: Plan, options: ContrastOptions) -> list[Analysis]:
+    """The rows are the candidate's own, and its q-value is Benjamini and Hochberg's."""
+    main = plan.main
+    known = {frozenset(part.predictor.text for part in term.parts) for term in main.design.terms}
+
+    def run(text: str) -> Analysis:
+        term = quoted(text) if text in plan.data.head.columns else text
+        fit = plan.fitted(formula_of(main, [*terms_of(main), term]))
+        added = [t for t in fit.design.terms if {p.predictor.text for p in t.parts} not in known]
+        if not added:
+            raise OptionError("It is in the model already.")
+        names = [name for name in fit.variables if name not in main.variables]
+        tests = {"joint_p_value": fit.joint([without(fit, added)])[0].p_value}
+        return Analysis(text, fit, rows_of(fit, names, options), tests=tests)
+
+    found = _each("Candidates", plan.options.candidates, run)
+    q_values = np.array([each.tests.get("joint_p_value", np.nan) for each in found])
+    order = np.argsort(q_values)[: np.isfinite(q_values).sum()]
+    scaled = q_values[order] * len(order) / np.arange(1, len(order) + 1)
+    q_values[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return [replace(x, tests={**x.tests, "q_value": q}) for x, q in zip(found, q_values, strict=True)]

@@ -15,6 +15,7 @@ _FACTS = {
     "inference": "Inference",
     "level": "Confidence level",
     "rows_used": "Rows used",
+    "rows_excluded": "Rows not eligible",
     "rows_dropped": "Rows dropped",
     "n": "Individuals",
     "n_events": "Events",

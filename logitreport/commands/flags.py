@@ -8,7 +8,7 @@ from dataclasses import fields
 from typing import Any, get_args, get_origin, get_type_hints
 
 from logitreport.errors import OptionError
-from logitreport.options.kinds import without_none
+from logitreport.options.kinds import Criteria, checked, without_none
 
 # A comma starts another pair only if a name and "=" follow, so "BMI, kg/m2" stays whole.
 _NEXT_PAIR = re.compile(r",(?=[^,=]*[^,=<>]=)")
@@ -101,7 +101,7 @@ def _recode(texts: list[str], flag: str) -> dict[str, dict[str, list[str]]]:
     return recode
 
 
-def _criteria(texts: list[str], _: str) -> list[str | dict[str, str]]:
+def _criteria(texts: list[str], flag: str) -> Any:
     """A name ends at a colon and a space, unless that is in quotes or brackets, as 1: 3 may be."""
 
     def read(text: str) -> str | dict[str, str]:
@@ -115,7 +115,7 @@ def _criteria(texts: list[str], _: str) -> list[str | dict[str, str]]:
                 return {name: text[colon.end() :]}
         return text
 
-    return [*map(read, texts)]
+    return checked(Criteria, flag, [*map(read, texts)])
 
 
 def _reader(kind: Any) -> Reader:

@@ -35,6 +35,8 @@ class Problem:
     skip_rows: tuple[int, ...] = ()
     unusable: str = ""
     """What the column holds, such as "dates", if it can only be left out of the formula."""
+    absent: bool = False
+    """The data have no such column."""
     needs_consent: bool = False
     """Only the user can know if the fix is right, so a starter spec has it as a comment."""
 

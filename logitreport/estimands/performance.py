@@ -1,13 +1,16 @@
 """Discrimination, overall accuracy and calibration, on the fitted rows or on new ones."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from logitreport.data.names import UnknownColumnError
+from logitreport.data.problems import problems_in
 from logitreport.data.table import Floats
-from logitreport.data.tables import has_partitions, open_tables
+from logitreport.data.tables import Opened, has_partitions, open_tables
 from logitreport.engine.fit import Maximum, fit_blocks
 from logitreport.errors import DataError, FitError
 from logitreport.estimands.profiles import conformed, request_for
@@ -15,9 +18,13 @@ from logitreport.estimands.ranking import Ranking
 from logitreport.estimators.estimates import critical_value
 from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import ModelInfo
+from logitreport.formula.mentions import kept_texts
+from logitreport.formula.syntax import Node, names_in
+from logitreport.sample.columns import decoded_columns
 from logitreport.sample.complete_cases import Definition
 from logitreport.sample.prepare import sample_for
 from logitreport.sample.sample import Sample
+from logitreport.sample.subset import eligible_among_new
 
 _NOTHING = (np.nan, np.nan)
 
@@ -122,18 +129,41 @@ def performance(info: ModelInfo, ranking: Ranking, *, fitted_here: bool) -> pd.D
     return pd.DataFrame(columns, pd.Index(list(found), name="measure"))
 
 
+def _opened(
+    fit: Fit, data: object, criteria: Mapping[str, Node]
+) -> tuple[Opened, Mapping[str, Node]]:
+    """Opens new rows, and gives those of the criteria whose columns they have."""
+    own, nodes = fit.info.options, criteria.values()
+    request = request_for(
+        fit, (*fit.info.outcome.variables, *own.design_columns, *names_in(*nodes))
+    )
+    kept = dict(request.kept)
+    kept |= {name: words | kept.get(name, set()) for name, words in kept_texts(*nodes).items()}
+    request = replace(request, kept=kept, decoded=request.decoded | decoded_columns(*nodes))
+    scheduler = own.scheduler if has_partitions(data, own.scheduler) else None
+    try:
+        return open_tables(data, request, scheduler), criteria
+    except DataError as error:
+        absent = {each.column for each in problems_in(error) if each.absent}
+        absent |= {error.name} if isinstance(error, UnknownColumnError) else set()
+        usable = {name: x for name, x in criteria.items() if absent.isdisjoint(names_in(x))}
+        if len(usable) == len(criteria):
+            raise
+    return _opened(fit, data, usable)
+
+
 def new_sample(fit: Fit, data: object) -> Sample:
     """New rows are read as the fitted ones were, with the same weights, clusters and sampling."""
     own = fit.info.options
     outcome = fit.info.outcome
-    request = request_for(fit, (*outcome.variables, *own.design_columns))
-    scheduler = own.scheduler if has_partitions(data, own.scheduler) else None
-    tables, head = open_tables(data, request, scheduler)
+    (tables, head), criteria = _opened(fit, data, fit.info.criteria)
+    # Those who are excluded may have levels that the model never saw.
+    tables, _, exclusions = eligible_among_new(tables, criteria)
     from_file = head.file is not None
     # What goes to other processes must not carry the fitted rows with it.
     bare = Fit(fit.info, fit.coefficients, described=fit.variables)
     tables = tables.map(lambda rows: conformed(bare, rows, from_file=from_file))
-    sample = sample_for(Definition(outcome, fit.design, own), tables, head.source)
+    sample = sample_for(Definition(outcome, fit.design, own), tables, head.source, exclusions)
     estimates = fit.coefficients
     if len(estimates.aliased):
         outside = sample.chunks.sum(

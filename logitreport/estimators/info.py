@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 from logitreport.document.wording import Message
 from logitreport.errors import NotAvailableError
 from logitreport.formula.design import Design
+from logitreport.formula.syntax import Node
 from logitreport.options import FitOptions
 from logitreport.sample.chunks import Totals
 from logitreport.sample.outcome import Outcome
@@ -69,6 +70,8 @@ class ModelInfo:
     rows: Literal["memory", "partitions"] | None = None
     limits: Mapping[Need, str] = field(default_factory=lambda: {"scoring": "estimator"})
     """The needs that the estimator itself cannot meet, each with the code of the reason."""
+    criteria: Mapping[str, Node] = field(default_factory=dict)
+    """Those of `subset`, frozen."""
 
     @staticmethod
     def of(sample: Sample, method: str, inference: str, **more: Any) -> "ModelInfo":
@@ -81,6 +84,7 @@ class ModelInfo:
             sample.totals,
             file=sample.file,
             labels=sample.labels,
+            criteria=sample.criteria,
             knot_rank_error=sample.knot_rank_error,
             rows="memory" if sample.chunks.in_memory else "partitions",
             **more,

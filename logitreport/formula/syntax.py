@@ -123,14 +123,31 @@ def _sides(formula: str) -> tuple[Node, Node]:
     return _build(left, formula, 0), _build(right, formula, 0)
 
 
+def parse_expression(text: str) -> Node:
+    """Reads an expression that stands alone, such as a criterion."""
+    if len(text) > MAX_LENGTH:
+        raise FormulaError(f"The limit is {MAX_LENGTH:,} characters. Compute it as a column.")
+    formula = f"0~{text}"
+    try:
+        return _build(_parser().parse(formula).children[-1], formula, 0)
+    except UnexpectedInput as error:
+        raise _pointing_at(error, text, "The expression", -2) from None
+
+
 def _syntax_error(formula: str, error: UnexpectedInput) -> FormulaError:
     if "~" not in formula or formula.lstrip().startswith("~"):
         return FormulaError('The formula needs an outcome, "~" and predictors: "event ~ age".')
+    return _pointing_at(error, formula, "The formula")
+
+
+def _pointing_at(error: UnexpectedInput, formula: str, what: str, shift: int = 0) -> FormulaError:
     ended = getattr(getattr(error, "token", None), "type", "") == "$END"
-    place = len(formula.rstrip()) if ended else error.pos_in_stream or 0
+    place = len(formula.rstrip()) if ended else (error.pos_in_stream or 0) + shift
     if ended:
         unclosed = formula.count("(") > formula.count(")")
         hint = 'A ")" is missing.' if unclosed else "It ends too soon: add the last term."
+    elif re.match(r"(and|or|not|in)\b", formula[place:], re.IGNORECASE):
+        hint = 'Write "&" for and, "|" for or, "!" for not, and "%in%" for in.'
     else:
         hint = _HINTS.get(
             formula[place],
@@ -141,7 +158,7 @@ def _syntax_error(formula: str, error: UnexpectedInput) -> FormulaError:
     excerpt = re.sub(r"\s", " ", formula[start : place + 25])
     pointer = " " * (place - start) + "^"
     return FormulaError(
-        f"The formula cannot be read at character {place + 1}:\n  {excerpt}\n  {pointer}\n{hint}"
+        f"{what} cannot be read at character {place + 1}:\n  {excerpt}\n  {pointer}\n{hint}"
     )
 
 

@@ -31,6 +31,7 @@ from logitreport.sample.chunks import Totals
 from logitreport.sample.complete_cases import Flow
 from logitreport.sample.groups import End, Group
 from logitreport.sample.outcome import Outcome
+from logitreport.sample.subset import Exclusion
 from logitreport.sample.variables import Spread, Variable
 from logitreport.storage import plain, read_versioned, untagged
 from logitreport.version import __version__
@@ -127,6 +128,7 @@ def to_json(model: ModelResults) -> str:
         "inference": info.inference,
         "terms": fit.design.column_names,
         "outcome": outcome,
+        "criteria": {name: node_record(each) for name, each in info.criteria.items()},
         "totals": info.totals,
         "clusters": info.clusters,
         "limits": info.limits,
@@ -169,11 +171,12 @@ def from_json(text: str) -> ModelResults:
         options,
         Outcome(**outcome | {"expressions": tuple(map(node_from, outcome["expressions"]))}),
         design_from(record["design"]),
-        totals=totals and Totals(**totals | {"flow": Flow(**totals["flow"])}),
+        totals=totals and Totals(**totals | {"flow": _flow(totals["flow"])}),
         df=estimates["df"],
         file=record["source"],
         **{key: record[key] for key in ("method", "inference", "clusters", "labels", "limits")},
         knot_rank_error=record["knot_rank_error"],
+        criteria={name: node_from(each) for name, each in record.get("criteria", {}).items()},
     )
     arrays: dict[str, Any] = {
         name: np.array(value, int if name == "aliased" else float)
@@ -190,6 +193,11 @@ def from_json(text: str) -> ModelResults:
     )
     findings = tuple(Finding(**finding) for finding in record["findings"])
     return ModelResults(fit, findings, _stored(record["results"]) if totals else None)
+
+
+def _flow(record: dict[str, Any]) -> Flow:
+    exclusions = [Exclusion(**each) for each in record.get("exclusions") or ()]
+    return Flow(**record)._replace(exclusions=exclusions or None)
 
 
 def _stored(record: dict[str, Any]) -> StoredResults:

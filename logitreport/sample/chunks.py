@@ -50,8 +50,10 @@ class Totals(NamedTuple):
 
     @property
     def counts(self) -> dict[str, int]:
-        """The four counts that every results file gives."""
+        """The four counts that every results file gives, and those whom a subset excluded."""
         rows = {"rows_used": self.flow.used, "rows_dropped": self.flow.rows - self.flow.used}
+        if self.flow.exclusions:
+            rows["rows_excluded"] = self.flow.assessed - self.flow.rows
         people = {"n": self.individuals, "n_events": self.events}
         return {name: round(count) for name, count in (rows | people).items()}
 

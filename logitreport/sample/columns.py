@@ -1,5 +1,6 @@
 """Reads the columns that a formula needs, and expands its terms."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from logitreport.data.names import UnknownColumnError
@@ -13,6 +14,7 @@ from logitreport.formula.functions import FACTOR_FUNCTIONS
 from logitreport.formula.mentions import kept_texts
 from logitreport.formula.terms import Expansion, expand
 from logitreport.options import FitOptions
+from logitreport.sample.subset import parsed_criteria
 
 
 class ModelColumns(NamedTuple):
@@ -24,10 +26,16 @@ class ModelColumns(NamedTuple):
 
 
 def read_for(
-    left: syntax.Node, right: syntax.Node, data: object, options: FitOptions
+    left: syntax.Node,
+    right: syntax.Node,
+    data: object,
+    options: FitOptions,
+    constants: tuple[str, ...] = (),
 ) -> ModelColumns:
+    """`constants` are those of T, F and pi that have proved not to be columns."""
     refuse_exclude(right)
-    request, expansion = _request(left, right, options)
+    criteria = tuple(parsed_criteria(options, constants).values())
+    request, expansion = _request(left, right, options, criteria)
     try:
         opened = open_tables(data, request, options.scheduler)
     except UnknownColumnError as error:
@@ -35,14 +43,14 @@ def read_for(
         if (
             name not in syntax.UNLESS_COLUMNS
             or syntax.Name(name) in (left, *expansion.predictors)
-            or name not in syntax.names_in(left, right)
+            or name not in syntax.names_in(left, right, *criteria)
         ):
             raise
-        return read_for(
-            syntax.with_constant(left, name), syntax.with_constant(right, name), data, options
-        )
+        left, right = syntax.with_constant(left, name), syntax.with_constant(right, name)
+        return read_for(left, right, data, options, (*constants, name))
     if request.everything:
-        if absent := [name for name in options.describe if name not in opened.head.columns]:
+        others = (*options.describe, *set(syntax.names_in(*criteria)) - {*syntax.UNLESS_COLUMNS})
+        if absent := [name for name in others if name not in opened.head.columns]:
             raise UnknownColumnError(absent[0], opened.head.columns, opened.head.source)
         # A column that the dot leaves out anyway may still be subtracted from it.
         subtracted = set(syntax.names_in(right)) - {".", *_used(expansion)}
@@ -90,7 +98,7 @@ def _used(expansion: Expansion) -> tuple[str, ...]:
 
 
 def _request(
-    left: syntax.Node, right: syntax.Node, options: FitOptions
+    left: syntax.Node, right: syntax.Node, options: FitOptions, criteria: Sequence[syntax.Node] = ()
 ) -> tuple[ColumnRequest, Expansion]:
     """Until the columns are known, the expansion has stand-ins for those of a dot."""
     on_left, on_right = syntax.names_in(left), syntax.names_in(right)
@@ -105,10 +113,12 @@ def _request(
         raise FormulaError('A "." cannot stand inside a function. Name the columns.')
     names = [name for name in (*used, *options.design_columns) if not name.startswith("\0")]
     # A dot reads all that is not subtracted, and to name a column would exempt it from checks.
-    names += [name for name in options.describe if not has_dot or name in mentioned]
+    others = (*options.describe, *syntax.names_in(*criteria))
+    names += [name for name in others if not has_dot or name in mentioned]
     factors = {
         node.arguments[0].name
-        for node in (*syntax.walk(left), *syntax.walk(right))
+        for each in (left, right, *criteria)
+        for node in syntax.walk(each)
         if isinstance(node, syntax.Call)
         and plain_name(node.function) in FACTOR_FUNCTIONS
         and node.arguments
@@ -119,12 +129,13 @@ def _request(
         everything=has_dot,
         skipped=frozenset(mentioned).difference(names),
         factors=frozenset(factors | ({options.cluster} if options.cluster else set())),
-        kept=kept_texts(left, right),
+        kept=kept_texts(left, right, *criteria),
         predictors=frozenset(p.name for p in expansion.predictors if isinstance(p, syntax.Name)),
-        decoded=decoded_columns(left, right),
+        decoded=decoded_columns(left, right, *criteria),
         counts=count_columns(left, options),
         fractions=proportion_column(left, options),
-        outcome=left.name if isinstance(left, syntax.Name) else "",
+        # Criteria may yet remove a third value of the outcome.
+        outcome=left.name if isinstance(left, syntax.Name) and not criteria else "",
         event_named=options.event is not None,
         sheet=options.sheet,
         missing=options.missing,

@@ -14,12 +14,14 @@ from logitreport.formula.syntax import Name, Node, names_in
 from logitreport.formula.values import Mask, as_categories, two_values
 from logitreport.options import FitOptions
 from logitreport.sample.outcome import Outcome, too_many_values, whole_counts
+from logitreport.sample.subset import Exclusion
 
 
 class Flow(NamedTuple):
     """What became of the rows."""
 
     rows: float
+    """Those that met any criteria."""
     incomplete: float
     weightless: float
     """Complete, but with a weight of zero or no individuals."""
@@ -27,6 +29,11 @@ class Flow(NamedTuple):
     """Rows that lack each variable, or that fall outside an expression such as `cut`."""
     missing_texts: dict[str, list[str]] | None = None
     """By column, the texts other than an empty cell that were read as missing."""
+    exclusions: list[Exclusion] | None = None
+
+    @property
+    def assessed(self) -> float:
+        return self.rows + sum(each.rows for each in self.exclusions or ())
 
     @property
     def used(self) -> float:

@@ -26,12 +26,14 @@ from logitreport.sample.outcome import freeze_outcome, with_event
 from logitreport.sample.proportions import check_proportions, with_trials
 from logitreport.sample.reference_levels import with_levels
 from logitreport.sample.sample import Sample
+from logitreport.sample.subset import Exclusion, eligible
 from logitreport.sample.ticks import refuse_ticks
 
 
 def prepare(formula: str | Formula, data: object, options: FitOptions) -> Sample:
     formula = as_text(formula)
     left, expansion, (tables, head) = read_for(*parse(formula), data, options)
+    tables, criteria, exclusions = eligible(tables, head, options)
     blocks = _blocks(tables, options.cluster)
     learner = Learner(blocks, options.frequency_weights)
     outcome = with_trials(freeze_outcome(left, learner), blocks, options)
@@ -39,7 +41,7 @@ def prepare(formula: str | Formula, data: object, options: FitOptions) -> Sample
         # As in R, and as with cbind, the denominators play no part in knots and means.
         learner = replace(learner, frequency=None)
     definition = Definition(outcome, freeze_design(expansion, learner), options)
-    complete, counted = _count(blocks, definition, head.source, head)
+    complete, counted = _count(blocks, definition, head.source, exclusions, head)
 
     outcome = with_event(definition.outcome, counted.outcome, options.event)
     levels = {
@@ -67,12 +69,16 @@ def prepare(formula: str | Formula, data: object, options: FitOptions) -> Sample
         labels=head.labels,
         knot_rank_error=max(learner.rank_errors, default=0.0),
         level_counts=level_counts,
+        criteria=criteria,
     )
 
 
-def sample_for(definition: Definition, tables: Source[Table], source: str) -> Sample:
+def sample_for(
+    definition: Definition, tables: Source[Table], source: str, exclusions: list[Exclusion]
+) -> Sample:
     """New rows under a design that is already frozen."""
-    complete, counted = _count(_blocks(tables, definition.options.cluster), definition, source)
+    blocks = _blocks(tables, definition.options.cluster)
+    complete, counted = _count(blocks, definition, source, exclusions)
     if not definition.outcome.other:
         outcome = with_event(definition.outcome, counted.outcome, definition.outcome.event or None)
         definition = replace(definition, outcome=outcome)
@@ -93,11 +99,16 @@ def _blocks(tables: Source[Table], cluster: str | None) -> Source[Table]:
 
 
 def _count(
-    blocks: Source[Table], definition: Definition, source: str, head: Table | None = None
+    blocks: Source[Table],
+    definition: Definition,
+    source: str,
+    exclusions: list[Exclusion],
+    head: Table | None = None,
 ) -> tuple[Source[Table], CaseCounts]:
     """`head` is given for the rows that are to be fitted."""
     complete = blocks.map(definition.complete).keep()
     counted = complete.sum(lambda pair: definition.count(*pair))
+    counted = counted._replace(flow=counted.flow._replace(exclusions=exclusions or None))
     if head is not None:
         refuse_ticks(blocks, definition, counted, head)
         texts = {name: list(each) for name, each in head.missing_texts.items() if each}
@@ -113,6 +124,7 @@ def _count(
 def _why_empty(flow: Flow, source: str) -> str:
     if not flow.rows:
         return f"There are no rows in {source}. Check any filter that made it."
+    source = f"the subset of {source}" if flow.exclusions else source
     if flow.weightless:
         return f"Each complete row of {source} has a weight or count of 0. Check those columns."
     worst = max(flow.missing, key=flow.missing.__getitem__)

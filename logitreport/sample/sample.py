@@ -6,6 +6,7 @@ from functools import cached_property
 
 from logitreport.formula.design import Design
 from logitreport.formula.encode import encode
+from logitreport.formula.syntax import Node
 from logitreport.rows.source import Source
 from logitreport.sample.chunks import Chunk, Totals
 from logitreport.sample.complete_cases import Definition
@@ -27,6 +28,8 @@ class Sample:
     """Above zero if the formula used approximate quantiles: the bound on their rank, as a share."""
     level_counts: Mapping[str, Mapping[str, tuple[float, float]]] = field(default_factory=dict)
     """Events and non-events by level, for each predictor that has levels."""
+    criteria: Mapping[str, Node] = field(default_factory=dict)
+    """Those of `subset`, frozen."""
 
     @cached_property
     def distributions(self) -> dict[str, Distribution]:

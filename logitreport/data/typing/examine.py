@@ -62,7 +62,7 @@ def without_unknown(
         missing={name: each for name, each in request.missing.items() if name not in unknown},
         recode={name: each for name, each in request.recode.items() if name not in unknown},
     )
-    return known, [Problem(str(error), column=name) for name, error in unknown.items()]
+    return known, [Problem(str(error), column=x, absent=True) for x, error in unknown.items()]
 
 
 def with_fixes(

@@ -9,12 +9,12 @@ from logitreport.sections.context import Context
 # Each item, with what covers some of it. The wording is in text/checklist.jinja.
 _CHECKLISTS: dict[str, dict[str, str]] = {
     "strobe": {
-        "1": "", "2": "", "3": "", "4": "", "5": "", "6": "", "7": "", "8": "", "9": "", "10": "",
-        "11": "equation", "12a": "methods", "12b": "interactions", "12c": "complete_cases",
-        "12d": "design", "12e": "", "13": "participants", "14a": "baseline",
-        "14b": "participants", "14c": "", "15": "participants counts", "16a": "ratios",
-        "16b": "boundaries", "16c": "absolute-effects", "17": "interactions checks", "18": "",
-        "19": "", "20": "", "21": "", "22": "",
+        "1": "", "2": "", "3": "", "4": "", "5": "", "6": "criteria", "7": "", "8": "", "9": "",
+        "10": "", "11": "equation", "12a": "methods", "12b": "interactions",
+        "12c": "complete_cases", "12d": "design", "12e": "", "13": "participants",
+        "14a": "baseline", "14b": "participants", "14c": "", "15": "participants counts",
+        "16a": "ratios", "16b": "boundaries", "16c": "absolute-effects",
+        "17": "interactions checks", "18": "", "19": "", "20": "", "21": "", "22": "",
     },
     "tripod": {
         "1": "", "2": "", "3": "", "4": "", "5": "", "6": "", "7": "", "8": "", "9": "",
@@ -39,6 +39,8 @@ def _contents(context: Context, present: Mapping[str, Section | None]) -> list[s
     stepped = [each for each in grouped if each.kind == "stepped"]
     checks, methods = present.get("checks"), "methods" in present
     holds = {
+        "criteria": methods and own.subset,
+        "exclusions": "flow" in parts and own.subset,
         "ratios": shown,
         "crude": shown and facts["adjusted"] and available(results.crude_ratios),
         "counts": grouped and results.model.group_counts,

@@ -11,6 +11,7 @@ from logitreport.document.cells import joined
 from logitreport.document.wording import Text
 from logitreport.formula.design import Predictor
 from logitreport.results import available
+from logitreport.sections.analyst.flow import criteria
 from logitreport.sections.context import Context
 from logitreport.version import __version__
 
@@ -56,9 +57,11 @@ def methods(context: Context, present: Collection[str]) -> Section:
         "effects": shows_effects and available(results.effects),
         "weighted": results.facts["reweighted"],
     }
+    unknown = totals and any(each.not_known for each in totals.flow.exclusions or ())
     text = joined(
         say("methods.model", **values),
         say("methods.cleaning", skipped=len(own.skip_rows), recoded=names.variables(own.recode)),
+        say("methods.subset", criteria=criteria(context), unknown=unknown),
         say("methods.rows", **values),
         say("methods.inference", method=info.inference, **values),
         say("methods.analyses", knots=any(knots for *_, knots in curved), **values),

@@ -34,7 +34,8 @@ def overview(context: Context) -> Section:
     }
     if totals := info.totals:
         counts = totals.counts
-        facts = {name: Count(counts[name]) for name in ("rows_used", "rows_dropped")}
+        shown = ("rows_used", "rows_excluded", "rows_dropped")
+        facts = {name: Count(counts[name]) for name in shown if name in counts}
         facts |= {"individuals": Count(counts["n"])} if info.tallied else {}
         if info.options.case_control:
             facts |= {"cases": Count(totals.events), "controls": Count(totals.others)}

@@ -5,6 +5,7 @@ from logitreport.document.cells import Count, joined
 from logitreport.document.wording import Text
 from logitreport.formula.values import typed_label
 from logitreport.sections.analyst.baseline import baseline_frame, baseline_table
+from logitreport.sections.analyst.flow import flow_figure
 from logitreport.sections.context import Context
 
 _MOST_IN_A_SENTENCE = 3
@@ -16,10 +17,19 @@ def participants(context: Context) -> Section | None:
     flow = totals.flow
     people = {"individuals": totals.individuals, "events": Count(totals.events, totals.individuals)}
     people |= {"cases": Count(totals.events), "controls": Count(totals.others)}
-    sentence = context.say("participants.flow", used=flow.used, **flow._asdict(), **people)
-    blocks: list[Block] = [Paragraph(sentence)]
+    sentence: Text = context.say("participants.flow", used=flow.used, **flow._asdict(), **people)
+    if flow.exclusions:
+        steps = [(each.name, each.not_met, each.not_known) for each in flow.exclusions]
+        subset = context.say("participants.subset", size=flow.assessed, left=flow.rows, steps=steps)
+        sentence = joined(subset, sentence)
+    figure = flow_figure(context)
+    is_shown = flow.exclusions or context.results.facts.get("study")
+    blocks: list[Block] = (
+        [Paragraph(sentence), figure] if is_shown else [Paragraph(sentence, stands_for=(figure,))]
+    )
     blocks.append(Paragraph(_cleaning(context, flow.missing_texts or {})))
     counts = {name: count for name, count in flow._asdict().items() if count is not None}
+    counts |= {"assessed": flow.assessed} if flow.exclusions else {}
     results: dict[str, object] = {"flow": counts}
     if missing := {name: count for name, count in flow.missing.items() if count}:
         blocks.append(_missing(context, missing, flow.incomplete, flow.rows))

@@ -47,7 +47,7 @@ def external_validation(context: Context) -> Section | None:
     if (rows := context.results.validation) is None:
         return None
     say, counts = context.say, rows.totals.counts
-    opening = say(
+    opening: Text = say(
         "performance.external",
         source=rows.sample.file,
         size=counts["n"],
@@ -56,6 +56,13 @@ def external_validation(context: Context) -> Section | None:
         few=rows.is_small,
     )
     results = {"n": counts["n"], "n_events": counts["n_events"], "measures": rows.measures}
+    if subset := context.info.options.subset:
+        exclusions = rows.totals.flow.exclusions or []
+        applied = [each.name for each in exclusions]
+        lacking = [name for name in subset if name not in applied]
+        excluded, results["exclusions"] = counts.get("rows_excluded"), exclusions
+        said = say("performance.subset", applied=applied, lacking=lacking, excluded=excluded)
+        opening = joined(opening, said)
     table = _table(context, {"external": _cells(rows.measures)}, rows)
     blocks = (Paragraph(opening), table, *_evidence(context, rows, results))
     doubts = (

@@ -10,11 +10,11 @@ from logitreport.checks.diagnosis import diagnose
 from logitreport.errors import OptionError
 from logitreport.formula.from_formulaic import Formula
 from logitreport.model import Model, warn_of
-from logitreport.options import ContrastOptions, ReportOptions, StudyOptions, validated
+from logitreport.options import ReportOptions, StudyOptions, validated
 from logitreport.options.keywords import fit_with, method_with
 from logitreport.report import Report
 from logitreport.results.model import ModelResults
-from logitreport.results.report import Results, results_for
+from logitreport.results.report import Results
 from logitreport.results.study import StudyResults, e_value_frame
 from logitreport.rows.source import one_blas_thread
 from logitreport.saving import paths_among

@@ -7,8 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, get_args, get_origin, get_type_hints
 
+from functools import partial
+from logitreport.commands import study_flags
+from logitreport.options import FitOptions
 from logitreport.errors import OptionError
-from logitreport.options.kinds import without_none
+from logitreport.options.kinds import Criteria, checked, without_none
 
 # A comma starts another pair only if a name and "=" follow, so "BMI, kg/m2" stays whole.
 _NEXT_PAIR = re.compile(r",(?=[^,=]*[^,=<>]=)")
@@ -101,7 +104,7 @@ def _recode(texts: list[str], flag: str) -> dict[str, dict[str, list[str]]]:
     return recode
 
 
-def _criteria(texts: list[str], _: str) -> list[str | dict[str, str]]:
+def _criteria(texts: list[str], flag: str) -> Any:
     """A name ends at a colon and a space, unless that is in quotes or brackets, as 1: 3 may be."""
 
     def read(text: str) -> str | dict[str, str]:
@@ -115,7 +118,7 @@ def _criteria(texts: list[str], _: str) -> list[str | dict[str, str]]:
                 return {name: text[colon.end() :]}
         return text
 
-    return [*map(read, texts)]
+    return checked(Criteria, flag, [*map(read, texts)])
 
 
 def _reader(kind: Any) -> Reader:
@@ -157,8 +160,27 @@ def add_flags(parser: argparse.ArgumentParser, title: str, kind: Any) -> None:
 def options_from(given: object, kind: Any) -> dict[str, Any]:
     """Gives the keywords for those of a record's flags that were used."""
     return {
-        name: used if isinstance(used, bool) else read(used, flag_for(name))
+        name: used if isinstance(used, bool) else _read(name, own, used)
         for name, own in get_type_hints(kind).items()
         if (used := getattr(given, name)) is not None
-        for read in [_criteria if name == "subset" else _reader(own)]
     }
+
+
+def _read(name: str, kind: Any, texts: list[str]) -> Any:
+    return (_FORMULA_TEXT.get(name) or _reader(kind))(texts, flag_for(name))
+
+
+def _changed(name: str, texts: list[str]) -> Any:
+    """Reads one option of a sensitivity analysis. An unknown one is refused with its analysis."""
+    kind = get_type_hints(FitOptions).get(name, str)
+    if kind is bool or texts == [""]:
+        return {"true": True, "false": False}.get(texts[-1].lower(), texts[-1])
+    return _read(name, kind, texts)
+
+
+_FORMULA_TEXT: dict[str, Reader] = {
+    "subset": _criteria,
+    "adjust": study_flags.adjustments,
+    "sensitivity": partial(study_flags.changes, read=_changed),
+    **dict.fromkeys(("subgroups", "outcomes", "candidates"), study_flags.terms),
+}

@@ -105,9 +105,13 @@ def forest_plot(
         heading = wrap(heading, _NARROW_WIDTH - 0.1, bold=True)
         right, span = 0.15, max(_NARROW_WIDTH - left - 0.15, 1.2)
     else:
-        left = 0.2 + ahead + max(
-            _indent(row) + text_width(_wrapped(row), bold=row.role == "group")
-            for row in (*all_rows, *rows[:1])
+        left = (
+            0.2
+            + ahead
+            + max(
+                _indent(row) + text_width(_wrapped(row), bold=row.role == "group")
+                for row in (*all_rows, *rows[:1])
+            )
         )
         heading = wrap(heading, _WIDEST_HEADING, bold=True)
         numbers = (text_width(row.text) for row in all_rows)

@@ -19,15 +19,47 @@ from logitreport.results.model import available
 from logitreport.results.profiles import ProfileSet
 from logitreport.results.report import Results
 from logitreport.results.study import EValue, StudyResults, direction_of, e_value_frame
-from logitreport.studies.analysis import Analysis, Counts, StudyRow
 from logitreport.sample.groups import Group, in_words
 from logitreport.sample.variables import Spread, Variable
+from logitreport.studies.analysis import Analysis, Counts, StudyRow
 
 __all__ = [
-    "Analysis", "Counts", "EValue", "StudyResults", "StudyRow", "direction_of", "e_value_frame",
-    "Absolute", "Arithmetic", "Baseline", "Check", "ComparisonResults", "Conclusion", "Contrast",
-    "Curve", "Described", "Direction", "Estimate", "Evaluation", "Finding", "Group", "ModelInfo",
-    "OddsRatio", "PairTest", "Power", "ProfileSet", "Results", "Spread", "Subgroup", "Unavailable",
-    "Variable", "Verdict", "available", "can_be_written", "estimates_in", "in_words",
-    "quartile_pair", "required",
+    "Absolute",
+    "Analysis",
+    "Arithmetic",
+    "Baseline",
+    "Check",
+    "ComparisonResults",
+    "Conclusion",
+    "Contrast",
+    "Counts",
+    "Curve",
+    "Described",
+    "Direction",
+    "EValue",
+    "Estimate",
+    "Evaluation",
+    "Finding",
+    "Group",
+    "ModelInfo",
+    "OddsRatio",
+    "PairTest",
+    "Power",
+    "ProfileSet",
+    "Results",
+    "Spread",
+    "StudyResults",
+    "StudyRow",
+    "Subgroup",
+    "Unavailable",
+    "Variable",
+    "Verdict",
+    "available",
+    "can_be_written",
+    "direction_of",
+    "e_value_frame",
+    "estimates_in",
+    "in_words",
+    "quartile_pair",
+    "required",
 ]  # fmt: skip

@@ -13,7 +13,6 @@ from logitreport.estimands.contrasts import Contrast, pinned
 from logitreport.estimands.e_values import e_values
 from logitreport.estimators.estimates import VOCABULARY, Direction, Estimate
 from logitreport.estimators.fit import Fit
-from logitreport.formula.syntax import names_in
 from logitreport.options import ContrastOptions, ReportOptions, StudyOptions
 from logitreport.results.model import ModelResults
 from logitreport.results.report import Results, results_for
@@ -94,7 +93,9 @@ class StudyResults:
     @property
     def dose_response(self) -> DoseResponse | None:
         if "dose_response" not in self._known:
-            self._known["dose_response"] = dose_response(self.plan) if self.options.quantiles else None
+            self._known["dose_response"] = (
+                dose_response(self.plan) if self.options.quantiles else None
+            )
         found: DoseResponse | None = self._known["dose_response"]
         return found
 
@@ -197,12 +198,16 @@ def _by_name(option: Any) -> dict[str, Any]:
     return dict(option) if not isinstance(option, str) else {}
 
 
-def narrowed(options: ContrastOptions, own: Collection[str], others: Collection[str] | None = None) -> ContrastOptions:
+def narrowed(
+    options: ContrastOptions, own: Collection[str], others: Collection[str] | None = None
+) -> ContrastOptions:
     """Keeps what is said of `own` variables, and of any that is not among `others` either."""
 
     def kept(option: Any) -> Any:
         if isinstance(option, str):
             return option
-        return {k: v for k, v in option.items() if k in own or (others is not None and k not in others)}
+        return {
+            k: v for k, v in option.items() if k in own or (others is not None and k not in others)
+        }
 
     return ContrastOptions(per=kept(options.per), at=kept(options.at))

@@ -35,6 +35,7 @@ class Names:
         self.info, self.options, self.wording = results.info, results.options, wording
         self._variables = results.variables
         known = {*self._variables, *self.info.outcome.variables}
+        known |= results.study.variables if results.study else set()
         self.tell_apart([self])
         self.terms = Terms(results, wording, self.variable, self.level)
         # One set of labels may serve several models, so only a likely slip is an error.

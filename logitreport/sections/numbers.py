@@ -192,7 +192,11 @@ def _study_tests(kind: str, column: str, context: Context) -> Iterator[Quotable]
     for analysis in (x for x in (study.listed(kind) if study else ()) if column in x.tests):
         p_value = PValue(analysis.tests[column])
         found = _quotable(context, p_value, analysis.name)
-        yield found._replace(forms={"full": p_value, "estimate": p_value}) if column == "q_value" else found
+        yield (
+            found._replace(forms={"full": p_value, "estimate": p_value})
+            if column == "q_value"
+            else found
+        )
 
 
 def _e_values(field: str, context: Context) -> Iterator[Quotable]:

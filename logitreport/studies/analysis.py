@@ -45,7 +45,9 @@ class StudyRow(NamedTuple):
 
     @property
     def odds_ratio(self) -> Estimate:
-        return Estimate(*(self.numbers[x] for x in ("estimate", "conf_low", "conf_high", "p_value")))
+        return Estimate(
+            *(self.numbers[x] for x in ("estimate", "conf_low", "conf_high", "p_value"))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +81,8 @@ def attempted(name: str, make: Callable[[], Analysis]) -> Analysis:
         found = make()
     except LogitReportError as error:
         return Analysis(name, problem=str(error))
-    assert (fit := found.fit) is not None
+    fit = found.fit
+    assert fit is not None
     bare = Fit(replace(fit.info, rows=None), fit.coefficients, described=fit.variables)
     return replace(found, name=name, fit=bare, findings=diagnose(fit))
 
@@ -99,7 +102,9 @@ def rows_of(
     columns = fit.linear(*differences(fit, compared)).transformed(np.exp).columns()
     rows: list[StudyRow] = []
     for name in dict.fromkeys(each.variable for each in compared):
-        own = [(each, {k: float(x[i]) for k, x in columns.items()}) for i, each in enumerate(compared)]
+        own = [
+            (each, {k: float(x[i]) for k, x in columns.items()}) for i, each in enumerate(compared)
+        ]
         counted = _counted(fit, [pair for pair in own if pair[0].variable == name], by)
         rows += _with_risks(fit, counted, options, by) if absolute else counted
     return tuple(rows)

@@ -33,7 +33,9 @@ def dose_response(plan: Plan) -> DoseResponse:
     # Two quantiles between the same two values would make an empty group.
     edges = edges[np.unique(np.searchsorted(tally.values, edges, "right"), return_index=True)[1]]
     places = np.searchsorted(edges, tally.values)
-    parts = (Tally.of(tally.values[places == k], tally.weights[places == k]) for k in np.unique(places))
+    parts = (
+        Tally.of(tally.values[places == k], tally.weights[places == k]) for k in np.unique(places)
+    )
     medians = tuple(float(each.quantiles(0.5)) for each in parts)
 
     def fitted(term: str) -> Fit:
@@ -48,14 +50,20 @@ def dose_response(plan: Plan) -> DoseResponse:
         if not len(edges):
             raise OptionError(f'Nearly everyone has one value of "{name}", so it makes no groups.')
         fit = fitted(f"cut({x}, c(-Inf, {', '.join(map(repr, edges.tolist()))}, Inf))")
-        cases = (f"{x} <= {edge!r} ~ {m!r}" for edge, m in zip(edges.tolist(), medians, strict=False))
-        trend = variable_tests(fitted(f"case_when({', '.join(cases)}, {x} > {float(edges[-1])!r} ~ {medians[-1]!r})"))
+        cases = (
+            f"{x} <= {edge!r} ~ {m!r}" for edge, m in zip(edges.tolist(), medians, strict=False)
+        )
+        trend = variable_tests(
+            fitted(f"case_when({', '.join(cases)}, {x} > {float(edges[-1])!r} ~ {medians[-1]!r})")
+        )
         tests = {"trend_p_value": float(trend["p_value"][name])}
         return Analysis(name, fit, rows_of(fit, [name], ContrastOptions()), tests=tests)
 
     def linear() -> Analysis:
         fit = fitted(x)
-        return Analysis(name, fit, rows_of(fit, [name], validated(ContrastOptions, {"per": {name: "sd"}})))
+        return Analysis(
+            name, fit, rows_of(fit, [name], validated(ContrastOptions, {"per": {name: "sd"}}))
+        )
 
     groups = attempted(name, in_groups)
     bend = nonlinearity_tests(curve)["p_value"].get(name, np.nan) if curve else np.nan

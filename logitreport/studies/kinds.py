@@ -35,10 +35,18 @@ def adjustments(plan: Plan, options: ContrastOptions) -> list[Analysis]:
     """Every model has the full model's rows and knots."""
 
     def run(name: str) -> Analysis:
-        kept = {x for each in plan.options.adjust[name] for x in adjusted_variables(plan.main, name, each)}
+        kept = {
+            x
+            for each in plan.options.adjust[name]
+            for x in adjusted_variables(plan.main, name, each)
+        }
         design = plan.main.design.within({plan.exposure, *kept})
         sample = plan.main.rows().redesigned(design)
-        counts = {x.text: sample.level_counts[x.text] for x in design.predictors if x.text in sample.level_counts}
+        counts = {
+            x.text: sample.level_counts[x.text]
+            for x in design.predictors
+            if x.text in sample.level_counts
+        }
         fit = estimate(replace(sample, chunks=sample.chunks.keep(), level_counts=counts))
         fit = replace(fit, described={x: plan.main.variables[x] for x in design.variables})
         return Analysis(name, fit, rows_of(fit, [plan.exposure], options))
@@ -63,9 +71,13 @@ def _divider(plan: Plan, text: str) -> tuple[Plan, str, list[str]]:
         return plan, name, own
     variable = plan.sample(formula_of(main, [quoted(name)])).variables[name]
     spread = variable.spread
-    if variable.groups or (spread and spread.whole and spread.maximum - spread.minimum <= _SHORT_SCALE):
+    if variable.groups or (
+        spread and spread.whole and spread.maximum - spread.minimum <= _SHORT_SCALE
+    ):
         return plan, name, [quoted(name) if variable.groups else f"factor({quoted(name)})"]
-    raise OptionError(f'"{name}" is a measurement. Divide it with a condition, as in "{name} >= 50".')
+    raise OptionError(
+        f'"{name}" is a measurement. Divide it with a condition, as in "{name} >= 50".'
+    )
 
 
 def subgroups(plan: Plan, options: ContrastOptions) -> list[Analysis]:
@@ -135,4 +147,6 @@ def candidates(plan: Plan, options: ContrastOptions) -> list[Analysis]:
     order = np.argsort(q_values)[: np.isfinite(q_values).sum()]
     scaled = q_values[order] * len(order) / np.arange(1, len(order) + 1)
     q_values[order] = np.minimum.accumulate(scaled[::-1])[::-1]
-    return [replace(x, tests={**x.tests, "q_value": q}) for x, q in zip(found, q_values, strict=True)]
+    return [
+        replace(x, tests={**x.tests, "q_value": q}) for x, q in zip(found, q_values, strict=True)
+    ]

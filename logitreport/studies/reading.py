@@ -28,7 +28,9 @@ def _nodes(options: StudyOptions) -> list[Node]:
     for each in changes:
         with suppress(LogitReportError):
             sides = parse(re.sub(r"^\s*~", ". ~", str(each.get("formula"))))
-            nodes += [Call("I", (Name(x, text=x),), text=f"I({x})") for x in names_in(*sides) if x != "."]
+            nodes += [
+                Call("I", (Name(x, text=x),), text=f"I({x})") for x in names_in(*sides) if x != "."
+            ]
     return nodes
 
 

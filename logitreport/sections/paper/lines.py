@@ -95,7 +95,9 @@ def level_lines(context: Context, analysis: Analysis, label: Text, **more: Text)
         return _failed(context, label, more)
     own, rows = context_of(context, analysis), analysis.rows
     if len(rows) == 1 and not rows[0].arms:
-        text = context.say("odds_ratios.row", variable=label, comparison=contrast_label(own, rows[0].contrast))
+        text = context.say(
+            "odds_ratios.row", variable=label, comparison=contrast_label(own, rows[0].contrast)
+        )
         line = _line(context, text, rows[0], by_arm=False)
         return [line._replace(role="body", cells={**line.cells, **more})]
 
@@ -106,8 +108,14 @@ def level_lines(context: Context, analysis: Analysis, label: Text, **more: Text)
                 if is_level and index == 0:
                     reference = context.say("styles.reference", name=context.options.style)
                     cells = {"counts": _counts(context, row.arms[1]), "odds_ratio": reference}
-                    yield Line(own.names.group(name, row.contrast.low), cells, "member", Estimate(1, 1, 1))
-                text = own.names.group(name, row.contrast.high) if is_level else contrast_label(own, row.contrast)
+                    yield Line(
+                        own.names.group(name, row.contrast.low), cells, "member", Estimate(1, 1, 1)
+                    )
+                text = (
+                    own.names.group(name, row.contrast.high)
+                    if is_level
+                    else contrast_label(own, row.contrast)
+                )
                 yield _line(context, text, row, by_arm=False)
 
     return [Line(label, more, "group" if rows else "body"), *members()]
@@ -133,7 +141,10 @@ def notes(context: Context, labelled: Sequence[tuple[Analysis, Text]]) -> list[T
         if (codes := _own_findings(context, each))
     ]
     failed = [(label, each.reason) for each, label in labelled if each.problem]
-    return [say("paper.doubts", doubts=doubts) if doubts else "", say("paper.failures", failed=failed)]
+    return [
+        say("paper.doubts", doubts=doubts) if doubts else "",
+        say("paper.failures", failed=failed),
+    ]
 
 
 def _arms(context: Context, lines: Sequence[Line], analyses: Sequence[Analysis]) -> dict[str, Text]:
@@ -145,7 +156,13 @@ def _arms(context: Context, lines: Sequence[Line], analyses: Sequence[Analysis])
     name, _, high, low, *_ = study_of(context).main.rows[0].contrast
     names = context.names
     return {
-        side: context.say("paper.arm", side=side, variable=names.variable(name), value=names.group(name, x), present=names.presence(name, x))
+        side: context.say(
+            "paper.arm",
+            side=side,
+            variable=names.variable(name),
+            value=names.group(name, x),
+            present=names.presence(name, x),
+        )
         for side, x in (("high", high), ("low", low))
     }
 

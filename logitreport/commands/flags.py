@@ -5,12 +5,12 @@ import csv
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
+from functools import partial
 from typing import Any, get_args, get_origin, get_type_hints
 
-from functools import partial
 from logitreport.commands import study_flags
-from logitreport.options import FitOptions
 from logitreport.errors import OptionError
+from logitreport.options import FitOptions
 from logitreport.options.kinds import Criteria, checked, without_none
 
 # A comma starts another pair only if a name and "=" follow, so "BMI, kg/m2" stays whole.

@@ -70,9 +70,13 @@ class StudyResults:
     def _contrasts(self) -> ContrastOptions:
         """Every analysis compares the same values of the exposure as the main model."""
         main, name = self.plan.main, self.plan.exposure
-        own = pinned(main, narrowed(self.asked, main.variables))
-        mine = {x: {k: v for k, v in getattr(own, x).items() if k == name} for x in ("per", "at")}
-        return ContrastOptions(**{x: _by_name(getattr(self.asked, x)) | mine[x] for x in mine})
+        pins = pinned(main, narrowed(self.asked, main.variables)).per
+        assert not isinstance(pins, str)
+        per = self.asked.per
+        others = dict.fromkeys(self.variables, per) if isinstance(per, str) else per
+        return ContrastOptions(
+            per={**others, **{x: pins[x] for x in pins if x == name}}, at=self.asked.at
+        )
 
     def analyses(self, kind: str) -> list[Analysis]:
         key = kind, repr(self._contrasts)
@@ -192,10 +196,6 @@ def direction_of(row: StudyRow) -> Direction:
 
 def _key(row: StudyRow) -> tuple[str, ...]:
     return row.contrast.label, *(group.label for _, group in row.contrast.given)
-
-
-def _by_name(option: Any) -> dict[str, Any]:
-    return dict(option) if not isinstance(option, str) else {}
 
 
 def narrowed(

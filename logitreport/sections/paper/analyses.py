@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
 from logitreport.document.blocks import Block, Figure, Header, Paragraph, Row, Section, Table
 from logitreport.document.cells import Number, PValue, Ratio, Significant, joined
@@ -80,7 +81,7 @@ def subgroups(context: Context) -> Section | None:
         exposure_lines(context, study.main, say("paper.overall")),
     )
     labelled = [(each, lines.typed_label(context, each.name)) for each in found]
-    differing, alike, untested = [], [], []
+    differing, alike, untested = (list[tuple[Text, Text]]() for _ in range(3))
     for each, label in labelled:
         p_value = each.tests.get("interaction_p_value", math.nan)
         more: dict[str, Text] = {} if each.problem else {"interaction_p_value": PValue(p_value)}
@@ -238,7 +239,7 @@ def candidates(context: Context) -> Section | None:
         key=lambda x: x[0].tests["joint_p_value"],
     )
     tested = sum(math.isfinite(each.tests["q_value"]) for each in found)
-    about = {
+    about: dict[str, Any] = {
         "alone": not context.variables,
         "rate": Significant(100 * (1 - study.options.level), 6),
     }

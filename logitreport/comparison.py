@@ -9,6 +9,7 @@ from logitreport.errors import OptionError
 from logitreport.model import Model
 from logitreport.options import ComparisonOptions, ReportOptions, names_of, validated
 from logitreport.options.keywords import method_with
+from logitreport.options.kinds import Per
 from logitreport.report import Report, wording_of
 from logitreport.results import ComparisonResults, required
 from logitreport.rows.source import one_blas_thread
@@ -25,7 +26,7 @@ class Comparison:
 
     def odds_ratios(
         self,
-        per: Mapping[str, float] | None = None,
+        per: Per | None = None,
         at: Mapping[str, Sequence[float]] | None = None,
     ) -> pd.DataFrame:
         """Gives each model's odds ratios in the same units, with a first column `model`."""

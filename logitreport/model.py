@@ -23,6 +23,7 @@ from logitreport.formula.encode import ModelMatrix, design_matrix
 from logitreport.formula.from_formulaic import Formula
 from logitreport.options import FitOptions, PublishedOptions, ReportOptions, validated
 from logitreport.options.keywords import equation_with, fit_with, method_with, shows_options
+from logitreport.options.kinds import Per
 from logitreport.report import Report, wording_of
 from logitreport.results import Results, required, saved
 from logitreport.results.model import ModelResults
@@ -130,7 +131,7 @@ class Model:
 
     def odds_ratios(
         self,
-        per: Mapping[str, float] | None = None,
+        per: Per | None = None,
         at: Mapping[str, Sequence[float]] | None = None,
     ) -> pd.DataFrame:
         """Odds ratios by `variable`, `comparison` and `given`, with an `interaction_p_value`.
@@ -138,6 +139,9 @@ class Model:
         A factor's levels are set against its reference, a linear variable is given per a readable
         unit or the one in `per`, and a curved one compares its quartiles. `at={"age": [40, 60]}`
         sets each later value against the first, and picks the values for subgroups too.
+
+        A step in `per` may be "sd", "iqr" or "doubling", and `per="sd"` is for all that can take
+        it. Unless told otherwise, `scale(x)` is given per SD and `log2(x)` per doubling.
         """
         results = self._asked(per=per, at=at)
         table = results.odds_ratios

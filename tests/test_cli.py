@@ -51,6 +51,20 @@ def test_flags_become_options(words, expected):
     assert options_from(given, FitOptions) | options_from(given, ReportOptions) == expected
 
 
+def test_flags_and_specs_take_a_step_by_name(run, folder):
+    command = ("report", "pancreatitis ~ age + log(risk_score)", "trial.csv", "-o", "a.md", "--per")
+    for flag in ("sd", "age=sd,risk_score=doubling"):
+        assert run(*command, flag).code == 0
+        text = (folder / "a.md").read_text(encoding="utf-8")
+        assert "per SD (13.3)" in text
+        assert ("per doubling" in text) == (flag != "sd")
+    assert run(*command, "sd", "--per", "age=5").code != 0
+    spec = 'formula = "pancreatitis ~ age"\ndata = "trial.csv"\nper = "iqr"\n'
+    (folder / "steps.toml").write_text(spec + '[[outputs]]\npath = "b.md"')
+    assert run("build", "steps.toml").code == 0
+    assert "per IQR (19)" in (folder / "b.md").read_text(encoding="utf-8")
+
+
 def test_the_command_writes_what_python_does(run, folder):
     flags = ["--reference", "treatment=placebo", "--per", "age=5", "--level", "0.9"]
     profile = ["--profile", "Age >= 60: older: treatment=placebo, age=60"]

@@ -8,7 +8,7 @@ from dataclasses import fields
 from typing import Any, get_args, get_origin, get_type_hints
 
 from logitreport.errors import OptionError
-from logitreport.options.kinds import Criteria, checked, without_none
+from logitreport.options.kinds import STEP_WORDS, Criteria, Per, checked, without_none
 
 # A comma starts another pair only if a name and "=" follow, so "BMI, kg/m2" stays whole.
 _NEXT_PAIR = re.compile(r",(?=[^,=]*[^,=<>]=)")
@@ -118,8 +118,18 @@ def _criteria(texts: list[str], flag: str) -> Any:
     return checked(Criteria, flag, [*map(read, texts)])
 
 
+def _steps(texts: list[str], flag: str) -> Any:
+    if not any(text.lower() in STEP_WORDS for text in texts):
+        return _named(_number)(texts, flag)
+    if len(set(texts)) > 1:
+        raise OptionError(f"{flag} takes one word for all variables, or NAME=VALUE for each.")
+    return texts[0]
+
+
 def _reader(kind: Any) -> Reader:
     """An option's annotation says how its flag is read."""
+    if kind == Per:
+        return _steps
     if get_origin(kind) is not Mapping:
         kind = without_none(kind)
         is_list = get_origin(kind) is Sequence

@@ -11,10 +11,12 @@ from logitreport.data.table import Floats, Numbers, Table
 from logitreport.errors import OptionError
 from logitreport.estimands.predictions import encoded, refuse_undefined
 from logitreport.estimands.profiles import table_of
+from logitreport.estimands.steps import asked_step, default_step, holds, refusal
 from logitreport.estimators.fit import Fit
 from logitreport.formula.design import Design
 from logitreport.formula.evaluate import evaluate
 from logitreport.options import ContrastOptions
+from logitreport.options.kinds import Pinned, Step
 from logitreport.sample.groups import Group
 from logitreport.sample.variables import Variable, modifiers, variable_named
 
@@ -24,11 +26,14 @@ Subgroup = tuple[tuple[str, Group], ...]
 
 class Contrast(NamedTuple):
     variable: str
-    kind: Literal["groups", "per", "step", "values"]
+    kind: Literal["groups", "per", "fold", "step", "values"]
     high: Group
     low: Group
-    """For "per", the label of `high` is the unit. A "step" is one category of a trend."""
+    """For "per", `high` is the amount added, and for "fold" the factor that multiplies. A "step"
+    is one category of a trend."""
     given: Subgroup = ()
+    step: Step | None = None
+    """That amount or factor, with its name."""
 
     @property
     def overall(self) -> "Contrast":
@@ -37,11 +42,11 @@ class Contrast(NamedTuple):
     @property
     def steady(self) -> bool:
         """Whether the same odds ratio holds all along the variable."""
-        return self.kind in ("per", "step")
+        return self.kind in ("per", "fold", "step")
 
     @property
     def unit(self) -> float:
-        """The step of a contrast of the kind "per"."""
+        """The step of a contrast of the kind "per" or "fold"."""
         return float(self.high.value or 1)
 
     @property
@@ -55,25 +60,36 @@ def at_value(value: float) -> Group:
     return Group(f"{value + 0.0:.{digits}g}", value)
 
 
-def readable_unit(variable: Variable) -> float:
-    """The power of ten that is at most two standard deviations."""
-    spread = variable.spread
-    if spread is None or not spread.sd > 0:
-        return 1.0
-    unit = 10.0 ** math.floor(math.log10(2 * spread.sd))
-    return max(unit, 1.0) if spread.whole else unit
-
-
 def quartile_pair(variable: Variable) -> tuple[float, ...]:
     """Gives the quartiles, or what stands in for them where they tie, if either is known."""
     spread = variable.spread
     return variable.untied or ((spread.lower_quartile, spread.upper_quartile) if spread else ())
 
 
+def _asked(name: str, options: ContrastOptions) -> float | str | Pinned | None:
+    return options.per if isinstance(options.per, str) else options.per.get(name)
+
+
+def compared_values(variable: Variable, options: ContrastOptions) -> tuple[float, ...]:
+    """Gives the values in `at`, those that are pinned, or its quartiles. The reference is first."""
+    pin = _asked(variable.name, options)
+    usual = (isinstance(pin, Pinned) and pin.values) or quartile_pair(variable)
+    return tuple(options.at.get(variable.name, usual))
+
+
 def compared_groups(variable: Variable, options: ContrastOptions) -> Sequence[Group]:
-    """Gives its groups, or else the values in `at` or its quartiles. The reference is first."""
-    values = options.at.get(variable.name, quartile_pair(variable))
-    return variable.groups or [*map(at_value, values)]
+    return variable.groups or [*map(at_value, compared_values(variable, options))]
+
+
+def chosen_values(fit: Fit, options: ContrastOptions) -> dict[str, tuple[float, ...]]:
+    """Gives the values to compare wherever options, and not the model's own rows, decide them."""
+    known = [each for each in fit.variables.values() if each.continuous]
+    found = {each.name: compared_values(each, options) for each in known}
+    return {
+        name: values
+        for name, values in found.items()
+        if name in options.at or values != quartile_pair(fit.variables[name])
+    }
 
 
 def strata(variable: Variable) -> Sequence[Group]:
@@ -87,14 +103,58 @@ def strata(variable: Variable) -> Sequence[Group]:
     return [*map(at_value, values)]
 
 
+def _strata(variable: Variable, options: ContrastOptions) -> Sequence[Group]:
+    pin = _asked(variable.name, options)
+    values = options.at.get(variable.name, pin.strata if isinstance(pin, Pinned) else ())
+    return variable.groups or [*map(at_value, values)] or strata(variable)
+
+
+def step_of(design: Design, variable: Variable, options: ContrastOptions) -> Step | None:
+    """Gives the step of the variable's odds ratio, unless it compares values or groups."""
+    asked = _asked(variable.name, options)
+    if variable.name in options.at or not variable.continuous:
+        return None
+    if isinstance(asked, Pinned):
+        if asked.step and holds(design, variable, asked.step):
+            return asked.step
+        return None if asked.values else default_step(design, variable)
+    found = None if asked is None else asked_step(design, variable, asked)
+    return found or default_step(design, variable)
+
+
+def pinned(fit: Fit, options: ContrastOptions) -> ContrastOptions:
+    """Gives options under which other models compare what this one does, with the same labels.
+
+    They suit a model that lacks some of the variables. One in which a step does not hold, as
+    along a spline, compares this model's quartiles. Other variables keep their defaults.
+    """
+    check_choices(fit, options)
+    pins = {
+        name: Pinned(
+            step_of(fit.design, each, options),
+            compared_values(each, options),
+            tuple(float(group.value or 0) for group in _strata(each, options)),
+        )
+        for name, each in fit.variables.items()
+        if each.continuous
+    }
+    return ContrastOptions(per=pins, at=options.at)
+
+
 def check_choices(fit: Fit, options: ContrastOptions) -> None:
-    for name in options.per:
-        if variable_named(fit.variables, name, "per").kind != "affine" or name in options.at:
-            raise OptionError(
-                f'per: "{name}" has no single odds ratio per unit, or is in at as well. For a '
-                f'continuous variable, choose the values to compare: at={{"{name}": [low, high]}}.'
-            )
+    named = {} if isinstance(options.per, str) else options.per
+    for name, asked in named.items():
+        if isinstance(asked, Pinned):
+            continue
+        variable = variable_named(fit.variables, name, "per")
+        if name in options.at:
+            raise OptionError(f'per: "{name}" is in at as well. Keep one of the two.')
+        if asked_step(fit.design, variable, asked) is None:
+            raise refusal(fit.design, variable, asked)
     for name, values in options.at.items():
+        is_lacking = name not in fit.variables or not fit.variables[name].continuous
+        if is_lacking and isinstance(_asked(name, options), Pinned):
+            continue
         if not variable_named(fit.variables, name, "at").continuous or len(set(values)) != max(
             len(values), 2
         ):
@@ -121,6 +181,18 @@ def trend_scores(design: Design, variable: Variable) -> dict[Group, float]:
     return dict(zip(groups, codes.values.tolist(), strict=True)) if is_even else {}
 
 
+def _steady(name: str, step: Step) -> Contrast:
+    size = f"{step.size:,.12g}"
+    if step.word:
+        amount = f"{step.rounded:,.12g}"
+        amount = f"of log (×{amount})" if step.multiplies else f"({amount})"
+        size = step.word if step.word == "doubling" else f"{step.word.upper()} {amount}"
+    # Any two values a step apart give the same odds ratio, and 0 or 1 adds no rounding.
+    kind: Literal["per", "fold"] = "fold" if step.multiplies else "per"
+    low = at_value(1.0 if step.multiplies else 0.0)
+    return Contrast(name, kind, Group(size, step.size), low, step=step)
+
+
 def pairs(design: Design, variable: Variable, options: ContrastOptions) -> list[Contrast]:
     name = variable.name
     if scores := trend_scores(design, variable):
@@ -128,19 +200,16 @@ def pairs(design: Design, variable: Variable, options: ContrastOptions) -> list[
         return [Contrast(name, "step", variable.groups[low + 1], variable.groups[low])]
     if variable.groups:
         return [Contrast(name, "groups", each, variable.groups[0]) for each in variable.groups[1:]]
-    if variable.kind == "affine" and name not in options.at:
-        unit = options.per.get(name, readable_unit(variable))
-        # Any two values give the same slope, and 0 and the unit add no rounding.
-        return [Contrast(name, "per", Group(f"{unit:,.12g}", unit), at_value(0.0))]
+    if step := step_of(design, variable, options):
+        return [_steady(name, step)]
     values = compared_groups(variable, options)
     return [Contrast(name, "values", each, values[0]) for each in values[1:] if variable.continuous]
 
 
 def _subgroups(fit: Fit, name: str, options: ContrastOptions) -> list[Subgroup]:
     known = fit.variables
-    chosen = {other: [*map(at_value, values)] for other, values in options.at.items()}
     choices = [
-        [(other, group) for group in chosen.get(other) or strata(known[other])]
+        [(other, group) for group in _strata(known[other], options)]
         for other in modifiers(fit.design, name)
     ]
     if len(choices) < 2 or math.prod(map(len, choices)) <= _MOST_SUBGROUPS:

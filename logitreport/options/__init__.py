@@ -120,7 +120,11 @@ class PublishedOptions(ModelOptions):
 class ContrastOptions:
     """Which two values of a continuous variable an odds ratio compares."""
 
-    per: Mapping[str, kinds.Positive] = _option("the step of an odds ratio", "NAME=STEP", dict)
+    per: kinds.Steps = _option(
+        "the step of an odds ratio: a number, sd, iqr or doubling; a word alone is for all",
+        "NAME=STEP",
+        dict,
+    )
     at: Mapping[str, Sequence[kinds.Finite]] = _option(
         "values to compare, each against the first", "NAME=A,B,...", dict
     )

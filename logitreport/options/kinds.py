@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -116,6 +117,56 @@ def _range(name: str, value: Any) -> Any:
     return ends
 
 
+@dataclass(frozen=True)
+class Step:
+    """How far apart the two values of a steady odds ratio lie."""
+
+    size: float
+    word: str = ""
+    """One of `STEP_WORDS`, if the size has a name."""
+    multiplies: bool = False
+    """The size is a ratio of the two values, not their difference."""
+
+    @property
+    def rounded(self) -> float:
+        """The size as a label gives it. A ratio near 1 keeps the digits that tell it from 1."""
+        if self.multiplies and self.size < 1.1:
+            return 1 + float(f"{self.size - 1:.2g}")
+        return float(round(self.size)) if self.size >= 100 else float(f"{self.size:.3g}")
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """What one model compared of a variable. In `per`, it makes other models compare the same."""
+
+    step: Step | None
+    values: tuple[float, ...]
+    """What is compared where the step does not hold, and for risks. The reference is first."""
+    strata: tuple[float, ...]
+    """The values at which the odds ratios of the variables that it modifies are given."""
+
+
+STEP_WORDS = ("sd", "iqr", "doubling")
+_ANY_WORD = '"sd", "iqr" or "doubling"'
+
+
+def _step(name: str, value: Any) -> Any:
+    if isinstance(value, str) and value.lower() in STEP_WORDS:
+        return value.lower()
+    check = _between(0, 1e140, f"a number above 0, or {_ANY_WORD}")
+    return value if isinstance(value, Pinned) else check(name, value)
+
+
+def _steps(name: str, value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return checked(Mapping[str, Annotated[Any, _step]], name, value)
+    if not (isinstance(value, str) and value.lower() in STEP_WORDS):
+        raise wrong(name, value, f"a mapping from variable names to steps, or {_ANY_WORD}")
+    return value.lower()
+
+
+Per = Mapping[str, float | str | Pinned] | str
+Steps = Annotated[Per, _steps]
 Value = Annotated[str | float | bool, _value]
 ColumnName = Annotated[str, _column]
 Recoding = Annotated[Mapping[Any, Sequence[Any]], _recoding]
@@ -125,7 +176,6 @@ Range = Annotated[Sequence[float], _range]
 SheetName = Annotated[str | int, _of_type((str, int), "a sheet's name or number")]
 Folder = Annotated[str | os.PathLike[str], _of_type((str, os.PathLike), "a folder")]
 Finite = Annotated[float, _between(-1e140, 1e140, "a number")]
-Positive = Annotated[float, _between(0, 1e140, "a number above 0")]
 Probability = Annotated[float, _between(0, 1, "a number between 0 and 1")]
 Level = Annotated[float, _between(0.5 - 1e-9, 1, "from 0.5 to below 1, such as 0.95")]
 Resamples = Annotated[int, _between(1, 100_001, "a whole number from 2 to 100,000", Integral)]

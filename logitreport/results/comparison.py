@@ -1,6 +1,6 @@
 """Several models side by side: their odds ratios in the same units, their fit, and nested tests."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice, pairwise
@@ -10,11 +10,14 @@ import numpy as np
 import pandas as pd
 
 from logitreport.errors import OptionError, suggestion
-from logitreport.estimands.contrasts import readable_unit
+from logitreport.estimands.contrasts import pinned
 from logitreport.estimands.nested_tests import difference, nested_test
+from logitreport.estimands.steps import asked_step
 from logitreport.estimators.estimates import JointTest
+from logitreport.estimators.fit import Fit
 from logitreport.estimators.info import Unavailable, required, unavailable
-from logitreport.options import ReportOptions
+from logitreport.options import ContrastOptions, ReportOptions
+from logitreport.options.kinds import Per, Pinned, Step
 from logitreport.results.model import ModelResults
 from logitreport.results.report import Results
 
@@ -30,24 +33,61 @@ class PairTest(NamedTuple):
         return isinstance(self.test, JointTest) and bool(np.isfinite(self.test.p_value))
 
 
+def _own_choices(fit: Fit, fits: Sequence[Fit], options: ContrastOptions) -> ContrastOptions:
+    """A step that this model cannot take is left to those that can. If none can, it is refused."""
+
+    def takes(each: Fit, name: str, asked: float | str | Pinned) -> bool:
+        if name not in each.variables or isinstance(asked, Pinned):
+            return name in each.variables
+        return asked_step(each.design, each.variables[name], asked) is not None
+
+    per: Per = options.per
+    if not isinstance(per, str):
+        per = {
+            name: asked
+            for name, asked in per.items()
+            if takes(fit, name, asked)
+            or (name in fit.variables and not any(takes(each, name, asked) for each in fits))
+        }
+    return ContrastOptions(per=per, at={k: v for k, v in options.at.items() if k in fit.variables})
+
+
+def _shared_choices(fits: Sequence[Fit], options: ContrastOptions) -> list[ContrastOptions]:
+    """A variable has the values of the first model with it, and the first step of its own sort."""
+    firsts: dict[str, Pinned] = {}
+    steps: dict[tuple[str, bool], Step] = {}
+    choices = []
+    for fit in fits:
+        own = pinned(fit, _own_choices(fit, fits, options))
+        # A saved model has likelihood-based limits for its own values alone.
+        is_fixed = fit.profile is not None and not fit.info.has("rows")
+        assert not isinstance(own.per, str)
+        per = {}
+        for name, pin in own.per.items():
+            assert isinstance(pin, Pinned)
+            step = pin.step and steps.setdefault((name, pin.step.multiplies), pin.step)
+            first = firsts.setdefault(name, pin) if pin.values else firsts.get(name, pin)
+            per[name] = replace(pin if is_fixed else first, step=step)
+        choices.append(replace(own, per=per))
+    return choices
+
+
 class ComparisonResults:
     def __init__(self, models: Mapping[str, ModelResults], options: ReportOptions) -> None:
-        known = {name for model in models.values() for name in model.fit.variables}
-        if stray := [name for name in (*options.per, *options.at) if name not in known]:
+        fits = [model.fit for model in models.values()]
+        known = {name for fit in fits for name in fit.variables}
+        named = () if isinstance(options.per, str) else options.per
+        if stray := [name for name in (*named, *options.at) if name not in known]:
             advice = suggestion(stray[0], sorted(known))
             raise OptionError(f'"{stray[0]}" is in none of the models. {advice}')
-        self._models, units = models, dict(options.per)
+        self._models = models
         self._differences: dict[tuple[str, str], Unavailable | None] = {}
-        self.each: dict[str, Results] = {}
+        choices = zip(models.items(), _shared_choices(fits, options), strict=True)
+        self.each = {
+            label: Results(model, replace(options, per=own.per, at=own.at))
+            for (label, model), own in choices
+        }
         """Each model's results. A variable has the unit that it has in the first model with it."""
-        for label, model in models.items():
-            own = model.fit.variables
-            at = {name: values for name, values in options.at.items() if name in own}
-            linear = (
-                each for each in own.values() if each.kind == "affine" and each.name not in at
-            )
-            per = {each.name: units.setdefault(each.name, readable_unit(each)) for each in linear}
-            self.each[label] = Results(model, replace(options, per=per, at=at))
 
     def _difference(self, first: str, second: str) -> Unavailable | None:
         if (first, second) not in self._differences:

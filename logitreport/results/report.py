@@ -26,6 +26,7 @@ from logitreport.estimands.contrasts import (
     Contrast,
     Subgroup,
     along,
+    chosen_values,
     compared_groups,
     contrasts,
     trend_scores,
@@ -142,8 +143,8 @@ class Results:
 
     def beyond_the_data(self, profiles: Sequence[Profile] = ()) -> tuple[Finding, ...]:
         """Gives one finding for all values, in `at` or in these profiles, that lie outside."""
-        at = {name: xs for name, xs in self.options.at.items() if name not in self.spanned}
-        ranged = (name for name in at if name in self.variables and self.variables[name].continuous)
+        at = chosen_values(self._fit, self.options)
+        ranged = (name for name in at if name not in self.spanned)
         asked = [*profiles, *({name: x} for name in ranged for x in at[name])]
         return extrapolation(self._fit, table_of(self._fit, asked)) if asked else ()
 
@@ -198,7 +199,7 @@ class Results:
 
     @result("risks", "counts")
     def effects(self) -> pd.DataFrame:
-        table, at = required(self.model.effects), self.options.at
+        table, at = required(self.model.effects), chosen_values(self._fit, self.options)
         return effects.with_values(self._fit, table, at) if at else table
 
     @cached_property
@@ -257,7 +258,7 @@ class Results:
 
     def _judged(self, ratio: OddsRatio) -> OddsRatio:
         """Marks a subgroup's odds ratio if either of its sides has too few people."""
-        name, kind, high, low, given = ratio.contrast
+        name, kind, high, low, given, _ = ratio.contrast
         if (cells := self._peopled.get(name)) is None:
             return ratio
         names = crossed_with(self._fit, name)

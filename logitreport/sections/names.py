@@ -132,6 +132,12 @@ class Names:
         name, high, low = contrast.variable, contrast.high, contrast.low
         if contrast.kind == "step":
             return self.wording.say("names.per_category")
+        if (step := contrast.step) and step.word:
+            size = self.wording.style.significant(step.rounded, 12)
+            about = {"word": step.word, "multiplies": step.multiplies}
+            return self.wording.say(
+                "names.per_named", size=size, unit=self.options.units.get(name), **about
+            )
         if contrast.kind == "per":
             size = self.wording.style.significant(contrast.unit, 12)
             return self.wording.say("names.per", size=size, unit=self.options.units.get(name))

@@ -110,6 +110,7 @@ def _quotable(
         words = forms["comparison"] = context.names.comparison(contrast)
         scales: dict[str, Text] = {
             "per": words,
+            "fold": words,
             "step": words,
             "values": say("numbers.between", comparison=words),
         }

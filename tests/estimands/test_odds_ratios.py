@@ -33,7 +33,7 @@ KINDS = [
     ("I(x %in% c(50, 51))", "x", {"50 or 51 vs under 50 or over 51": (51, 52)}),
     ("is.na(gappy)", "gappy", {"missing vs recorded": (None, 50)}),
     ("I((x - 50) / 7)", "x", {"per 10": (47, 37)}),
-    ("scale(x) + offset(log(z))", "x", {"per 10": (47, 37)}),
+    ("scale(x) + offset(log(z))", "x", {"per SD (10.5)": (37 + DATA["x"].std(), 37)}),
     ("log(z)", "z", {"2.4 vs 1.5": (2.4, 1.5)}),
     ("z + offset(log(z))", "z", {"2.4 vs 1.5": (2.4, 1.5)}),
     ("seldom + I(seldom^2)", "seldom", {"3 vs 0": (3, 0)}),

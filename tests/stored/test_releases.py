@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -39,9 +40,16 @@ def given_then(path):
     return unworded(given | {"inference": "sandwich"} if is_plain else given)
 
 
+def given_now(model):
+    """In 0.1.0, the odds ratio of scale(age) was per 10 unless another step was asked for."""
+    if "scale(age)" in model.formula:
+        model.odds_ratios = partial(model.odds_ratios, per={"age": 10})
+    return unworded(answers(model))
+
+
 @each_model
 def test_a_saved_model_gives_the_answers_that_it_gave(path):
-    now, then = unworded(answers(lr.load(path))), given_then(path)
+    now, then = given_now(lr.load(path)), given_then(path)
     assert [name for name in then if not same(then[name], now[name])] == []
 
 
@@ -49,7 +57,7 @@ def test_a_saved_model_gives_the_answers_that_it_gave(path):
 def test_a_saved_model_can_be_saved_again_and_reported(path, tmp_path):
     lr.load(path).save(tmp_path / "again.json")
     first, again = lr.load(path), lr.load(tmp_path / "again.json")
-    assert same(unworded(answers(again)), given_then(path))
+    assert same(given_now(again), given_then(path))
     for audience in ("analyst", "clinician"):
         assert (
             again.report(audience=audience).to_text() == first.report(audience=audience).to_text()

@@ -70,10 +70,16 @@ def _performance(context: Context, found: dict[str, object]) -> list[Text]:
     return [*said, say("key_results.overlap")] if results.validation_overlap else said
 
 
+def _is_curve(context: Context, name: str) -> bool:
+    """A logarithm is none when it is read per doubling, which holds all along it."""
+    steady = any(each.contrast.steady for each in context.results.ratios.get(name, ()))
+    return context.variables[name].kind == "curved" and not steady
+
+
 def _needs_joint(context: Context, name: str) -> bool:
     """Whether no one contrast speaks for the variable."""
     several = len(context.results.verdict(name).conclusions) > 1
-    return several or context.variables[name].kind == "curved"
+    return several or _is_curve(context, name)
 
 
 def _stated(p_value: float) -> Text:
@@ -156,7 +162,7 @@ def _unclear(context: Context, found: Conclusion) -> Text:
         "key_results.unclear",
         subgroups=subgroups,
         disagree=absolute and not subgroups and first.direction != absolute.difference.against(0),
-        two_values=context.variables[found.contrast.variable].kind == "curved",
+        two_values=_is_curve(context, found.contrast.variable),
     )
 
 

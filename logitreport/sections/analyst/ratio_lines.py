@@ -57,7 +57,7 @@ def _of_variable(context: Context, name: str, crude: Crude) -> Iterator[Line]:
 
     # A curve's joint test says nothing of any one contrast, so it has a heading to itself.
     is_trend = ratios[0].contrast.kind == "step"
-    if (variable.kind == "affine" or is_trend) and len(ratios) == 1 and not given:
+    if (variable.kind == "affine" or ratios[0].contrast.steady) and len(ratios) == 1 and not given:
         (only,) = overall
         text = say(
             "odds_ratios.row", variable=names.variable(name), comparison=names.comparison(only)

@@ -67,7 +67,7 @@ def _shared_choices(fits: Sequence[Fit], options: ContrastOptions) -> list[Contr
             assert isinstance(pin, Pinned)
             step = pin.step and steps.setdefault((name, pin.step.multiplies), pin.step)
             first = firsts.setdefault(name, pin) if pin.values else firsts.get(name, pin)
-            per[name] = replace(pin if is_fixed else first, step=step)
+            per[name] = replace(pin if is_fixed else first, step=step or steps.get((name, True)))
         choices.append(replace(own, per=per))
     return choices
 

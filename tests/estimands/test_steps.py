@@ -121,6 +121,12 @@ def test_compared_models_share_their_steps_and_quartiles():
         lr.compare(models).odds_ratios(per={"age": "doubling"})
 
 
+def test_a_logarithm_is_compared_per_doubling_if_an_earlier_models_is():
+    models = {terms: fit(terms) for terms in ("log2(age)", "log(age)", "rcs(age, 3)")}
+    found = lr.compare(models).odds_ratios()["comparison"].tolist()
+    assert found == ["per doubling", "per doubling", "53 vs 33"]
+
+
 def test_saved_models_of_different_rows_can_be_compared(tmp_path):
     models = {"all": fit("rcs(age, 3)"), "young": fit("rcs(age, 3)", YOUNG)}
     models["young"].save(tmp_path / "young.json")

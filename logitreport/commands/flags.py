@@ -8,7 +8,7 @@ from dataclasses import fields
 from typing import Any, get_args, get_origin, get_type_hints
 
 from logitreport.errors import OptionError
-from logitreport.options.kinds import STEP_WORDS, Criteria, Per, checked, without_none
+from logitreport.options.kinds import STEP_WORDS, Criteria, Per, Summaries, checked, without_none
 
 # A comma starts another pair only if a name and "=" follow, so "BMI, kg/m2" stays whole.
 _NEXT_PAIR = re.compile(r",(?=[^,=]*[^,=<>]=)")
@@ -130,6 +130,8 @@ def _reader(kind: Any) -> Reader:
     """An option's annotation says how its flag is read."""
     if kind == Per:
         return _steps
+    if kind == get_args(Summaries)[0]:
+        return lambda texts, flag: (_named if "=" in "".join(texts) else _one)(str)(texts, flag)
     if get_origin(kind) is not Mapping:
         kind = without_none(kind)
         is_list = get_origin(kind) is Sequence

@@ -1,7 +1,7 @@
 """Finds the groups, and the mixes of groups, that hold enough people to speak of."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,19 +11,22 @@ from logitreport.estimands.descriptives import group_codes
 from logitreport.estimators.fit import Fit
 from logitreport.sample.chunks import CLUSTER, Chunk
 from logitreport.sample.disclosure import MIN_COUNT
-from logitreport.sample.variables import modifiers
+from logitreport.sample.variables import Variable, modifiers
 
 Cell = tuple[int, ...]
 """A position among the groups of each of some variables."""
 
 
-def people_in(fit: Fit, names: Sequence[str]) -> dict[Cell, float]:
+def people_in(
+    fit: Fit, names: Sequence[str], known: Mapping[str, Variable] | None = None
+) -> dict[Cell, float]:
     """Counts each occupied cell. Where a cluster may be a person, a few of them count as such."""
-    by_cluster, design, known = fit.info.clusters_may_be_people, fit.design, fit.variables
+    by_cluster, design = fit.info.clusters_may_be_people, fit.design
+    variables = [(known or fit.variables)[name] for name in names]
 
     def of_chunk(chunk: Chunk) -> dict[Cell, tuple[float, list[float]]]:
-        codes = [group_codes(design, known[name], chunk.table) for name in names]
-        shape = [len(known[name].groups) for name in names]
+        codes = [group_codes(design, each, chunk.table) for each in variables]
+        shape = [len(each.groups) for each in variables]
         members, cells = pd.factorize(np.ravel_multi_index(codes, shape, mode="clip"))
         clusters: list[list[float]] = [[] for _ in cells]
         if by_cluster and isinstance(column := chunk.table.columns[CLUSTER], Numbers):
@@ -40,9 +43,9 @@ def people_in(fit: Fit, names: Sequence[str]) -> dict[Cell, float]:
     }
 
 
-def people_by_group(fit: Fit, name: str) -> Floats:
-    found = people_in(fit, [name])
-    return np.array([found.get((k,), 0) for k in range(len(fit.variables[name].groups))], float)
+def people_by_group(fit: Fit, name: str, known: Mapping[str, Variable] | None = None) -> Floats:
+    found, groups = people_in(fit, [name], known), (known or fit.variables)[name].groups
+    return np.array([found.get((k,), 0) for k in range(len(groups))], float)
 
 
 def crossed_with(fit: Fit, name: str) -> list[str]:

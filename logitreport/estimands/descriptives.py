@@ -1,27 +1,44 @@
-"""Who is in the sample: counts by group, and the baseline table."""
+"""Who is in the sample: counts by group, and the columns that are only described."""
 
-from collections.abc import Mapping
-from functools import reduce
-from operator import add
-from typing import NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from logitreport.data.table import Floats, Integers, Numbers, Table
+from logitreport.data.table import Categories, Floats, Integers, Numbers, Table
+from logitreport.errors import DataError
 from logitreport.estimators.fit import Fit
 from logitreport.formula.design import Design
-from logitreport.rows.tally import Moments, Tally
+from logitreport.formula.learn import Levels
+from logitreport.formula.syntax import Scalar
+from logitreport.formula.values import label_of, positions_in
+from logitreport.rows.tally import Tally
 from logitreport.sample.chunks import Chunk
-from logitreport.sample.disclosure import too_few, withheld
+from logitreport.sample.disclosure import MIN_COUNT, withheld
 from logitreport.sample.groups import Group, features_of, membership
-from logitreport.sample.variables import Spread, Variable, spread_of
+from logitreport.sample.variables import Kind, Variable
+
+_MOST_LEVELS = 60
 
 
 def group_codes(design: Design, variable: Variable, table: Table) -> Integers:
     """Finds each row's position among the variable's groups."""
+    if variable.name not in design.variables:
+        return _described_codes(variable, table)
     examples = variable.column([group.value for group in variable.groups])
     features = features_of(design, variable.name)
     return membership(features, variable.name, table.columns[variable.name], examples)
+
+
+def _described_codes(variable: Variable, table: Table) -> Integers:
+    """A missing value comes after all the levels."""
+    column = table.columns[variable.name]
+    if isinstance(column, Numbers):
+        # NaN sorts last.
+        return np.searchsorted(np.array(variable.levels, float), column.values)
+    codes = positions_in(column, tuple(map(str, variable.levels)))
+    return np.where(codes < 0, len(variable.levels), codes)
 
 
 def group_counts(fit: Fit) -> dict[str, Floats]:
@@ -56,105 +73,57 @@ def _counts(
     return np.array([np.bincount(codes, each, len(variable.groups)) for each in weights], float)
 
 
-class Described(NamedTuple):
-    """One variable in everyone, and then in each column."""
+def described_variables(fit: Fit) -> dict[str, Variable]:
+    """Classifies the columns of `describe` that are not in the model, by their values alone."""
+    names = [name for name in fit.info.options.describe if name not in fit.variables]
 
-    variable: str
-    counts: Floats | None
-    """By column and group, for a categorical or stepped variable. NaN is withheld."""
-    spreads: tuple[Spread | None, ...]
-    standardised_difference: float
-    """Between two columns, or the largest between any two."""
+    def of_chunk(chunk: Chunk) -> dict[str, tuple[Levels | None, Tally | None, bool]]:
+        seen: dict[str, tuple[Levels | None, Tally | None, bool]] = {}
+        for name in names:
+            column = chunk.table.columns[name]
+            missing = bool(column.missing().any())
+            if isinstance(column, Numbers) and not column.logical:
+                # Three values from each block are enough to tell whether there are more than two.
+                first = pd.unique(column.values[~column.missing()])[:3]
+                seen[name] = None, Tally.of(first), missing
+                if np.isinf(column.values).any():
+                    raise DataError(
+                        f'describe: "{name}" has infinite values. Declare them in missing, or '
+                        "leave it out of describe."
+                    )
+            else:
+                if isinstance(column, Categories):
+                    _refuse_many(name, sum(map(bool, column.counts().values())))
+                seen[name] = Levels.of(column, name, chunk.individuals), None, missing
+        return seen
 
-
-class Baseline(NamedTuple):
-    by: str | None
-    """The exposure, or None for the outcome: non-events and then events."""
-    columns: tuple[tuple[Group, ...], ...]
-    """The exposure's groups in each column, which has several if one is too small by itself."""
-    sizes: Floats
-    """Everyone, and then each column. There may be no columns, if people are too few."""
-    variables: tuple[Described, ...]
-
-
-def baseline(fit: Fit, exposure: str | None, counted: Mapping[str, GroupCounts]) -> Baseline:
-    """Describes the individuals who were studied, without any sampling weights."""
-    design, known = fit.design, fit.variables
-    by = known[exposure] if exposure and 2 <= len(known[exposure].groups) <= 4 else None
-    described = [each for each in known.values() if each is not by and (each.groups or each.spread)]
-
-    def of_chunk(
-        chunk: Chunk,
-    ) -> tuple[Floats, dict[str, Floats], dict[tuple[str, int], tuple[Tally, Moments]]]:
-        weights = [chunk.other_counts, chunk.event_counts]
-        if by is not None:
-            codes = group_codes(design, by, chunk.table)
-            weights = [chunk.individuals * (codes == index) for index in range(len(by.groups))]
-        members = [np.flatnonzero(each) for each in weights]
-        counts, numbers = {}, {}
-        for each in described:
-            column = chunk.table.columns[each.name]
-            if each.groups:
-                counts[each.name] = _counts(design, each, chunk.table, weights)
-            elif isinstance(column, Numbers):
-                for index, rows in enumerate(members):
-                    pair = column.values.take(rows), weights[index].take(rows)
-                    numbers[each.name, index] = Tally.of(*pair), Moments.of(*pair)
-        return np.sum(weights, axis=1), counts, numbers
-
-    sizes, counts, numbers = fit.rows().chunks.sum(of_chunk)
-    pools = _pools(counted[by.name].people if by else sizes)
-    pairs = [(first, second) for second in range(len(pools)) for first in range(second)]
-    rows = []
-    for each in described if not too_few(sizes.sum()) else ():
-        if each.groups:
-            everyone = counts[each.name].sum(axis=0)
-            table = np.array([everyone, *(counts[each.name][pool].sum(axis=0) for pool in pools)])
-            gaps = [_categorical_difference(table[1 + a], table[1 + b]) for a, b in pairs]
-            table[1:, hidden := withheld(counted[each.name].people)] = np.nan
-            gap = np.nan if hidden.all() else max(gaps, default=np.nan)
-            rows.append(Described(each.name, table, (), gap))
-            continue
-        parts = [[numbers[each.name, index] for index in pool] for pool in pools]
-        tallies = [reduce(add, (tally for tally, _ in pool)) for pool in parts]
-        moments = [reduce(add, (own for _, own in pool)) for pool in parts]
-        # A value may be missing for most of a column, if the formula gives that a meaning.
-        hidden = withheld([own.weight for own in moments])
-        spreads = [
-            spread_of(tally, own) if own.weight and not is_hidden else None
-            for tally, own, is_hidden in zip(tallies, moments, hidden, strict=True)
-        ]
-        gaps = [_continuous_difference(moments[a], moments[b]) for a, b in pairs]
-        gap = np.nan if hidden.any() else max(gaps, default=np.nan)
-        rows.append(Described(each.name, None, (each.spread, *spreads), gap))
-    columns = tuple(tuple(by.groups[index] for index in pool) for pool in pools) if by else ()
-    totals = np.array([sizes.sum(), *(sizes[pool].sum() for pool in pools)])
-    return Baseline(by.name if by else None, columns, totals, tuple(rows))
+    found = {}
+    for name, (levels, tally, missing) in (
+        fit.rows().chunks.sum(of_chunk) if names else {}
+    ).items():
+        values: tuple[Scalar, ...] = ()
+        if levels and (values := levels.values()):
+            _refuse_many(name, len(values), sum(levels.counts.values()))
+        elif tally and len(tally.values) <= 2:
+            values = tuple(tally.values.tolist())
+            # The two values of a measurement that few people have would be theirs.
+            known = fit.rows().chunks.sum(partial(_known, name))
+            values = values if known >= 2 * MIN_COUNT or set(values) <= {0, 1} else ()
+        groups = tuple(Group(label_of(value), value) for value in values)
+        holds: Literal["text", "number"] = "text" if levels and levels.text else "number"
+        kind: Kind = "categorical" if groups else "affine"
+        found[name] = Variable(name, kind, holds, values, groups, can_be_missing=bool(missing))
+    return found
 
 
-def _pools(sizes: Floats) -> list[list[int]]:
-    """Joins a column of too few to its smaller neighbour. A single column is no comparison."""
-    pools = [[index] for index in range(len(sizes))]
-    while len(pools) > 1:
-        totals = [sizes[pool].sum() for pool in pools]
-        if (small := next((i for i, size in enumerate(totals) if too_few(size)), None)) is None:
-            return pools
-        beside = (i for i in (small - 1, small + 1) if 0 <= i < len(pools))
-        first = min(small, min(beside, key=totals.__getitem__))
-        pools[first : first + 2] = [pools[first] + pools[first + 1]]
-    return []
+def _known(name: str, chunk: Chunk) -> float:
+    return float(chunk.individuals @ ~chunk.table.columns[name].missing())
 
 
-def _continuous_difference(first: Moments, second: Moments) -> float:
-    pooled = np.sqrt((first.sd**2 + second.sd**2) / 2)
-    return float(abs(second.mean - first.mean) / pooled) if pooled > 0 else np.nan
-
-
-def _categorical_difference(first: Floats, second: Floats) -> float:
-    """Yang and Dalton's: the Mahalanobis distance between two sets of proportions."""
-    p, q = first / first.sum(), second / second.sum()
-    occurs = p + q > 0
-    gap, pooled = (p - q)[occurs], (p + q)[occurs] / 2
-    # The covariance is diagonal less a term in the gap itself, so no matrix need be inverted.
-    plain = float((gap**2 / pooled).sum())
-    return float(np.sqrt(plain / (1 - plain / 4))) if plain < 4 - 1e-9 else np.nan
+def _refuse_many(name: str, levels: int, people: float = np.inf) -> None:
+    """A row for each name or identifier would list the people themselves."""
+    if levels > _MOST_LEVELS or levels > max(people / 2, 10):
+        raise DataError(
+            f'describe: "{name}" has too many distinct values to give each a row. Merge them '
+            "with recode, or leave it out of describe."
+        )

@@ -160,6 +160,11 @@ class ReportOptions(ComparisonOptions):
     randomised: bool = _option("the exposure was assigned at random", default=False)
     follow_up: str | None = _option('the period, such as "30 days"', "TEXT")
     population: str | None = _option('words for those studied, such as "adults"', "TEXT")
+    baseline_by: str | None = _option("the variable that divides the baseline table", "NAME")
+    baseline_summary: kinds.Summaries = _option(
+        '"median" or "mean" in the baseline table, for all or by variable', "[NAME=]mean", "median"
+    )
+    baseline_tests: bool = _option("p-values in the baseline table", default=False)
     thresholds: Sequence[kinds.Probability] = _option("risks at which to classify", "RISK,...", ())
     resamples: kinds.Resamples | None = _option("correct performance by the bootstrap", "N")
     seed: kinds.Seed = _option("the bootstrap's seed", "N", 1)

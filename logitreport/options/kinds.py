@@ -167,6 +167,14 @@ def _steps(name: str, value: Any) -> Any:
 
 Per = Mapping[str, float | str | Pinned] | str
 Steps = Annotated[Per, _steps]
+
+
+def _summaries(name: str, value: Any) -> Any:
+    return checked(Mapping[str, Summary] if isinstance(value, Mapping) else Summary, name, value)
+
+
+Summary = Literal["median", "mean"]
+Summaries = Annotated[Summary | Mapping[str, Summary], _summaries]
 Value = Annotated[str | float | bool, _value]
 ColumnName = Annotated[str, _column]
 Recoding = Annotated[Mapping[Any, Sequence[Any]], _recoding]

@@ -6,9 +6,9 @@ Sections import this package and no earlier stage, so it also offers the records
 from logitreport.checks.assessment import Check
 from logitreport.checks.findings import Finding
 from logitreport.checks.verdicts import Absolute, Conclusion, OddsRatio, Verdict
+from logitreport.estimands.baseline import Baseline, Described
 from logitreport.estimands.contrasts import Contrast, Subgroup, quartile_pair
 from logitreport.estimands.curves import Curve
-from logitreport.estimands.descriptives import Baseline, Described
 from logitreport.estimators.estimates import Direction, Estimate, estimates_in
 from logitreport.estimators.info import ModelInfo, Unavailable, required
 from logitreport.formula.bases import Power

@@ -21,6 +21,7 @@ from logitreport.checks.verdicts import Absolute, OddsRatio, Stretch, Verdict
 from logitreport.data.table import Floats
 from logitreport.errors import DataError, OptionError
 from logitreport.estimands import curves, descriptives, effects
+from logitreport.estimands.baseline import Baseline, baseline
 from logitreport.estimands.cells import Cell, crossed_with
 from logitreport.estimands.contrasts import (
     Contrast,
@@ -341,11 +342,14 @@ class Results:
 
     # The sample, performance and checks
 
+    @cached_property
+    def described(self) -> dict[str, Variable]:
+        """The columns that are described but not in the model. A saved model has none."""
+        return descriptives.described_variables(self._fit) if self.info.has("rows") else {}
+
     @result("rows")
-    def baseline(self) -> descriptives.Baseline:
-        return descriptives.baseline(
-            self._fit, self.options.exposure, required(self.model.group_counts)
-        )
+    def baseline(self) -> Baseline:
+        return baseline(self._fit, self.options, required(self.model.group_counts), self.described)
 
     @cached_property
     def bootstrap(self) -> pd.DataFrame | None:

@@ -33,8 +33,8 @@ def _slug(name: str) -> str:
 class Names:
     def __init__(self, results: Results, wording: Wording) -> None:
         self.info, self.options, self.wording = results.info, results.options, wording
-        self._variables = results.variables
-        known = {*self._variables, *self.info.outcome.variables}
+        self._variables = {**results.variables, **results.described}
+        known = {*self._variables, *self.info.outcome.variables, *self.info.options.describe}
         self.tell_apart([self])
         self.terms = Terms(results, wording, self.variable, self.level)
         # One set of labels may serve several models, so only a likely slip is an error.

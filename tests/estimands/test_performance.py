@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from logitreport.checks import diagnostics
-from logitreport.estimands import calibration, descriptives
+from logitreport.estimands import calibration
+from logitreport.estimands.baseline import baseline
+from logitreport.options import ReportOptions
 from tests.cases import TEST, agree, data_of, each_case, fit_case, tables_agree
 
 INTERVAL = ["estimate", "std_error", "conf_low", "conf_high"]
@@ -94,7 +96,7 @@ def test_baseline_table(case):
     fitted = model._fit
     for theirs in case["baseline"]:
         by = theirs["by"] if theirs["by"] in fitted.design.variables else None
-        ours = descriptives.baseline(fitted, by, model._results.group_counts)
+        ours = baseline(fitted, ReportOptions(exposure=by), model._results.group_counts, {})
         agree(ours.sizes[1:], theirs["n"])
         described = {each.variable: each for each in ours.variables}
         for variable in theirs["variables"]:

@@ -1,13 +1,12 @@
 """The baseline table, which a paper calls Table 1."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from logitreport.document.blocks import Header, Row, Table
-from logitreport.document.cells import Capitalised, Count, Number, Quartiles, joined
+from logitreport.document.cells import Capitalised, Count, Number, PValue, Quartiles, Share, joined
 from logitreport.document.wording import Text
 from logitreport.results import Baseline, Described, Spread
 from logitreport.sections.context import Context
@@ -24,50 +23,126 @@ def _column_names(context: Context, found: Baseline) -> list[Text]:
 def baseline_table(context: Context, found: Baseline) -> Table:
     say, names = context.say, context.names
     group = names.variable(found.by) if found.by else names.event
-    heading, compared = Capitalised(group), len(found.sizes) > 1
+    heading = Capitalised(group)
     titles = [say("participants.everyone"), *_column_names(context, found)]
     headers = [
         Header(say("participants.column", title=title, size=size), group=heading if index else "")
         for index, (title, size) in enumerate(zip(titles, found.sizes, strict=True))
     ]
-    rows = [row for each in found.variables for row in _rows(context, each, found)]
-    errors = (spread.rank_error for each in found.variables for spread in each.spreads if spread)
-    note = joined(
+    difference = say("participants.difference")
+    if found.compared and _is_weighted(context):
+        headers += [Header(say("baseline.weighting", after=x), group=difference) for x in (0, 1)]
+    elif found.compared:
+        headers.append(Header(difference))
+    if any(each.test for each in found.variables):
+        headers.append(Header(context.wording.style.p_header))
+    mixed = {"mean", "median"} <= {each.summary for each in found.variables}
+    rows = [row for each in found.variables for row in _rows(context, each, found, mixed)]
+    caption = say("participants.baseline_caption", by=group if found.compared else "")
+    notes = _note(context, found, group), _tests_note(context, found)
+    return Table(
+        "baseline", caption, (context.first_header, *headers), tuple(rows), (joined(*notes),)
+    )
+
+
+def _is_weighted(context: Context) -> bool:
+    return bool(context.info.options.sampling_weights)
+
+
+def _note(context: Context, found: Baseline, group: str) -> Text:
+    say, variables, compared = context.say, found.variables, bool(found.compared)
+    errors = (spread.rank_error for each in variables for spread in each.spreads if spread)
+    summaries = {each.summary for each in variables}
+    has_medians = "median" in summaries or "mean" not in summaries
+    return joined(
         say(
             "participants.baseline_note",
-            several=len(titles) > 3,
+            several=found.compared > 2,
             compared=compared,
-            rank_error=max([0, *errors]),
+            rank_error=max([0, *errors]) if has_medians else 0,
+            medians=has_medians,
+            means="mean" in summaries,
+            gaps=any(each.missing[0] for each in variables),
         ),
+        say("baseline.unassigned", by=group, size=found.unassigned, apart=_is_apart(found))
+        if found.unassigned and compared
+        else "",
         say(
             "participants.baseline_withheld",
             by=group,
             compared=compared,
             pooled=any(len(pool) > 1 for pool in found.columns),
-            blanked=any(x.counts is not None and np.isnan(x.counts).any() for x in found.variables),
+            blanked=any(
+                x.counts is not None and np.isnan(x.counts).any() and not x.thin for x in variables
+            ),
         ),
+        say("baseline.thin") if any(each.thin for each in variables) else "",
     )
-    headers = [context.first_header, *headers, Header(say("participants.difference"))]
-    if not compared:
-        headers, rows = headers[:-1], [replace(row, cells=row.cells[:-1]) for row in rows]
-    caption = say("participants.baseline_caption", by=group if compared else "")
-    return Table("baseline", caption, tuple(headers), tuple(rows), (note,))
 
 
-def _rows(context: Context, each: Described, found: Baseline) -> list[Row]:
-    names, name = context.names, each.variable
-    difference = Number(each.standardised_difference)
-    if each.counts is None:
-        return [Row((names.with_unit(name), *_quartiles(each.spreads), difference))]
-    rows = [Row((names.variable(name), *[""] * len(found.sizes), difference), "group")]
-    for group, counts in zip(context.variables[name].groups, each.counts.T, strict=True):
-        cells = list(map(Count, counts, found.sizes))
+def _is_apart(found: Baseline) -> bool:
+    """Whether those who are in none of the groups have a column of their own."""
+    return len(found.sizes) > 1 + found.compared
+
+
+def _tests_note(context: Context, found: Baseline) -> Text:
+    tested: dict[str, list[str]] = {}
+    for each in found.variables:
+        if each.test:
+            tested.setdefault(each.test.name, []).append(context.names.variable(each.variable))
+    return context.say("baseline.tests", tested=tested) if tested else ""
+
+
+def _rows(context: Context, each: Described, found: Baseline, mixed: bool) -> list[Row]:
+    say, names, name = context.say, context.names, each.variable
+    gaps = [each.standardised_difference, each.weighted_difference][: 1 + _is_weighted(context)]
+    ending: list[Text] = [*map(Number, gaps)] if found.compared else []
+    ending += [PValue(each.test.p_value)] if each.test else []
+    blank = [""] * len(ending)
+    missing = [Row((say("baseline.missing"), *map(Count, each.missing), *blank), "member")]
+    missing = missing if each.missing[0] else []
+    if each.counts is None or each.shares is None:
+        label: Text = names.with_unit(name)
+        if mixed and any(each.spreads):
+            label = say("baseline.summarised", label=label, summary=each.summary)
+        values: list[Text] = [Number(math.nan)] * len(each.spreads)
+        if any(each.spreads):
+            values = (
+                _means(context, each) if each.summary == "mean" else [*_quartiles(each.spreads)]
+            )
+        return [Row((label, *values, *ending)), *missing]
+    rows = [Row((names.variable(name), *[""] * len(found.sizes), *ending), "group")]
+    for group, counts, shares in zip(each.groups, each.counts.T, each.shares.T, strict=True):
+        cells: list[Text] = [*map(Count, counts, found.sizes - each.missing)]
+        if _is_weighted(context):
+            cells = [
+                say("baseline.with_share", count=Count(n), share=Share(p)) if p >= 0 else Count(n)
+                for n, p in zip(counts, shares, strict=True)
+            ]
         if names.presence(name, group):
             level = names.group(name, group)
-            label = context.say("names.indicator", variable=names.variable(name), level=level)
-            return [Row((label, *cells, difference))]
-        rows.append(Row((names.group(name, group), *cells, ""), "member"))
-    return rows
+            label = say("names.indicator", variable=names.variable(name), level=level)
+            return [Row((label, *cells, *ending)), *missing]
+        rows.append(Row((names.group(name, group), *cells, *blank), "member"))
+    return rows + missing
+
+
+def _means(context: Context, each: Described) -> list[Text]:
+    """Gives the mean three figures and the SD two, and whole numbers a decimal unless large."""
+    first = next(filter(None, each.spreads))
+    size = max(abs(first.mean), first.sd) or 1
+    digits = max(2 - math.floor(math.log10(size)), 1 - math.floor(math.log10(first.sd or size)))
+    digits = min(max(digits, int(size < 1000)), 12)
+    return [
+        context.say(
+            "baseline.mean",
+            mean=Quartiles(x.mean, digits=digits),
+            sd=Quartiles(x.sd, digits=digits),
+        )
+        if x
+        else Number(math.nan)
+        for x in each.spreads
+    ]
 
 
 def _quartiles(spreads: tuple[Spread | None, ...]) -> list[Number]:
@@ -91,16 +166,27 @@ def _quartiles(spreads: tuple[Spread | None, ...]) -> list[Number]:
 def baseline_frame(context: Context, found: Baseline) -> pd.DataFrame:
     labels = [" or ".join(group.label for group in pool) for pool in found.columns]
     columns = ["all", *(labels or ["non-events", "events"])][: len(found.sizes)]
+    weighted, gaps = _is_weighted(context), any(each.missing[0] for each in found.variables)
     records: list[dict[str, object]] = []
     for each in found.variables:
         for index, column in enumerate(columns):
             shared = {"variable": each.variable, "column": column, "n": found.sizes[index]}
             shared["standardised_difference"] = each.standardised_difference
-            if each.counts is not None:
-                groups = context.variables[each.variable].groups
-                levels = zip(groups, each.counts[index], strict=True)
-                records += [shared | {"level": g.label, "count": count} for g, count in levels]
+            if weighted:
+                shared["weighted_standardised_difference"] = each.weighted_difference
+            if gaps:
+                shared["missing"] = each.missing[index]
+            if each.test:
+                shared |= {"test": each.test.name, "p_value": each.test.p_value}
+            if each.counts is not None and each.shares is not None:
+                for group, count, share in zip(
+                    each.groups, each.counts[index], each.shares[index], strict=True
+                ):
+                    own = {"share": share} if weighted or gaps else {}
+                    records.append(shared | {"level": group.label, "count": count} | own)
             elif spread := each.spreads[index]:
                 wanted = ("lower_quartile", "median", "upper_quartile", "mean", "sd")
                 records.append(shared | {name: getattr(spread, name) for name in wanted})
+            elif gaps:
+                records.append(shared)
     return pd.DataFrame(records)

@@ -1,0 +1,279 @@
+"""Tests whether a variable differs between the columns of the baseline table.
+
+With clusters or sampling weights the tests are design-based, as in R's survey package.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, reduce
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from logitreport.data.table import Floats, Integers, Numbers
+from logitreport.errors import OptionError
+from logitreport.estimands.descriptives import group_codes
+from logitreport.estimands.exact_tests import fisher_exact, fisher_simulated, rank_sum_exact
+from logitreport.estimators.fit import Fit
+from logitreport.formula.design import Design
+from logitreport.rows.source import Source, add
+from logitreport.rows.tally import Moments, Tally
+from logitreport.sample.chunks import CLUSTER, Chunk
+from logitreport.sample.variables import Variable
+
+_FEWEST_UNITS = 15
+"""With fewer clusters or people than this in a column, design-based p-values are too small."""
+
+Shares = list[tuple[Floats, Floats]]
+"""For each group, the individuals that each row has in it, and their weight."""
+
+
+class Test(NamedTuple):
+    name: str
+    p_value: float = np.nan
+
+
+class Compared(NamedTuple):
+    """What is already known of a variable, by column and then by any level."""
+
+    counts: Floats
+    weights: Floats
+    ranks: Tally | None = None
+    """The distribution over all columns, if ranks are to be compared."""
+
+
+class _Entries(NamedTuple):
+    """The rows of a block that have a value, once for each column that they are in."""
+
+    columns: Integers
+    values: Floats
+    """A measurement, its rank, or the position of a level."""
+    counts: Floats
+    weights: Floats
+    clusters: Floats | None
+
+
+def tests_between(
+    fit: Fit,
+    variables: Mapping[str, Variable],
+    asked: Mapping[str, Compared],
+    shares_of: Callable[[Chunk], Shares],
+    pools: Sequence[Sequence[int]],
+) -> dict[str, Test]:
+    """Leaves out a variable that does not vary, or that a column has too little of."""
+    chunks, options, found = fit.rows().chunks, fit.info.options, {}
+    units = fit.info.clusters or fit.rows().totals.individuals
+    if not options.independent:
+        everyone = chunks.map(partial(_entries, fit.design, None, None, shares_of, pools))
+        _require_units(everyone, len(pools), bool(options.cluster))
+    for name, each in asked.items():
+        if not each.counts.reshape(len(pools), -1).any(axis=1).all():
+            continue
+        # On partitions these may be approximate, but they are the same for every column.
+        ranks = each.ranks and (
+            each.ranks.values,
+            np.cumsum(each.ranks.weights) - each.ranks.weights / 2,
+        )
+        entries = chunks.map(
+            partial(_entries, fit.design, variables[name], ranks, shares_of, pools)
+        )
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if not options.independent:
+                test = _design_based(entries, each, units, bool(options.cluster))
+            elif each.counts.ndim == 2:
+                test = _of_counts(each.counts)
+            elif ranks:
+                test = _of_ranks(_moments(entries, len(pools)), len(ranks[0]))
+            else:
+                test = _welch(_moments(entries, len(pools)))
+        if test and np.isfinite(test.p_value):
+            found[name] = test
+    return found
+
+
+def _entries(
+    design: Design,
+    variable: Variable | None,
+    ranks: tuple[Floats, Floats] | None,
+    shares_of: Callable[[Chunk], Shares],
+    pools: Sequence[Sequence[int]],
+    chunk: Chunk,
+) -> _Entries:
+    table, shares = chunk.table, shares_of(chunk)
+    values = np.zeros(len(table))
+    if variable and variable.groups:
+        values = group_codes(design, variable, table).astype(float)
+        if variable.name not in design.variables:
+            values[table.columns[variable.name].missing()] = np.nan
+    elif variable:
+        column = table.columns[variable.name]
+        values = column.values if isinstance(column, Numbers) else values + np.nan
+    counts, weights = np.moveaxis(
+        [np.sum([shares[k] for k in pool], axis=0) for pool in pools], 1, 0
+    )
+    columns, rows = np.nonzero((counts > 0) & ~np.isnan(values))
+    values = values[rows]
+    if ranks:
+        values = ranks[1].take(np.searchsorted(ranks[0], values), mode="clip")
+    ids = table.columns.get(CLUSTER)
+    clusters = ids.values[rows] if isinstance(ids, Numbers) else None
+    return _Entries(columns, values, counts[columns, rows], weights[columns, rows], clusters)
+
+
+def _moments(entries: Source[_Entries], columns: int) -> tuple[Moments, ...]:
+    def of_block(each: _Entries) -> tuple[Moments, ...]:
+        members = (each.columns == k for k in range(columns))
+        return tuple(Moments.of(each.values[own], each.weights[own]) for own in members)
+
+    return entries.sum(of_block)
+
+
+def _welch(moments: Sequence[Moments]) -> Test | None:
+    """Welch's analysis of variance, which for two groups is his t test."""
+    sizes, means, sds = np.array([(each.weight, each.mean, each.sd) for each in moments]).T
+    k, errors = len(sizes), sds**2 / sizes
+    if not (sds > 1e-12 * abs(means)).any():
+        return None
+    if k == 2:
+        df = errors.sum() ** 2 / (errors**2 / (sizes - 1)).sum()
+        return Test("welch_t", special.fdtrc(1, df, (means[0] - means[1]) ** 2 / errors.sum()))
+    shares = 1 / errors / (1 / errors).sum()
+    slack = ((1 - shares) ** 2 / (sizes - 1)).sum() / (k**2 - 1)
+    statistic = ((means - shares @ means) ** 2 / errors).sum() / (k - 1) / (1 + 2 * (k - 2) * slack)
+    return Test("welch_anova", special.fdtrc(k - 1, 1 / (3 * slack), statistic))
+
+
+def _of_ranks(moments: Sequence[Moments], distinct: int) -> Test | None:
+    """The variance of the ranks themselves allows for ties."""
+    whole: Moments = reduce(add, moments)
+    if distinct < 2:
+        return None
+    if len(moments) > 2:
+        between = sum(each.weight * (each.mean - whole.mean) ** 2 for each in moments)
+        return Test("kruskal_wallis", special.chdtrc(len(moments) - 1, between / whole.sd**2))
+    first, second = (each.weight for each in moments)
+    excess = first * (moments[0].mean - whole.mean)
+    if max(first, second) < 50 and distinct == whole.weight:
+        statistic = round(excess + first * second / 2)
+        return Test("wilcoxon", rank_sum_exact(statistic, round(first), round(second)))
+    error = whole.sd * np.sqrt(first * second / whole.weight)
+    return Test("wilcoxon", 2 * special.ndtr(-max(abs(excess) - 0.5, 0) / error))
+
+
+def _pearson(table: Floats) -> tuple[float, Floats]:
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    return float(((table - expected) ** 2 / expected).sum()), expected
+
+
+def _of_counts(table: Floats) -> Test | None:
+    if (table := table[:, table.any(axis=0)]).shape[1] < 2:
+        return None
+    statistic, expected = _pearson(table)
+    if expected.min() >= 5:
+        df = (len(table) - 1) * (table.shape[1] - 1)
+        return Test("chi_squared", special.chdtrc(df, statistic))
+    whole = np.round(table).astype(np.int64)
+    if (exact := fisher_exact(whole)) is not None:
+        return Test("fisher", exact)
+    return Test("fisher_simulated", fisher_simulated(whole))
+
+
+def _unit_sums(
+    entries: Source[_Entries],
+    cells_of: Callable[[_Entries], tuple[Integers, Floats]],
+    size: int,
+    clustered: bool,
+) -> tuple[Floats, float]:
+    """Totals amounts by cell in each cluster or person. Gives their cross-products and number."""
+
+    def of_people(each: _Entries) -> tuple[Floats, float]:
+        cells, amounts = cells_of(each)
+        return np.diag(np.bincount(cells, amounts**2 / each.counts, size)), each.counts.sum()
+
+    def of_clusters(each: _Entries) -> Tally:
+        assert each.clusters is not None
+        (ids, members), (cells, amounts) = (
+            np.unique(each.clusters, return_inverse=True),
+            cells_of(each),
+        )
+        sums = np.bincount(members * size + cells, amounts, len(ids) * size).astype(float)
+        return Tally(((ids, sums.reshape(-1, size)),), "never")
+
+    if not clustered:
+        return entries.sum(of_people)
+    # A cluster may be one patient, so its totals stay where the rows are.
+    return entries.pooled(of_clusters).sum(lambda x: (x.weights.T @ x.weights, len(x.weights)))
+
+
+def _fewest_units(entries: Source[_Entries], columns: int, clustered: bool) -> float:
+    if not clustered:
+        return float(entries.sum(lambda x: np.bincount(x.columns, x.counts, columns)).min())
+
+    def of_block(each: _Entries) -> Tally:
+        assert each.clusters is not None
+        return Tally(((each.clusters, np.eye(columns)[each.columns]),), "never")
+
+    return float(entries.pooled(of_block).sum(lambda x: (x.weights > 0).sum(axis=0)).min())
+
+
+def _require_units(everyone: Source[_Entries], columns: int, clustered: bool) -> None:
+    if (fewest := _fewest_units(everyone, columns, clustered)) < _FEWEST_UNITS:
+        design, units = ("cluster", "clusters") if clustered else ("sampling_weights", "people")
+        raise OptionError(
+            f"baseline_tests with {design} needs {_FEWEST_UNITS} {units} in each column of the "
+            f"table, and one has {fewest:.0f}. Leave baseline_tests out, and judge balance by the "
+            "standardised differences."
+        )
+
+
+def _design_based(
+    entries: Source[_Entries], known: Compared, units: float, clustered: bool
+) -> Test | None:
+    k, correction = len(known.counts), units / (units - 1)
+    if _fewest_units(entries, k, clustered) < _FEWEST_UNITS:
+        return None
+    if known.counts.ndim == 2:
+        return _rao_scott(entries, known.weights, correction, clustered)
+    moments = _moments(entries, k)
+    means = np.array([each.mean for each in moments])
+    if all(each.squares <= 1e-24 * each.weight * each.mean**2 for each in moments):
+        return None
+
+    def influence(each: _Entries) -> tuple[Integers, Floats]:
+        shares = each.weights / known.weights[each.columns]
+        return each.columns, shares * (each.values - means[each.columns])
+
+    crossed, present = _unit_sums(entries, influence, k, clustered)
+    contrasts = np.diff(np.eye(k), axis=0)
+    gaps, variance = contrasts @ means, correction * contrasts @ crossed @ contrasts.T
+    if np.linalg.matrix_rank(variance) < k - 1:
+        return None
+    statistic = gaps @ np.linalg.solve(variance, gaps) / (k - 1)
+    names = ("wilcoxon", "kruskal_wallis") if known.ranks else ("t", "wald")
+    return Test(f"design_{names[k > 2]}", special.fdtrc(k - 1, present - k, statistic))
+
+
+def _rao_scott(
+    entries: Source[_Entries], weights: Floats, correction: float, clustered: bool
+) -> Test | None:
+    """Pearson's statistic with Rao and Scott's second-order correction, as an F test."""
+    (k, width), used = weights.shape, weights.any(axis=0)
+    if (levels := int(used.sum())) < 2:
+        return None
+
+    def totals(each: _Entries) -> tuple[Integers, Floats]:
+        return each.columns * width + each.values.astype(int), each.weights / weights.sum()
+
+    crossed, present = _unit_sums(entries, totals, weights.size, clustered)
+    kept, table = np.tile(used, k), weights[:, used] / weights.sum()
+    shares = table.ravel()
+    centring = np.eye(len(shares)) - shares[:, None]
+    variance = correction * centring @ crossed[np.ix_(kept, kept)] @ centring.T
+    interactions = np.kron(np.diff(np.eye(k)), np.diff(np.eye(levels)))
+    scaled = interactions * np.where(shares > 0, 1 / shares, 0)[:, None]
+    if np.linalg.matrix_rank(simple := interactions.T @ scaled) < len(simple):
+        return None
+    effects = np.linalg.solve(simple, scaled.T @ variance @ scaled)
+    df = np.trace(effects) ** 2 / np.trace(effects @ effects)
+    statistic = _pearson(table)[0] / np.trace(effects)
+    return Test("rao_scott", special.fdtrc(df, df * (present - 1), statistic))

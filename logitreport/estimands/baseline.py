@@ -152,7 +152,8 @@ def baseline(
     elif pools and unassigned:
         pools.append([groups])
     totals = _pooled(sizes, pools)
-    rows, asked = [], {}
+    rows = []
+    asked: dict[str, Compared] = {}
     for name, each in known.items() if not too_few(totals[0]) else ():
         if each.groups:
             width = len(described.get(name, each).groups)
@@ -246,7 +247,7 @@ def _by_level(
         # It would tell the sampling weights of a few people.
         shares[:, rare] = np.nan
     gaps = [np.nan, np.nan] if rare.all() or thin.any() else gaps
-    row = Described(name, groups, missing, counts, shares, (), gaps[0], gaps[1], thin=thin.any())
+    row = Described(name, groups, missing, counts, shares, (), gaps[0], gaps[1], thin=any(thin))
     # An exact p-value would show how a rare level is divided.
     return row, None if rare.any() or thin.any() else test
 
@@ -277,7 +278,7 @@ def _by_spread(
     gaps = [np.nan, np.nan] if thin.any() else gaps
     missing = np.round(totals - known, 6)
     row = Described(
-        variable.name, (), missing, None, None, tuple(shown), gaps[0], gaps[1], summary, thin.any()
+        variable.name, (), missing, None, None, tuple(shown), gaps[0], gaps[1], summary, any(thin)
     )
     if thin.any() or not compared:
         return row, None

@@ -70,10 +70,8 @@ def tests_between(
         if not each.counts.reshape(len(pools), -1).any(axis=1).all():
             continue
         # On partitions these may be approximate, but they are the same for every column.
-        ranks = each.ranks and (
-            each.ranks.values,
-            np.cumsum(each.ranks.weights) - each.ranks.weights / 2,
-        )
+        tally = each.ranks
+        ranks = (tally.values, np.cumsum(tally.weights) - tally.weights / 2) if tally else None
         entries = chunks.map(
             partial(_entries, fit.design, variables[name], ranks, shares_of, pools)
         )
@@ -108,9 +106,7 @@ def _entries(
     elif variable:
         column = table.columns[variable.name]
         values = column.values if isinstance(column, Numbers) else values + np.nan
-    counts, weights = np.moveaxis(
-        [np.sum([shares[k] for k in pool], axis=0) for pool in pools], 1, 0
-    )
+    counts, weights = np.stack([np.sum([shares[k] for k in pool], axis=0) for pool in pools], 1)
     columns, rows = np.nonzero((counts > 0) & ~np.isnan(values))
     values = values[rows]
     if ranks:
@@ -150,7 +146,9 @@ def _of_ranks(moments: Sequence[Moments], distinct: int) -> Test | None:
         return None
     if len(moments) > 2:
         between = sum(each.weight * (each.mean - whole.mean) ** 2 for each in moments)
-        return Test("kruskal_wallis", special.chdtrc(len(moments) - 1, between / whole.sd**2))
+        return Test(
+            "kruskal_wallis", float(special.chdtrc(len(moments) - 1, between / whole.sd**2))
+        )
     first, second = (each.weight for each in moments)
     excess = first * (moments[0].mean - whole.mean)
     if max(first, second) < 50 and distinct == whole.weight:

@@ -67,8 +67,9 @@ def fisher_simulated(table: Integers) -> float:
 
     tables = random_table(table.sum(axis=1), table.sum(axis=0), seed=1)
     limit, batch = _log_weight(table.ravel()) + _TIE, _SIMULATIONS // 20
-    draws = (np.reshape(tables.rvs(batch), (batch, -1)) for _ in range(20))
-    return (1 + sum(int((_log_weight(x) <= limit).sum()) for x in draws)) / (1 + _SIMULATIONS)
+    draws = (np.asarray(tables.rvs(batch), np.int64).reshape(batch, -1) for _ in range(20))
+    rarer = np.concatenate([_log_weight(each) <= limit for each in draws])
+    return float((1 + rarer.sum()) / (1 + _SIMULATIONS))
 
 
 def rank_sum_exact(statistic: int, first: int, second: int) -> float:

@@ -35,7 +35,7 @@ def baseline_table(context: Context, found: Baseline) -> Table:
     elif found.compared:
         headers.append(Header(difference))
     if any(each.test for each in found.variables):
-        headers.append(Header(context.wording.style.p_header))
+        headers.append(Header(say("styles.p_header", name=context.options.style)))
     mixed = {"mean", "median"} <= {each.summary for each in found.variables}
     rows = [row for each in found.variables for row in _rows(context, each, found, mixed)]
     caption = say("participants.baseline_caption", by=group if found.compared else "")

@@ -282,10 +282,8 @@ def _by_spread(
     )
     if thin.any() or not compared:
         return row, None
-    tallies = [each.weighted_tally if weighted else each.tally for each in sums[between]]
     moments = [each.weighted_moments if weighted else each.moments for each in sums[between]]
-    ranks = reduce(add, tallies) if summary == "median" else None
-    return row, Compared(known[between], np.array([x.weight for x in moments]), ranks)
+    return row, Compared(known[between], np.array([x.weight for x in moments]), summary == "median")
 
 
 def _weighted(plain: Spread, sums: _Sums) -> Spread:

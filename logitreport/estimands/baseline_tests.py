@@ -38,8 +38,7 @@ class Compared(NamedTuple):
 
     counts: Floats
     weights: Floats
-    ranks: Tally | None = None
-    """The distribution over all columns, if ranks are to be compared."""
+    by_rank: bool = False
 
 
 class _Entries(NamedTuple):
@@ -64,24 +63,25 @@ def tests_between(
     chunks, options, found = fit.rows().chunks, fit.info.options, {}
     units = fit.info.clusters or fit.rows().totals.individuals
     if not options.independent:
-        everyone = chunks.map(partial(_entries, fit.design, None, None, shares_of, pools))
+        everyone = chunks.map(partial(_entries, fit.design, None, shares_of, pools))
         _require_units(everyone, len(pools), bool(options.cluster))
     for name, each in asked.items():
         if not each.counts.reshape(len(pools), -1).any(axis=1).all():
             continue
-        # On partitions these may be approximate, but they are the same for every column.
-        tally = each.ranks
-        ranks = (tally.values, np.cumsum(tally.weights) - tally.weights / 2) if tally else None
-        entries = chunks.map(
-            partial(_entries, fit.design, variables[name], ranks, shares_of, pools)
-        )
+        of_chunk = partial(_entries, fit.design, variables[name], shares_of, pools)
+        entries, distinct = chunks.map(of_chunk), 0
+        if each.by_rank:
+            # One tally serves all columns: on partitions, theirs would each be rounded differently.
+            tally = entries.sum(lambda block: Tally.of(block.values, block.weights))
+            ranks, distinct = np.cumsum(tally.weights) - tally.weights / 2, len(tally.values)
+            entries = entries.map(partial(_ranked, tally.values, ranks))
         with np.errstate(divide="ignore", invalid="ignore"):
             if not options.independent:
                 test = _design_based(entries, each, units, bool(options.cluster))
             elif each.counts.ndim == 2:
                 test = _of_counts(each.counts)
-            elif ranks:
-                test = _of_ranks(_moments(entries, len(pools)), len(ranks[0]))
+            elif each.by_rank:
+                test = _of_ranks(_moments(entries, len(pools)), distinct)
             else:
                 test = _welch(_moments(entries, len(pools)))
         if test and np.isfinite(test.p_value):
@@ -92,7 +92,6 @@ def tests_between(
 def _entries(
     design: Design,
     variable: Variable | None,
-    ranks: tuple[Floats, Floats] | None,
     shares_of: Callable[[Chunk], Shares],
     pools: Sequence[Sequence[int]],
     chunk: Chunk,
@@ -108,12 +107,13 @@ def _entries(
         values = column.values if isinstance(column, Numbers) else values + np.nan
     counts, weights = np.stack([np.sum([shares[k] for k in pool], axis=0) for pool in pools], 1)
     columns, rows = np.nonzero((counts > 0) & ~np.isnan(values))
-    values = values[rows]
-    if ranks:
-        values = ranks[1].take(np.searchsorted(ranks[0], values), mode="clip")
     ids = table.columns.get(CLUSTER)
     clusters = ids.values[rows] if isinstance(ids, Numbers) else None
-    return _Entries(columns, values, counts[columns, rows], weights[columns, rows], clusters)
+    return _Entries(columns, values[rows], counts[columns, rows], weights[columns, rows], clusters)
+
+
+def _ranked(values: Floats, ranks: Floats, each: _Entries) -> _Entries:
+    return each._replace(values=ranks[np.searchsorted(values, each.values)])
 
 
 def _moments(entries: Source[_Entries], columns: int) -> tuple[Moments, ...]:
@@ -247,7 +247,7 @@ def _design_based(
     if np.linalg.matrix_rank(variance) < k - 1:
         return None
     statistic = gaps @ np.linalg.solve(variance, gaps) / (k - 1)
-    names = ("wilcoxon", "kruskal_wallis") if known.ranks else ("t", "wald")
+    names = ("wilcoxon", "kruskal_wallis") if known.by_rank else ("t", "wald")
     return Test(f"design_{names[k > 2]}", special.fdtrc(k - 1, present - k, statistic))
 
 

@@ -188,3 +188,13 @@ def test_flags_and_a_spec_give_the_same_table(run, flag, key):
     first, second = (json.loads(Path(x).read_text())["sections"] for x in ("a.json", "b.json"))
     assert first["participants"] == second["participants"]
     assert "welch_t" in str(first["participants"]["baseline"])
+
+
+def test_approximate_ranks_favour_no_column():
+    frames, random = pytest.importorskip("dask.dataframe"), np.random.default_rng(1)
+    data = pd.DataFrame({"y": random.random(100_000) < 0.1, "x": random.normal(size=100_000)})
+    exact, rough = (
+        found_in(lr.fit("y ~ x", rows), baseline_tests=True).variables[0].test.p_value
+        for rows in (data, frames.from_pandas(data, 4))
+    )
+    assert rough == pytest.approx(exact, abs=3e-4)

@@ -154,7 +154,11 @@ class PublishedOptions(ModelOptions):
 class ContrastOptions:
     """Which two values of a continuous variable an odds ratio compares."""
 
-    per: Mapping[str, kinds.Positive] = _option("the step of an odds ratio", "NAME=STEP", dict)
+    per: kinds.Steps = _option(
+        "the step of an odds ratio: a number, sd, iqr or doubling; a word alone is for all",
+        "NAME=STEP",
+        dict,
+    )
     at: Mapping[str, Sequence[kinds.Finite]] = _option(
         "values to compare, each against the first", "NAME=A,B,...", dict
     )
@@ -190,6 +194,11 @@ class ReportOptions(ComparisonOptions):
     randomised: bool = _option("the exposure was assigned at random", default=False)
     follow_up: str | None = _option('the period, such as "30 days"', "TEXT")
     population: str | None = _option('words for those studied, such as "adults"', "TEXT")
+    baseline_by: str | None = _option("the variable that divides the baseline table", "NAME")
+    baseline_summary: kinds.Summaries = _option(
+        '"median" or "mean" in the baseline table, for all or by variable', "[NAME=]mean", "median"
+    )
+    baseline_tests: bool = _option("p-values in the baseline table", default=False)
     thresholds: Sequence[kinds.Probability] = _option("risks at which to classify", "RISK,...", ())
     resamples: kinds.Resamples | None = _option("correct performance by the bootstrap", "N")
     seed: kinds.Seed = _option("the bootstrap's seed", "N", 1)

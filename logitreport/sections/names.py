@@ -33,8 +33,8 @@ def _slug(name: str) -> str:
 class Names:
     def __init__(self, results: Results, wording: Wording) -> None:
         self.info, self.options, self.wording = results.info, results.options, wording
-        self._variables = results.variables
-        known = {*self._variables, *self.info.outcome.variables}
+        self._variables = {**results.variables, **results.described}
+        known = {*self._variables, *self.info.outcome.variables, *self.info.options.describe}
         known |= results.study.variables if results.study else set()
         self.tell_apart([self])
         self.terms = Terms(results, wording, self.variable, self.level)
@@ -133,6 +133,12 @@ class Names:
         name, high, low = contrast.variable, contrast.high, contrast.low
         if contrast.kind == "step":
             return self.wording.say("names.per_category")
+        if (step := contrast.step) and step.word:
+            size = self.wording.style.significant(step.rounded, 12)
+            about = {"word": step.word, "multiplies": step.multiplies}
+            return self.wording.say(
+                "names.per_named", size=size, unit=self.options.units.get(name), **about
+            )
         if contrast.kind == "per":
             size = self.wording.style.significant(contrast.unit, 12)
             return self.wording.say("names.per", size=size, unit=self.options.units.get(name))

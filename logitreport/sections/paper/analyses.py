@@ -295,7 +295,7 @@ def e_value(context: Context) -> Section | None:
         "ratio": Ratio(only.ratio.value),
         "value": Number(only.e_value),
         "limit": Number(only.e_value_limit),
-        "clear": only.e_value_limit > 1,
+        "excludes_one": only.e_value_limit > 1,
     }
     said = Paragraph(
         joined(say("paper.e_value", numbers=numbers, **about)), stands_for=(table,) if only else ()

@@ -12,7 +12,7 @@ import pytest
 
 import logitreport as lr
 from logitreport.cli import main
-from logitreport.options import FitOptions, PublishedOptions, ReportOptions
+from logitreport.options import PublishedOptions, ReportOptions, StudyOptions
 from tests.cases import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -54,11 +54,11 @@ def test_samples_run(page, checkout):
 
 def test_the_reference_names_everything_public():
     text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
-    kinds = (lr.Model, lr.Report, lr.Comparison)
+    kinds = (lr.Model, lr.Report, lr.Comparison, lr.Study)
     names = [name for kind in kinds for name in vars(kind) if not name.startswith("_")]
     names += [
         f.name
-        for kind in (FitOptions, PublishedOptions, ReportOptions)
+        for kind in (StudyOptions, PublishedOptions, ReportOptions)
         for f in dataclasses.fields(kind)
     ]
     assert [name for name in names if not re.search(rf"`{name}[`(]", text)] == []
@@ -68,6 +68,7 @@ def test_the_reference_names_everything_public():
     ("spec", "output", "expected"),
     [
         ("trial", "trial.md", "27/295 (9.2)"),
+        ("cohort", "cohort.html", "held in all 3 sensitivity analyses"),
         ("prediction", "prediction.html", "332 people"),
         ("case_control", "case-control.html", "36·70"),
         ("published", "published.html", "the odds are 0.4066"),

@@ -10,11 +10,13 @@ from logitreport.sections.context import Context
 _CHECKLISTS: dict[str, dict[str, str]] = {
     "strobe": {
         "1": "", "2": "", "3": "", "4": "", "5": "", "6": "criteria", "7": "", "8": "", "9": "",
-        "10": "", "11": "equation", "12a": "methods", "12b": "interactions",
-        "12c": "complete_cases", "12d": "design", "12e": "", "13": "participants",
-        "14a": "baseline", "14b": "participants", "14c": "", "15": "participants counts",
-        "16a": "ratios", "16b": "boundaries", "16c": "absolute-effects",
-        "17": "interactions checks", "18": "", "19": "", "20": "", "21": "", "22": "",
+        "10": "", "11": "equation", "12a": "methods", "12b": "interactions subgroups",
+        "12c": "complete_cases", "12d": "design", "12e": "sensitivity e-value",
+        "13": "participants", "14a": "baseline", "14b": "participants", "14c": "",
+        "15": "participants counts", "16a": "ratios adjustments", "16b": "boundaries dose-response",
+        "16c": "absolute-effects",
+        "17": "interactions checks subgroups dose-response outcomes sensitivity e-value candidates",
+        "18": "", "19": "", "20": "", "21": "", "22": "",
     },
     "tripod": {
         "1": "", "2": "", "3": "", "4": "", "5": "", "6": "", "7": "", "8": "", "9": "",
@@ -42,6 +44,7 @@ def _contents(context: Context, present: Mapping[str, Section | None]) -> list[s
         "criteria": methods and own.subset,
         "exclusions": "flow" in parts and own.subset,
         "ratios": shown,
+        "described": "baseline" in parts and own.describe,
         "crude": shown and facts["adjusted"] and available(results.crude_ratios),
         "counts": grouped and results.model.group_counts,
         "interactions": any(results.ratios[name][0].contrast.given for name in shown),

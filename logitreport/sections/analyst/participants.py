@@ -17,7 +17,8 @@ def participants(context: Context) -> Section | None:
     flow = totals.flow
     people = {"individuals": totals.individuals, "events": Count(totals.events, totals.individuals)}
     people |= {"cases": Count(totals.events), "controls": Count(totals.others)}
-    sentence: Text = context.say("participants.flow", used=flow.used, **flow._asdict(), **people)
+    about = {"used": flow.used, "described": bool(context.info.options.describe), **people}
+    sentence: Text = context.say("participants.flow", **flow._asdict(), **about)
     if flow.exclusions:
         steps = [(each.name, each.not_met, each.not_known) for each in flow.exclusions]
         subset = context.say("participants.subset", size=flow.assessed, left=flow.rows, steps=steps)

@@ -207,12 +207,16 @@ def _change(context: Context, analysis: Analysis) -> Text:
     old, new = ({t.name: t for t in x.design.terms if t.parts} for x in (main, info))
     criteria = [x for x in info.options.subset.values() if x not in main.options.subset.values()]
     change = study_of(context).options.sensitivity[analysis.name]
+    added = {name: own.names.terms.by_name[name] for name in new if name not in old}
+    removed = {name: context.names.terms.by_name[name] for name in old if name not in new}
+    # Two forms of one variable can have the same words, and then only the formula tells them apart.
+    both = {new[x].variables for x in added} & {old[x].variables for x in removed}
     return context.say(
         "paper.change",
         criteria=[own.names.terms.expression(each) for each in criteria],
         outcome=own.names.event if info.outcome.text != main.outcome.text else "",
-        added=[own.names.terms.by_name[name] for name in new if name not in old],
-        removed=[context.names.terms.by_name[name] for name in old if name not in new],
+        added=[x if new[x].variables in both else words for x, words in added.items()],
+        removed=[x if old[x].variables in both else words for x, words in removed.items()],
         inference=own.method_note
         if (info.method, info.inference) != (main.method, main.inference)
         else "",

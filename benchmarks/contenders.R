@@ -7,7 +7,27 @@ data <- readRDS(cached)
 formula <- reformulate(names(data)[-1], "y")
 fit <- function() glm(formula, binomial, data)
 
+candidates <- function() {
+  rest <- deviance(glm(y ~ x2 + x3, binomial, data))
+  found <- sapply(setdiff(names(data), c("y", "x2", "x3")), function(x) {
+    model <- glm(reformulate(c("x2", "x3", x), "y"), binomial, data)
+    c(exp(suppressMessages(confint(model, x))), pchisq(rest - deviance(model), 1, lower.tail = FALSE))
+  })
+  c(found[1:2, 1], p.adjust(found[3, ], "BH")[1])
+}
+
+subgroups <- function() {
+  sapply(paste0("x", 2:6), function(x) {
+    data$group <- factor(data[[x]] > round(median(data[[x]])))
+    shared <- glm(reformulate(names(data)[-1], "y"), binomial, data)
+    apart <- glm(reformulate(c(names(data)[-(1:2)], "group:x1"), "y"), binomial, data)
+    limits <- suppressMessages(confint(apart, tail(names(coef(apart)), 2)))
+    c(exp(limits[1, 1]), anova(shared, apart, test = "LRT")[2, "Pr(>Chi)"])
+  })[, 1]
+}
+
 job <- switch(name,
+  glm_loop = get(arguments[2]),
   glm = function() coef(summary(fit()))["x1", 1:2],
   confint = function() suppressMessages(confint(fit()))["x1", ],
   logistf = {

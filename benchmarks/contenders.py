@@ -30,7 +30,17 @@ def ours(work, data, formula):
     def effects():
         return lr.fit(formula, data).marginal_effects().loc[0, ["estimate", "std_error"]]
 
+    def candidates():
+        study = lr.study("y ~ x2 + x3", data, candidates=list(data.columns.drop(["y", "x2", "x3"])))
+        return study.candidates(per={"x1": 1}).loc[0, ["conf_low", "conf_high", "q_value"]]
+
+    def subgroups():
+        conditions = [f"x{k} > {data[f'x{k}'].median():.0f}" for k in range(2, 7)]
+        study = lr.study(formula, data, exposure="x1", subgroups=conditions)
+        return study.subgroups(per={"x1": 1}).loc[0, ["conf_low", "interaction_p_value"]]
+
     jobs = {"fit": fit, "limits": limits, "bootstrap": bootstrap, "effects": effects}
+    jobs |= {"candidates": candidates, "subgroups": subgroups}
     return jobs.get(work, lambda: limits(method="firth"))
 
 

@@ -35,6 +35,7 @@ DATA = {
     "patterns": lambda seed: few_patterns(1_400_000, seed),
     "levels": lambda seed: simulate(200_000, 5, (500,), seed),
     "small": lambda seed: simulate(200, 4, (2, 3), seed),
+    "markers": lambda seed: simulate(2_000, 1_002, seed=seed),
     "medium": lambda seed: simulate(20_000, 20, seed=seed),
 }
 

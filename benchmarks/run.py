@@ -28,7 +28,7 @@ from data import DATA, formula_of
 HERE = Path(__file__).parent
 TRIAL = HERE.parent / "examples/data/trial.csv"
 FITTERS = ("statsmodels", "glum", "pyfixest", "glm")
-R_PACKAGES = {"glm": "stats", "confint": "MASS"} | {
+R_PACKAGES = {"glm": "stats", "confint": "MASS", "glm_loop": "MASS"} | {
     name: name for name in ("logistf", "rms", "marginaleffects", "finalfit")
 }
 SLOW = 15
@@ -63,6 +63,8 @@ ROWS = {
     "effects": Row(
         "Marginal effects, same data", "effects", "medium", ("marginaleffects",), 20, 1e-3
     ),
+    "subgroups": Row("Five subgroups, same data", "subgroups", "medium", ("glm_loop",), 2),
+    "candidates": Row("1,000 candidates, 2,000 rows", "candidates", "markers", ("glm_loop",), 2),
     "trial": Row("The trial's report, cold command line", "trial", "", ("finalfit",), 2),
     "report": Row(
         "Full report from 1M-row Parquet, against a bare fit",

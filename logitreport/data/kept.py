@@ -9,6 +9,14 @@ from logitreport.rows.source import Source
 _READING = ("sheet", "missing", "recode", "encoding", "decimal", "skip_rows", "counts", "fractions")
 
 
+def _treatment(request: ColumnRequest, name: str) -> tuple[object, ...]:
+    return name in request.factors, name in request.decoded, request.kept.get(name)
+
+
+def _is_predictor(request: ColumnRequest, name: str) -> bool:
+    return name in request.predictors or (request.everything and name not in request.names)
+
+
 @dataclass(frozen=True, eq=False)
 class KeptData:
     origin: object
@@ -16,11 +24,24 @@ class KeptData:
     request: ColumnRequest
     tables: Source[Table]
     head: Table
+    settled: bool = False
+    """They were read and checked for just the fit that will ask for them."""
 
     def serves(self, request: ColumnRequest) -> bool:
-        is_alike = all(getattr(request, name) == getattr(self.request, name) for name in _READING)
-        has_all = self.request.everything or not request.everything
-        return is_alike and has_all and all(name in self.head.columns for name in request.names)
+        """One analysis must not spare another's column a check, or change how it is read."""
+        own, columns = self.request, self.head.columns
+        is_alike = all(getattr(request, name) == getattr(own, name) for name in _READING)
+        has_all = own.everything or not request.everything
+        return self.settled or (
+            is_alike
+            and has_all
+            and all(
+                name in columns
+                and _treatment(request, name) == _treatment(own, name)
+                and _is_predictor(request, name) <= _is_predictor(own, name)
+                for name in (*request.names, *(columns if request.everything else ()))
+            )
+        )
 
     def columns_for(self, request: ColumnRequest) -> tuple[Source[Table], Table]:
         names = [x for x in self.head.columns if x not in request.skipped]

@@ -135,10 +135,18 @@ class StudyResults:
 
     def held(self, analysis: Analysis) -> bool | None:
         """Whether each odds ratio's interval is on the side of 1 where the main one is."""
-        theirs = {_key(row): direction_of(row) for row in analysis.rows}
-        pairs = [(direction_of(x), theirs[_key(x)]) for x in self.main.rows if _key(x) in theirs]
+        theirs = {
+            _key(row, alone=len(analysis.rows) == 1): direction_of(row) for row in analysis.rows
+        }
+        ours = {
+            _key(row, alone=len(self.main.rows) == 1): direction_of(row) for row in self.main.rows
+        }
+        if analysis.fit is None or not ours.keys() <= theirs.keys():
+            return None
+        outcome, main = analysis.fit.info.outcome, self.plan.main.info.outcome
+        is_reversed = outcome.text == main.text and outcome.event != main.event
         is_known = all(math.isfinite(row.odds_ratio.low) for row in analysis.rows)
-        return all(a == b for a, b in pairs) if pairs and is_known else None
+        return ours.items() <= theirs.items() if is_known and not is_reversed else None
 
     def e_values(self, results: Results) -> list[EValue]:
         """An odds ratio stands in for the risk ratio only where there are no risks."""
@@ -194,8 +202,11 @@ def direction_of(row: StudyRow) -> Direction:
     return "unclear" if row.too_few else row.odds_ratio.against(1)
 
 
-def _key(row: StudyRow) -> tuple[str, ...]:
-    return row.contrast.label, *(group.label for _, group in row.contrast.given)
+def _key(row: StudyRow, *, alone: bool) -> tuple[str, ...]:
+    """A slope, and one comparison along a curve, both tell which way the odds go as it rises."""
+    _, kind, high, low, given, _ = contrast = row.contrast
+    rises = contrast.steady or (kind == "values" and float(high.value or 0) > float(low.value or 0))
+    return "" if alone and rises else contrast.label, *(group.label for _, group in given)
 
 
 def narrowed(

@@ -11,6 +11,12 @@ from logitreport.formula.syntax import Call, Constant, Name, Scalar
 from logitreport.formula.values import label_of, read_label, typed_label, vector
 
 
+class OneLevelError(DataError):
+    def __init__(self, message: str, predictor: str = "") -> None:
+        super().__init__(message)
+        self.predictor = predictor
+
+
 def with_levels(
     design: Design, levels: Mapping[int, Levels], reference: Mapping[str, Scalar]
 ) -> Design:
@@ -52,9 +58,10 @@ def _as_factor(predictor: Predictor, found: Levels | None) -> Predictor:
     labels = found.labels()
     refuse_many_levels(predictor.text, len(labels))
     if len(labels) < 2:
-        raise DataError(
+        raise OneLevelError(
             f"{predictor.text} is {listed(labels)} in every row that is used, so it has no effect "
-            "to estimate. Remove it from the formula."
+            "to estimate. Remove it from the formula.",
+            predictor.text,
         )
     node = predictor.expression
     if len(predictor.variables) > 1 and len(labels) < len(found.counts):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from logitreport.checks.diagnosis import diagnose
 from logitreport.checks.findings import Finding
-from logitreport.errors import LogitReportError
+from logitreport.errors import LogitReportError, OptionError
 from logitreport.estimands.cells import outcomes_in, people_in
 from logitreport.estimands.contrasts import Contrast, compared_groups, contrasts_of, differences
 from logitreport.estimands.effects import effects_among
@@ -64,23 +64,33 @@ class Analysis:
     """The variable that makes its subgroups."""
     problem: str = ""
     """Why it has no fit."""
-
-    @property
-    def reason(self) -> str:
-        """The problem as a report may tell it, without anyone's value."""
-        if not re.search(r"\b(rows?|lines?) \d", self.problem):
-            return self.problem
-        column = re.match(r'Column "[^"]*"', self.problem)
-        subject = column[0] if column else "A column"
-        return f"{subject} has a value that cannot be used. Fit this model alone to see which."
+    reason: str = ""
+    """As much of the problem as a report may tell."""
 
 
-def attempted(name: str, make: Callable[[], Analysis]) -> Analysis:
+class RefusedError(OptionError):
+    """An analysis makes no sense as it was asked for. The message has no value from the data."""
+
+
+def _without_values(message: str, known: Collection[str]) -> str:
+    """Keeps the clauses before the first text or number that may have come from the data."""
+    told = ""
+    for clause in re.split(r"(?<=[.:?]) ", " ".join(message.replace("`", "").split())):
+        found = re.findall(r'"([^"]*)"|(\S*")|([\w.]*\d\w*)', clause)
+        if any("".join(each) not in known for each in found):
+            return f"{told.rstrip(' .:')}. Fit this model alone to learn more.".lstrip(". ")
+        told += f"{clause} "
+    return told.strip()
+
+
+def attempted(name: str, make: Callable[[], Analysis], known: Collection[str]) -> Analysis:
     """One analysis that cannot be fitted says why, and does not stop the rest."""
     try:
         found = make()
     except LogitReportError as error:
-        return Analysis(name, problem=str(error))
+        problem, is_ours = str(error), isinstance(error, RefusedError)
+        reason = problem if is_ours else _without_values(problem, known)
+        return Analysis(name, problem=problem, reason=reason)
     fit = found.fit
     assert fit is not None
     bare = Fit(replace(fit.info, rows=None), fit.coefficients, described=fit.variables)
@@ -114,28 +124,33 @@ def _counted(
     fit: Fit, found: Sequence[tuple[Contrast, dict[str, float]]], by: str | None
 ) -> list[StudyRow]:
     """Counts events by subgroup, as the first axis, and by group, as the second."""
-    name, kind = found[0][0][:2]
+    name, kind, _, _, given, _ = found[0][0]
     groups = fit.variables[name].groups if kind == "groups" else ()
-    levels = fit.variables[by].groups if by else (None,)
-    crossed, totals = [*filter(None, [by]), *[name] * bool(groups)], fit.rows().totals
+    strata = {x: fit.variables[x].groups for x, _ in given if fit.variables[x].groups}
+    shape = [*map(len, strata.values()), len(groups) or 1]
+    crossed, totals = [*strata, *[name] * bool(groups)], fit.rows().totals
     counts = outcomes_in(fit, crossed) if crossed else (totals.events, totals.individuals)
-    events, sizes = (np.reshape(each, (len(levels), -1)) for each in counts)
+    events, sizes = (np.reshape(each, shape) for each in counts)
     people = sizes.copy()
     if crossed and fit.info.clusters_may_be_people:
         for cell, size in people_in(fit, crossed).items():
-            people[(cell[0] if by else 0), (cell[-1] if groups else 0)] = size
+            people[cell] = size
     # A group's total is known from the main table, so what is hidden must not follow from it.
-    hidden = np.apply_along_axis(withheld, 0 if by else 1, people)
-    shown = np.where(hidden, np.nan, events)
+    hidden = np.apply_along_axis(withheld, 0 if strata else 1, people.reshape(-1, shape[-1]))
+    shown = np.where(hidden.reshape(shape), np.nan, events)
     rows = []
     for contrast, numbers in found:
-        level = dict(contrast.given)[by] if by else None
-        place = levels.index(level)
+        within = dict(contrast.given)
+        place = tuple(levels.index(within[x]) for x, levels in strata.items())
         sides = [groups.index(each) for each in (contrast.high, contrast.low) if groups]
-        whole = Counts(float((shown if by else events)[place].sum()), float(sizes[place].sum()))
-        arms = tuple(Counts(float(shown[place, k]), float(sizes[place, k])) for k in sides)
-        few = bool((people[place, sides or [0]] < MIN_COUNT).any())
+        whole = Counts(float((shown if strata else events)[place].sum()), float(sizes[place].sum()))
+        arms = tuple(Counts(float(shown[place][k]), float(sizes[place][k])) for k in sides)
+        few = bool((people[place][sides or [0]] < MIN_COUNT).any())
+        # Where everyone has one outcome, an odds ratio would come from Firth's penalty alone.
+        if by and events[place][sides or [0]].sum() in (0, sizes[place][sides or [0]].sum()):
+            numbers = dict.fromkeys(numbers, math.nan)
         rest = contrast._replace(given=tuple(x for x in contrast.given if x[0] != by))
+        level = within[by] if by else None
         rows.append(StudyRow(rest, numbers, whole, arms, level, too_few=few))
     return rows
 
@@ -153,7 +168,9 @@ def _with_risks(
         measures = (table[table["measure"] == x] for x in ("risk_difference", "risk_ratio"))
         own = (row for row in rows if row.level == level)
         found += [
-            row._replace(difference=difference, ratio=ratio)
+            row
+            if math.isnan(row.odds_ratio.value)
+            else row._replace(difference=difference, ratio=ratio)
             for row, difference, ratio in zip(own, *map(estimates_in, measures), strict=True)
         ]
     return found

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitreport.errors import LogitReportError, OptionError
+from logitreport.errors import LogitReportError
 from logitreport.estimands.coefficients import nonlinearity_tests, variable_tests
 from logitreport.estimators.fit import Fit
 from logitreport.options import ContrastOptions, validated
 from logitreport.rows.tally import Tally
-from logitreport.studies.analysis import Analysis, attempted, rows_of
+from logitreport.studies.analysis import Analysis, RefusedError, attempted, rows_of
 from logitreport.studies.formulas import formula_of, quoted, terms_of
 from logitreport.studies.plan import Plan
 
@@ -48,7 +48,7 @@ def dose_response(plan: Plan) -> DoseResponse:
 
     def in_groups() -> Analysis:
         if not len(edges):
-            raise OptionError(f'Nearly everyone has one value of "{name}", so it makes no groups.')
+            raise RefusedError(f'Nearly everyone has one value of "{name}", so it makes no groups.')
         fit = fitted(f"cut({x}, c(-Inf, {', '.join(map(repr, edges.tolist()))}, Inf))")
         cases = (
             f"{x} <= {edge!r} ~ {m!r}" for edge, m in zip(edges.tolist(), medians, strict=False)
@@ -65,7 +65,7 @@ def dose_response(plan: Plan) -> DoseResponse:
             name, fit, rows_of(fit, [name], validated(ContrastOptions, {"per": {name: "sd"}}))
         )
 
-    groups = attempted(name, in_groups)
+    groups = attempted(name, in_groups, plan.words)
     bend = nonlinearity_tests(curve)["p_value"].get(name, np.nan) if curve else np.nan
     groups = replace(groups, tests={**groups.tests, "nonlinearity_p_value": float(bend)})
-    return DoseResponse(groups, medians, attempted(name, linear), curve)
+    return DoseResponse(groups, medians, attempted(name, linear, plan.words), curve)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from logitreport.estimators.fit import Fit
+from logitreport.formula.design import Term
 from logitreport.formula.syntax import parse
 
 
@@ -11,10 +12,15 @@ def quoted(name: str) -> str:
     return f"`{name}`"
 
 
+def written(term: Term) -> str:
+    """Without brackets, a condition such as `age > 50` would take in the terms around it."""
+    return ":".join(f"({part.predictor.text})" for part in term.parts)
+
+
 def terms_of(fit: Fit, without: str | None = None) -> list[str]:
     """Lists the right side, with any dot written out. `without` drops one variable's terms."""
     design = fit.design
-    terms = [each.name for each in design.terms if each.parts and without not in each.variables]
+    terms = [written(each) for each in design.terms if each.parts and without not in each.variables]
     return ["1" if design.intercept else "0", *terms, *(each.text for each in design.offsets)]
 
 
@@ -29,8 +35,10 @@ def outcome_of(fit: Fit) -> str:
 def updated(fit: Fit, formula: str) -> str:
     """As in R's `update`, ". ~ . + bmi" keeps the outcome and the terms, and adds one."""
     left, sign, right = formula.partition("~")
-    if not sign or left.strip() not in ("", "."):
+    if not sign:
         return formula
     whole = f"({' + '.join(terms_of(fit)[1:] or ['1'])})"
-    right = re.sub(r"(?<![\w.`\"'])\.(?![\w.`\"'])", lambda _: whole, right, count=1)
-    return f"{outcome_of(fit)} ~{right}{'' if fit.design.intercept else ' - 1'}"
+    tokens = r""""[^"]*"|'[^']*'|`[^`]*`|[\w.]+"""
+    filled = re.sub(tokens, lambda token: whole if token[0] == "." else token[0], right)
+    outcome = outcome_of(fit) if left.strip() in ("", ".") else left
+    return f"{outcome} ~{filled}{' - 1' * (filled != right and not fit.design.intercept)}"

@@ -6,29 +6,39 @@ from functools import partial
 
 import numpy as np
 
-from logitreport.errors import OptionError
+from logitreport.errors import DataError
 from logitreport.estimands.hypotheses import without
 from logitreport.estimators.catalogue import estimate
+from logitreport.estimators.fit import Fit
 from logitreport.formula.evaluate import evaluate
 from logitreport.formula.syntax import Name, parse
-from logitreport.options import ContrastOptions
+from logitreport.options import ContrastOptions, FitOptions
 from logitreport.progress import progress
-from logitreport.studies.analysis import Analysis, attempted, rows_of
-from logitreport.studies.formulas import formula_of, outcome_of, quoted, terms_of, updated
+from logitreport.sample.reference_levels import OneLevelError
+from logitreport.studies.analysis import Analysis, RefusedError, attempted, rows_of
+from logitreport.studies.formulas import formula_of, outcome_of, quoted, terms_of, updated, written
 from logitreport.studies.plan import Plan, adjusted_variables, changed_options
-from logitreport.studies.reading import expression_of
+from logitreport.studies.reading import expression_of, read
 
 _MOST_SUBGROUPS = 50
 _SHORT_SCALE = 10
 
 
-def _each(label: str, names: Iterable[str], run: Callable[[str], Analysis]) -> list[Analysis]:
-    return [attempted(name, partial(run, name)) for name in progress(list(names), label)]
+def _each(
+    plan: Plan, label: str, names: Iterable[str], run: Callable[[str], Analysis]
+) -> list[Analysis]:
+    return [
+        attempted(name, partial(run, name), plan.words) for name in progress(list(names), label)
+    ]
+
+
+def _term(plan: Plan, text: str) -> str:
+    return quoted(text) if text in plan.data.head.columns else text
 
 
 def main_analysis(plan: Plan, options: ContrastOptions) -> Analysis:
     rows = rows_of(plan.main, [plan.exposure], options, absolute=True)
-    return attempted("", lambda: Analysis("", plan.main, rows))
+    return attempted("", lambda: Analysis("", plan.main, rows), ())
 
 
 def adjustments(plan: Plan, options: ContrastOptions) -> list[Analysis]:
@@ -51,22 +61,24 @@ def adjustments(plan: Plan, options: ContrastOptions) -> list[Analysis]:
         fit = replace(fit, described={x: plan.main.variables[x] for x in design.variables})
         return Analysis(name, fit, rows_of(fit, [plan.exposure], options))
 
-    return _each("Adjustments", plan.options.adjust, run)
+    return _each(plan, "Adjustments", plan.options.adjust, run)
 
 
 def _divider(plan: Plan, text: str) -> tuple[Plan, str, list[str]]:
     """Gives the variable that makes some subgroups, and its terms. A condition becomes a column."""
-    main, node = plan.main, expression_of(f"I({text})")
-    inner = Name(text) if text in plan.data.head.columns else expression_of(text)
+    main, inner = plan.main, expression_of(_term(plan, text))
+    term = quoted(inner.name) if isinstance(inner, Name) else f"I({text})"
+    kept = read(formula_of(main, [*terms_of(main), term]), plan.data, plan.options.of_fit)
+    plan = replace(plan, data=replace(kept, settled=True))
     if not isinstance(inner, Name):
-        frozen = plan.sample(formula_of(main, [node.text])).definition.design.predictors[0]
+        frozen = plan.sample(formula_of(main, [term])).definition.design.predictors[0]
         if plan.exposure in frozen.variables:
-            raise OptionError("The exposure cannot divide its own subgroups.")
+            raise RefusedError("The exposure cannot divide its own subgroups.")
         name = text.replace("`", "'")
         plan = replace(plan, data=plan.data.with_column(name, partial(evaluate, frozen.expression)))
     elif (name := inner.name) == plan.exposure:
-        raise OptionError("The exposure cannot divide its own subgroups.")
-    own = [term.name for term in main.design.terms if term.variables == (name,)]
+        raise RefusedError("The exposure cannot divide its own subgroups.")
+    own = [written(term) for term in main.design.terms if term.variables == (name,)]
     if own and main.variables[name].groups:
         return plan, name, own
     variable = plan.sample(formula_of(main, [quoted(name)])).variables[name]
@@ -75,7 +87,7 @@ def _divider(plan: Plan, text: str) -> tuple[Plan, str, list[str]]:
         spread and spread.whole and spread.maximum - spread.minimum <= _SHORT_SCALE
     ):
         return plan, name, [quoted(name) if variable.groups else f"factor({quoted(name)})"]
-    raise OptionError(
+    raise RefusedError(
         f'"{name}" is a measurement. Divide it with a condition, as in "{name} >= 50".'
     )
 
@@ -86,30 +98,51 @@ def subgroups(plan: Plan, options: ContrastOptions) -> list[Analysis]:
 
     def run(text: str) -> Analysis:
         own, by, dividing = _divider(plan, text)
-        alone = [term.name for term in design.terms if term.variables == (by,)]
+        alone = [written(term) for term in design.terms if term.variables == (by,)]
         terms = [each for each in terms_of(plan.main) if each not in alone]
-        effects = [term.name for term in design.terms if term.variables == (exposure,)]
+        effects = [written(term) for term in design.terms if term.variables == (exposure,)]
         crossed = [f"{each}:{other}" for each in effects for other in dividing]
         sample = own.sample(formula_of(plan.main, [*terms, *dividing, *crossed]))
         if len(sample.variables[by].groups) > _MOST_SUBGROUPS:
-            raise OptionError(f'"{by}" has over {_MOST_SUBGROUPS} levels. Merge some.')
+            raise RefusedError(f'"{by}" has over {_MOST_SUBGROUPS} levels. Merge some.')
         fit = estimate(sample)
         shared = [term for term in fit.design.terms_using(exposure) if by in term.variables]
-        tests = {"interaction_p_value": fit.joint([without(fit, shared)])[0].p_value}
         rows = rows_of(fit, [exposure], options, by, absolute=True)
-        return Analysis(text, fit, rows, tests=tests, by=by)
+        estimated = {row.level for row in rows if not np.isnan(row.odds_ratio.value)}
+        p_value = fit.joint([without(fit, shared)])[0].p_value if len(estimated) > 1 else np.nan
+        return Analysis(text, fit, rows, tests={"interaction_p_value": p_value}, by=by)
 
-    return _each("Subgroups", plan.options.subgroups, run)
+    return _each(plan, "Subgroups", plan.options.subgroups, run)
 
 
 def outcomes(plan: Plan, options: ContrastOptions) -> list[Analysis]:
     def run(text: str) -> Analysis:
-        outcome = quoted(text) if text in plan.data.head.columns else text
-        formula = formula_of(plan.main, terms_of(plan.main), outcome)
-        fit = plan.fitted(formula, replace(plan.options.of_fit, event=None))
+        formula = formula_of(plan.main, terms_of(plan.main), _term(plan, text))
+        try:
+            fit = plan.fitted(formula, replace(plan.options.of_fit, event=None))
+        except DataError as error:
+            # That option is the main outcome's, so its advice does not apply here.
+            if "option event" not in str(error):
+                raise
+            raise RefusedError(f'Say which value is the event, as in {text} == "VALUE".') from None
         return Analysis(text, fit, rows_of(fit, [plan.exposure], options, absolute=True))
 
-    return _each("Outcomes", plan.options.outcomes, run)
+    return _each(plan, "Outcomes", plan.options.outcomes, run)
+
+
+def _restricted(plan: Plan, options: FitOptions) -> Fit:
+    """In men alone there is no sex to adjust for, so a factor that is left one level goes."""
+    main, terms = plan.main, terms_of(plan.main)
+    while True:
+        try:
+            return plan.fitted(formula_of(main, terms), options)
+        except OneLevelError as error:
+            own = (x for x in main.design.predictors if x.text == error.predictor)
+            constant = {x for x in own if plan.exposure not in x.variables}
+            gone = {written(term) for term in main.design.terms if term.predictors & constant}
+            if gone.isdisjoint(terms):
+                raise
+            terms = [each for each in terms if each not in gone]
 
 
 def sensitivity(plan: Plan, options: ContrastOptions) -> list[Analysis]:
@@ -119,12 +152,12 @@ def sensitivity(plan: Plan, options: ContrastOptions) -> list[Analysis]:
         formula = updated(main, str(change.get("formula", ". ~ .")))
         if "event" not in change and parse(formula)[0] != parse(f"{outcome_of(main)} ~ 1")[0]:
             fitting = replace(fitting, event=None)
-        fit = plan.fitted(formula, fitting)
+        fit = plan.fitted(formula, fitting) if "formula" in change else _restricted(plan, fitting)
         if plan.exposure not in fit.variables:
-            raise OptionError(f'Its formula lacks the exposure, "{plan.exposure}". Add it.')
+            raise RefusedError(f'Its formula lacks the exposure, "{plan.exposure}". Add it.')
         return Analysis(name, fit, rows_of(fit, [plan.exposure], options))
 
-    return _each("Sensitivity analyses", plan.options.sensitivity, run)
+    return _each(plan, "Sensitivity analyses", plan.options.sensitivity, run)
 
 
 def candidates(plan: Plan, options: ContrastOptions) -> list[Analysis]:
@@ -133,16 +166,15 @@ def candidates(plan: Plan, options: ContrastOptions) -> list[Analysis]:
     known = {frozenset(part.predictor.text for part in term.parts) for term in main.design.terms}
 
     def run(text: str) -> Analysis:
-        term = quoted(text) if text in plan.data.head.columns else text
-        fit = plan.fitted(formula_of(main, [*terms_of(main), term]))
+        fit = plan.fitted(formula_of(main, [*terms_of(main), f"({_term(plan, text)})"]))
         added = [t for t in fit.design.terms if {p.predictor.text for p in t.parts} not in known]
         if not added:
-            raise OptionError("It is in the model already.")
+            raise RefusedError("It is in the model already.")
         names = [name for name in fit.variables if name not in main.variables]
         tests = {"joint_p_value": fit.joint([without(fit, added)])[0].p_value}
         return Analysis(text, fit, rows_of(fit, names, options), tests=tests)
 
-    found = _each("Candidates", plan.options.candidates, run)
+    found = _each(plan, "Candidates", plan.options.candidates, run)
     q_values = np.array([each.tests.get("joint_p_value", np.nan) for each in found])
     order = np.argsort(q_values)[: np.isfinite(q_values).sum()]
     scaled = q_values[order] * len(order) / np.arange(1, len(order) + 1)

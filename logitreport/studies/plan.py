@@ -1,7 +1,9 @@
 """A study's main model and data, and how each kind of analysis varies them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from logitreport.data.kept import KeptData
@@ -10,7 +12,7 @@ from logitreport.estimators.catalogue import estimate
 from logitreport.estimators.fit import Fit
 from logitreport.formula.from_formulaic import Formula, as_text
 from logitreport.formula.syntax import names_in, parse
-from logitreport.options import FitOptions, StudyOptions, names_of, validated
+from logitreport.options import AnalysisOptions, FitOptions, StudyOptions, names_of, validated
 from logitreport.sample.prepare import prepare
 from logitreport.sample.sample import Sample
 from logitreport.sample.variables import variable_named
@@ -26,6 +28,14 @@ class Plan:
     @property
     def exposure(self) -> str:
         return self.options.exposure or ""
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The columns' names, and the texts and numbers that the user typed."""
+        analyses = {name: getattr(self.options, name) for name in names_of(AnalysisOptions)}
+        typed = " ".join((self.main.info.formula, *map(str, (self.options.subset, analyses))))
+        names = {*self.data.head.columns, *names_of(FitOptions), *re.findall(r"[\w.]+", typed)}
+        return frozenset({*names, *self.options.subgroups, *self.options.candidates})
 
     def sample(self, formula: str, options: FitOptions | None = None) -> Sample:
         """Options about variables that this formula lacks are left out."""
@@ -74,6 +84,8 @@ def changed_options(main: FitOptions, name: str, change: Mapping[str, Any]) -> F
             raise OptionError("It changes nothing. Give a formula, a subset or another option.")
         if unknown := [key for key in change if key not in known]:
             raise OptionError(f'"{unknown[0]}" is not an option. {suggestion(unknown[0], known)}')
+        if "level" in change:
+            raise OptionError("A table's intervals share one level. Give level to the study.")
         if not isinstance(change.get("formula", ""), str):
             raise OptionError("formula must be text.")
         given = dict(vars(main))

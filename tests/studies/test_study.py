@@ -117,7 +117,7 @@ def test_an_analysis_that_cannot_be_fitted_says_why_and_stops_nothing(cohort):
     paper = planned.report()
     assert "not_fitted" in [each.code for each in paper.findings]
     text = paper.to_text()
-    assert "No one was not fitted." in text and "see notes" not in text
+    assert "“No one” was not fitted." in text and "see notes" not in text
 
 
 @pytest.mark.parametrize(
@@ -127,6 +127,7 @@ def test_an_analysis_that_cannot_be_fitted_says_why_and_stops_nothing(cohort):
         ({"exposure": "quit", "adjust": {"A": ["agee"]}}, '"agee" is not in the formula'),
         ({"exposure": "quit", "quantiles": 4}, "not continuous"),
         ({"exposure": "quit", "sensitivity": {"A": {"subsett": "age < 9"}}}, "subset"),
+        ({"exposure": "quit", "sensitivity": {"A": {"level": 0.9}}}, "share one level"),
         ({"exposure": "quit", "sensitivity": {"A": {}}}, "changes nothing"),
     ],
 )

@@ -1,6 +1,7 @@
 """A section for each kind of analysis: what it showed, in a sentence, a table and a forest plot."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -23,14 +24,31 @@ def _asked(context: Context, option: str) -> bool:
     return bool(context.results.study and getattr(context.results.study.options, option))
 
 
-def _quoted(context: Context, rows: Sequence[StudyRow]) -> Text:
+def _quoted(context: Context, rows: Sequence[StudyRow], scale: Text = "") -> Text:
     """Gives an analysis's odds ratio for a sentence, if it has just one that may be quoted."""
     if len(rows) != 1 or rows[0].too_few or math.isnan(rows[0].odds_ratio.low):
         return ""
     ratio = Ratio(*rows[0].odds_ratio[:3])
     return context.say(
-        "numbers.full", estimate=ratio.only("estimate"), scale="", interval=ratio.only("interval")
+        "numbers.full",
+        estimate=ratio.only("estimate"),
+        scale=scale,
+        interval=ratio.only("interval"),
     )
+
+
+def _of_exposure(context: Context, analysis: Analysis) -> Text:
+    """Another comparison than the main one is left to the table, which names it."""
+    if not (analysis.rows and lines.as_main(context, analysis.rows)):
+        return ""
+    contrast = analysis.rows[0].contrast
+    words = context.names.comparison(contrast)
+    scale = words if contrast.steady else context.say("numbers.between", comparison=words)
+    return _quoted(context, analysis.rows, "" if contrast.kind == "groups" else scale)
+
+
+def _fitted(analyses: Sequence[Analysis]) -> list[Analysis]:
+    return [each for each in analyses if each.fit]
 
 
 def _stated(p_value: float) -> Text:
@@ -59,7 +77,7 @@ def adjustments(context: Context) -> Section | None:
         held = context.names.variables(x for x in others if x in context.results.predictors)
         text = say("paper.adjusted_for", variables=held)
         shown += exposure_lines(context, each, marked(context, each, label), adjusted_for=text)
-    ends = {"first": _quoted(context, found[0].rows), "last": _quoted(context, found[-1].rows)}
+    ends = {"first": _of_exposure(context, found[0]), "last": _of_exposure(context, found[-1])}
     is_crude = bool(found[0].fit and len(found[0].fit.variables) == 1)
     said = say("paper.adjustments", name=labels[0], crude=is_crude, count=len(found), **ends)
     table = lines.table(context, "adjustments", shown, [*zip(found, labels, strict=True)], _RISKS)
@@ -89,11 +107,16 @@ def subgroups(context: Context) -> Section | None:
         verdict = (
             untested if math.isnan(p_value) else differing if study.is_clear(p_value) else alike
         )
-        verdict.append((label, _stated(p_value)))
+        verdict += [(label, _stated(p_value))] if each.fit else []
+    size = context.results.model.fit.rows().totals.individuals
+    sizes = [(label, x.fit.info.totals) for x, label in labelled if x.fit]
+    unknown = [(label, size - x.individuals) for label, x in sizes if x and x.individuals < size]
     said = say(
-        "paper.subgroups", tried=len(found), differing=differing, alike=alike, untested=untested
+        "paper.subgroups", tried=len(sizes), differing=differing, alike=alike, untested=untested
     )
-    table = lines.table(context, "subgroups", shown, labelled, ("risk_ratio", "p_value"))
+    table = lines.table(
+        context, "subgroups", shown, labelled, ("risk_ratio", "p_value"), unknown=unknown
+    )
     figures = lines.forest(context, "subgroups", shown, found, "difference", "interaction_p_value")
     return _section(context, "subgroups", said, *figures, table)
 
@@ -128,7 +151,14 @@ def dose_response(context: Context) -> Section | None:
         bend=_stated(bend),
         bent=study.is_clear(bend),
     )
-    table = lines.table(context, "dose-response", shown, [(groups, label), (found.per_sd, label)])
+    table = lines.table(
+        context,
+        "dose-response",
+        shown,
+        [(groups, label), (found.per_sd, label)],
+        interacts=any(len(term.variables) > 1 for term in context.info.design.terms_using(name)),
+        unweighted=bool(study.options.sampling_weights),
+    )
     drawable = [line for line in shown if line.estimate or line.role == "group"]
     figures = lines.forest(context, "dose-response", drawable, [groups])
     return _section(context, "dose-response", said, table, *blocks, spare=figures)
@@ -155,11 +185,13 @@ def outcomes(context: Context) -> Section | None:
     ways: dict[str, list[tuple[Text, Text]]] = {"higher": [], "lower": [], "unclear": []}
     for each, label in labelled:
         shown += exposure_lines(context, each, marked(context, each, label))
-        if quoted := _quoted(context, each.rows):
+        if quoted := _of_exposure(context, each):
             ways[direction_of(each.rows[0])].append((label, quoted))
     first = study.main.rows[0].contrast
     about = {"steady": first.steady, "variable": context.names.variable(first.variable)}
-    said = say("paper.outcomes", tried=len(found), **ways, **about, **sides(context, first))
+    said = say(
+        "paper.outcomes", tried=len(_fitted(found)), **ways, **about, **sides(context, first)
+    )
     table = lines.table(context, "outcomes", shown, labelled)
     return _section(
         context,
@@ -181,7 +213,7 @@ def sensitivity(context: Context) -> Section | None:
     verdicts: dict[bool | None, list[tuple[str, Text]]] = {True: [], False: [], None: []}
     for each in found:
         shown += exposure_lines(context, each, marked(context, each, each.name))
-        verdicts[study.held(each)].append((each.name, _quoted(context, each.rows)))
+        verdicts[study.held(each)].append((each.name, _of_exposure(context, each)))
     ways = {direction_of(row) for row in study.main.rows}
     about = {"held": verdicts[True], "changed": verdicts[False], "unjudged": verdicts[None]}
     said = say(
@@ -220,7 +252,11 @@ def _change(context: Context, analysis: Analysis) -> Text:
         inference=own.method_note
         if (info.method, info.inference) != (main.method, main.inference)
         else "",
-        options=[key for key in change if key not in ("formula", "subset", "inference", "method")],
+        options=[
+            (key, value if isinstance(value, str | int | float) else None)
+            for key, value in change.items()
+            if key not in ("formula", "subset", "inference", "method")
+        ],
     )
 
 
@@ -229,7 +265,8 @@ def candidates(context: Context) -> Section | None:
         return None
     say, study, shown = context.say, study_of(context), list[Line]()
     found = study.analyses("candidates")
-    labelled = [(each, _candidate(context, each)) for each in found]
+    uses = Counter(name for each in found for name in {x.contrast.variable for x in each.rows})
+    labelled = [(each, _candidate(context, each, uses)) for each in found]
     for each, label in labelled:
         tests = {
             "p_value": each.tests.get("joint_p_value", math.nan),
@@ -258,14 +295,12 @@ def candidates(context: Context) -> Section | None:
     )
 
 
-def _candidate(context: Context, analysis: Analysis) -> Text:
+def _candidate(context: Context, analysis: Analysis, uses: Counter[str]) -> Text:
     """The rows compare values of the variable itself, however the term transforms it."""
-    names = {row.contrast.variable for row in analysis.rows}
-    return (
-        context.names.variable(names.pop())
-        if len(names) == 1
-        else lines.typed_label(context, analysis.name)
-    )
+    names = list({row.contrast.variable for row in analysis.rows})
+    if len(names) == 1 and uses[names[0]] == 1:
+        return context.names.variable(names[0])
+    return lines.typed_label(context, analysis.name)
 
 
 def e_value(context: Context) -> Section | None:
@@ -297,6 +332,9 @@ def e_value(context: Context) -> Section | None:
     only = found[0] if len(found) == 1 and math.isfinite(found[0].ratio.low) else None
     numbers = only and {
         "ratio": Ratio(only.ratio.value),
+        "comparison": contrast_label(context, only.contrast)
+        if only.contrast.kind != "groups" or only.contrast.given
+        else "",
         "value": Number(only.e_value),
         "limit": Number(only.e_value_limit),
         "excludes_one": only.e_value_limit > 1,
@@ -314,14 +352,18 @@ def methods(context: Context, present: Collection[str]) -> Text:
     """Describes those of the study's analyses that the report has."""
     if (study := context.results.study) is None:
         return ""
+    kinds = ("subgroups", "outcomes", "sensitivity", "candidates")
+    done = {kind: _fitted(study.analyses(kind)) if kind in present else [] for kind in kinds}
+    dose = study.dose_response if "dose-response" in present else None
     return context.say(
         "paper.methods",
-        present=list(present),
+        present=[name for name in present if done.get(name, True)],
         variable=context.names.variable(context.options.exposure or ""),
-        subgroups=[lines.typed_label(context, each) for each in study.options.subgroups],
-        outcomes=[lines.typed_label(context, each) for each in study.options.outcomes],
-        sensitivity=len(study.options.sensitivity),
-        candidates=len(study.options.candidates),
-        quantiles=study.options.quantiles,
+        subgroups=[lines.typed_label(context, each.name) for each in done["subgroups"]],
+        outcomes=[lines.typed_label(context, each.name) for each in done["outcomes"]],
+        sensitivity=len(done["sensitivity"]),
+        candidates=len(done["candidates"]),
+        quantiles=len(dose.medians) if dose else 0,
+        spline=bool(dose and dose.curve),
         alone=not context.variables,
     )

@@ -63,7 +63,7 @@ def _line(context: Context, label: Text, row: StudyRow, *, by_arm: bool) -> Line
     return Line(label, cells, "member", ratio)
 
 
-def _as_main(context: Context, rows: Sequence[StudyRow]) -> bool:
+def as_main(context: Context, rows: Sequence[StudyRow]) -> bool:
     """Whether these rows are the main model's one comparison, which the caption then names."""
     main = study_of(context).main.rows
     return len(main) == 1 and all(
@@ -79,7 +79,7 @@ def exposure_lines(context: Context, analysis: Analysis, label: Text, **more: Te
     """Sets out the exposure's rows, with the counts of both sides. `more` goes beside the label."""
     if not analysis.rows:
         return _failed(context, label, more)
-    own, is_plain, lines = context_of(context, analysis), _as_main(context, analysis.rows), []
+    own, is_plain, lines = context_of(context, analysis), as_main(context, analysis.rows), []
     for row in analysis.rows:
         level = own.names.group(analysis.by, row.level) if analysis.by and row.level else ""
         comparison = "" if is_plain else contrast_label(own, row.contrast)
@@ -122,7 +122,7 @@ def level_lines(context: Context, analysis: Analysis, label: Text, **more: Text)
 
 
 def marked(context: Context, analysis: Analysis, label: Text) -> Text:
-    return joined(label, "†" * bool(_own_findings(context, analysis)), between="")
+    return joined(Capitalised(label), "†" * bool(_own_findings(context, analysis)), between="")
 
 
 def _own_findings(context: Context, analysis: Analysis) -> list[str]:
@@ -151,7 +151,7 @@ def _arms(context: Context, lines: Sequence[Line], analyses: Sequence[Analysis])
     """Names the two sides, by their own names if every row has the same two."""
     if not any("high" in line.cells for line in lines):
         return {}
-    if not _as_main(context, [row for each in analyses for row in each.rows]):
+    if not as_main(context, [row for each in analyses for row in each.rows]):
         return {side: context.say("paper.arm", side=side) for side in ("high", "low")}
     name, _, high, low, *_ = study_of(context).main.rows[0].contrast
     names = context.names
@@ -175,7 +175,8 @@ def table(
     hidden: Sequence[str] = (),
     **values: object,
 ) -> Table:
-    say, arms = context.say, _arms(context, lines, [each for each, _ in labelled])
+    say, analyses = context.say, [each for each, _ in labelled]
+    arms = _arms(context, lines, analyses)
     shown = [x for x in _COLUMNS if x not in hidden and any(line.cells.get(x) for line in lines)]
     counts = say("odds_ratios.counts_header")
     headers = [
@@ -196,17 +197,19 @@ def table(
         context.method_note if name != "sensitivity" else "",
     )
     first = Header(say("paper.header", column="label", kind=name), "text")
-    caption = say("paper.caption", kind=name, **about_exposure(context))
+    caption = say("paper.caption", kind=name, **about_exposure(context, analyses))
     return Table(name, caption, (first, *headers), tuple(rows), (note, *notes(context, labelled)))
 
 
-def about_exposure(context: Context) -> dict[str, Text]:
+def about_exposure(context: Context, analyses: Sequence[Analysis]) -> dict[str, Text]:
     if not (name := context.options.exposure):
         return {"variable": "", "comparison": ""}
     first, *others = study_of(context).main.rows
     comparison = "" if others else contrast_label(context, first.contrast)
     if not others and first.arms and context.names.presence(name, first.contrast.high):
         comparison = ""
+    if comparison and not as_main(context, [row for each in analyses for row in each.rows]):
+        comparison = context.say("paper.unless_stated", comparison=comparison)
     return {"variable": context.names.variable(name), "comparison": comparison}
 
 
@@ -232,12 +235,12 @@ def forest(
         )
         for line in lines
     ]
-    about = {"kind": name, **about_exposure(context)}
+    about = {"kind": name, **about_exposure(context, analyses)}
     return paged(
         context,
         f"{name}-forest",
         rows,
-        partial(say, "paper.forest_caption", **about),
+        partial(say, "paper.forest_caption", differences="difference" in later, **about),
         say("paper.forest_alt", **about),
         before=[context.words("paper.forest_counts", arm=arms.get(key, "")) for key in before],
         after=[context.words("paper.header", column=key, kind=name) for key in later],

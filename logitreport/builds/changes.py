@@ -1,6 +1,7 @@
 """What differs between two sets of results, in statistical terms."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -93,6 +94,8 @@ def _estimates(sections: Mapping[str, Any]) -> Iterator[tuple[tuple[str, str], E
         for table, rows in tables.items():
             for row in _records(rows):
                 names = [str(row[key]) for key in _NAMING if row.get(key)]
+                # The size of an SD moves with the data, but the estimate is still the same one.
+                names = [re.sub(r"^(per (SD|IQR)\b[^(]*) \([^()]*\)", r"\1", x) for x in names]
                 if "probability" in row:
                     measure, keys = "risk", ("probability", "probability_low", "probability_high")
                 elif "estimate" in row:

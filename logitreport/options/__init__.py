@@ -132,6 +132,12 @@ class StudyOptions(AnalysisOptions, FitOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.outcomes and (self.case_control or self.prevalence is not None):
+            raise OptionError(
+                "outcomes: a case-control sample was chosen by the main outcome, so its odds "
+                "ratios for another are biased. Give sampling_weights in place of case_control. "
+                "For another definition of a case, give a formula in sensitivity."
+            )
         for name in names_of(AnalysisOptions):
             asked = getattr(self, name)
             if asked and name != "candidates" and not self.exposure:

@@ -67,6 +67,7 @@ def _layout(
         row = [_placed(x, i * (share + _PADDING), top + _GAP, share) for i, x in enumerate(arms)]
         for own in row:
             middle = own.left + share / 2
+            middle = spine if abs(middle - spine) < _GAP else middle
             arrows.append([(spine, above), (spine, top), (middle, top), (middle, own.top)])
             placed.append(own._replace(height=max(each.height for each in row)))
         return placed, arrows

@@ -39,6 +39,12 @@ def _wrapped(row: ForestRow, narrow: bool = False) -> str:
     return wrap(row.label, width - _indent(row), bold=is_group)
 
 
+def _title(text: str, cells: float) -> str:
+    """It may be as wide as its column's cells, and a little wider to keep a long word whole."""
+    longest = max(text_width(word, bold=True) for word in text.split(" "))
+    return wrap(text, max(_WIDEST_TITLE, cells, min(longest + 0.01, 2 * _WIDEST_TITLE)), bold=True)
+
+
 def _indent(row: ForestRow) -> float:
     return _INDENT * (row.role == "member")
 
@@ -90,10 +96,11 @@ def forest_plot(
     `before` and `after` head further columns on either side. A narrow plot, for a phone, leaves
     those out, and has each row's numbers under its label.
     """
-    titles = [] if narrow else [wrap(each, _WIDEST_TITLE, bold=True) for each in (*before, *after)]
+    further = () if narrow else (*before, *after)
+    cells = [max(text_width(row.cells[k]) for row in all_rows) for k in range(len(further))]
+    titles = [*map(_title, further, cells)]
     widths = [
-        0.17 + max(text_width(title, bold=True), *(text_width(row.cells[k]) for row in all_rows))
-        for k, title in enumerate(titles)
+        0.17 + max(text_width(x, bold=True), own) for x, own in zip(titles, cells, strict=True)
     ]
     ahead, behind = sum(widths[: len(before)]), sum(widths[len(before) :])
     ratios = np.array([row.ratio for row in all_rows if row.ratio], float).reshape(-1, 3)

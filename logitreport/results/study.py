@@ -144,7 +144,9 @@ class StudyResults:
         if analysis.fit is None or not ours.keys() <= theirs.keys():
             return None
         outcome, main = analysis.fit.info.outcome, self.plan.main.info.outcome
-        is_reversed = outcome.text == main.text and outcome.event != main.event
+        # Where the main event was chosen, another outcome's default may be its opposite.
+        is_guess = self.options.event is not None and analysis.fit.info.options.event is None
+        is_reversed = outcome.event != main.event if outcome.text == main.text else is_guess
         is_known = all(math.isfinite(row.odds_ratio.low) for row in analysis.rows)
         return ours.items() <= theirs.items() if is_known and not is_reversed else None
 

@@ -64,6 +64,7 @@ _PURPOSES = {
         "validation",
         "odds-ratios profiles curves checks model checklist",
     ),
+    "univariable": ("findings methods participants candidates", "checklist"),
     "effect": (
         "overview findings key-results participants exposure absolute-effects profiles curves "
         "calculator performance validation checks methods",
@@ -95,12 +96,16 @@ _CLINICIAN: dict[str, Callable[[Scale], Section | None]] = {
 
 def _layout(context: Context) -> tuple[str, str]:
     purpose = context.options.purpose_used
+    if context.results.study and not (context.variables or context.options.purpose):
+        return _PURPOSES["univariable"]
     return _PURPOSES["paper" if context.results.study and purpose == "effect" else purpose]
 
 
 def _default_sections(context: Context) -> list[str]:
     options, purpose = context.options, context.options.purpose_used
     names, study = " ".join(_layout(context)).split(), context.results.study
+    if "checks" not in names:
+        return names
     if study and purpose != "effect":
         names[names.index("checks") : names.index("checks")] = _STUDY.split()
     if purpose == "effect" and not (options.resamples or options.thresholds):

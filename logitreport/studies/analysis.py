@@ -10,7 +10,7 @@ import numpy as np
 
 from logitreport.checks.diagnosis import diagnose
 from logitreport.checks.findings import Finding
-from logitreport.errors import LogitReportError, OptionError
+from logitreport.errors import FitError, FormulaError, LogitReportError, OptionError
 from logitreport.estimands.cells import outcomes_in, people_in
 from logitreport.estimands.contrasts import Contrast, compared_groups, contrasts_of, differences
 from logitreport.estimands.effects import effects_among
@@ -21,6 +21,10 @@ from logitreport.sample.disclosure import MIN_COUNT, withheld
 from logitreport.sample.groups import Group
 
 NOTHING = Estimate(math.nan)
+_CAUSES: dict[type, str] = {
+    FitError: "Its data give no estimate, as when all in a group have the same outcome",
+    FormulaError: "One of its terms cannot be read, or computed for everyone",
+}
 
 
 class Counts(NamedTuple):
@@ -72,13 +76,16 @@ class RefusedError(OptionError):
     """An analysis makes no sense as it was asked for. The message has no value from the data."""
 
 
-def _without_values(message: str, known: Collection[str]) -> str:
+def _without_values(error: LogitReportError, known: Collection[str]) -> str:
     """Keeps the clauses before the first text or number that may have come from the data."""
     told = ""
-    for clause in re.split(r"(?<=[.:?]) ", " ".join(message.replace("`", "").split())):
+    for clause in re.split(r"(?<=[.:?]) ", " ".join(str(error).replace("`", "").split())):
         found = re.findall(r'"([^"]*)"|(\S*")|([\w.]*\d\w*)', clause)
         if any("".join(each) not in known for each in found):
-            return f"{told.rstrip(' .:')}. Fit this model alone to learn more.".lstrip(". ")
+            told = told.rstrip(" .:") or _CAUSES.get(
+                type(error), "Its data cannot be used as given"
+            )
+            return f"{told}. Fit this model alone to learn more."
         told += f"{clause} "
     return told.strip()
 
@@ -89,12 +96,15 @@ def attempted(name: str, make: Callable[[], Analysis], known: Collection[str]) -
         found = make()
     except LogitReportError as error:
         problem, is_ours = str(error), isinstance(error, RefusedError)
-        reason = problem if is_ours else _without_values(problem, known)
+        reason = problem if is_ours else _without_values(error, known)
         return Analysis(name, problem=problem, reason=reason)
     fit = found.fit
     assert fit is not None
     bare = Fit(replace(fit.info, rows=None), fit.coefficients, described=fit.variables)
-    return replace(found, name=name, fit=bare, findings=diagnose(fit))
+    # Subgroups that an adjusting factor already tells apart repeat a column, which does no harm.
+    is_harmless = found.by and all(math.isfinite(row.odds_ratio.value) for row in found.rows)
+    findings = tuple(x for x in diagnose(fit) if not (is_harmless and x.code == "aliasing"))
+    return replace(found, name=name, fit=bare, findings=findings)
 
 
 def rows_of(

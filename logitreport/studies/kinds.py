@@ -1,6 +1,6 @@
 """The kinds of analysis. Each varies one thing, fits, and collects the rows that it is about."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,8 +14,9 @@ from logitreport.formula.evaluate import evaluate
 from logitreport.formula.syntax import Name, parse
 from logitreport.options import ContrastOptions, FitOptions
 from logitreport.progress import progress
+from logitreport.sample.disclosure import MIN_COUNT
 from logitreport.sample.reference_levels import OneLevelError
-from logitreport.studies.analysis import Analysis, RefusedError, attempted, rows_of
+from logitreport.studies.analysis import Analysis, RefusedError, StudyRow, attempted, rows_of
 from logitreport.studies.formulas import formula_of, outcome_of, quoted, terms_of, updated, written
 from logitreport.studies.plan import Plan, adjusted_variables, changed_options
 from logitreport.studies.reading import expression_of, read
@@ -131,18 +132,35 @@ def outcomes(plan: Plan, options: ContrastOptions) -> list[Analysis]:
 
 
 def _restricted(plan: Plan, options: FitOptions) -> Fit:
-    """In men alone there is no sex to adjust for, so a factor that is left one level goes."""
+    """In men alone there is no sex to adjust for, so whatever is left one value goes."""
     main, terms = plan.main, terms_of(plan.main)
+    others = [x for x in main.design.predictors if plan.exposure not in x.variables]
     while True:
         try:
-            return plan.fitted(formula_of(main, terms), options)
+            sample = plan.sample(formula_of(main, terms), options)
         except OneLevelError as error:
-            own = (x for x in main.design.predictors if x.text == error.predictor)
-            constant = {x for x in own if plan.exposure not in x.variables}
-            gone = {written(term) for term in main.design.terms if term.predictors & constant}
-            if gone.isdisjoint(terms):
+            if not (constant := {x for x in others if x.text == error.predictor}):
                 raise
-            terms = [each for each in terms if each not in gone]
+        else:
+            tallies = ((name, each.tally) for name, each in sample.distributions.items())
+            single = {name for name, tally in tallies if tally and len(tally.values) == 1}
+            if not (constant := {x for x in others if single.issuperset(x.variables)}):
+                return estimate(sample)
+        gone = {written(term) for term in main.design.terms if term.predictors & constant}
+        terms = [each for each in terms if each not in gone]
+        others = [x for x in others if x not in constant]
+
+
+def _apart_from(main: Sequence[StudyRow], row: StudyRow) -> StudyRow:
+    """A count that leaves out a few of the main analysis's people would tell their outcomes."""
+    alike = (x for x in main if x.contrast == row.contrast or not (x.arms or row.arms))
+    if (whole := next(alike, None)) is None:
+        return row
+    pairs = list(zip((whole.counts, *whole.arms), (row.counts, *row.arms), strict=True))
+    if not any(0 < theirs.size - ours.size < MIN_COUNT for theirs, ours in pairs):
+        return row
+    counts, *arms = (ours._replace(events=np.nan) for _, ours in pairs)
+    return row._replace(counts=counts, arms=tuple(arms))
 
 
 def sensitivity(plan: Plan, options: ContrastOptions) -> list[Analysis]:
@@ -155,7 +173,10 @@ def sensitivity(plan: Plan, options: ContrastOptions) -> list[Analysis]:
         fit = plan.fitted(formula, fitting) if "formula" in change else _restricted(plan, fitting)
         if plan.exposure not in fit.variables:
             raise RefusedError(f'Its formula lacks the exposure, "{plan.exposure}". Add it.')
-        return Analysis(name, fit, rows_of(fit, [plan.exposure], options))
+        rows = rows_of(fit, [plan.exposure], options)
+        if "subset" in change:
+            rows = tuple(map(partial(_apart_from, rows_of(main, [plan.exposure], options)), rows))
+        return Analysis(name, fit, rows)
 
     return _each(plan, "Sensitivity analyses", plan.options.sensitivity, run)
 

@@ -52,7 +52,10 @@ def plan_for(formula: str | Formula, data: object, options: StudyOptions) -> Pla
     for name, change in options.sensitivity.items():
         changed_options(options.of_fit, name, change)
     kept = read_once(formula := as_text(formula), data, options)
-    main = estimate(prepare(formula, kept, options.of_fit))
+    used = names_in(*parse(formula))
+    foreign = () if "." in used else set(kept.head.columns).difference(used)
+    reference = {x: level for x, level in options.reference.items() if x not in foreign}
+    main = estimate(prepare(formula, kept, replace(options.of_fit, reference=reference)))
     if options.exposure:
         exposure = variable_named(main.variables, options.exposure, "exposure")
         if not any(term.variables == (exposure.name,) for term in main.design.terms):

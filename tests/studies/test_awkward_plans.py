@@ -93,7 +93,8 @@ def test_a_subgroup_with_one_outcome_has_no_estimate_and_the_unknown_are_counted
     assert np.isfinite(found["estimate"][0])
     assert found.loc[1, ["estimate", "risk_difference", "interaction_p_value"]].isna().all()
     text = words(study)
-    assert "We examined 2 subgroup variables." in text and "no test for spared" in text
+    assert "2 subgroup variables; the model for one other could not be fitted." in text
+    assert "no test for spared" in text
     assert f"leave out {cohort['systolic'].isna().sum()} for whom" in text
 
 
@@ -116,3 +117,29 @@ def test_a_factor_that_a_subset_leaves_one_level_is_dropped_and_named(cohort):
     agree(found["estimate"][:1], ratio(FORMULA, cohort[cohort["sex"] == "male"], "quit"))
     assert "in every row" in found["problem"][1]
     assert "Men: restricted to sex = male; without sex or" in words(study, "sensitivity")
+
+
+def test_a_number_that_a_subset_leaves_constant_is_dropped_too(cohort):
+    data = cohort.assign(male=(cohort["sex"] == "male").astype(int))
+    changes = {"Men": {"subset": "male == 1"}}
+    study = lr.study("death ~ quit * male + age", data, exposure="quit", sensitivity=changes)
+    agree(study.sensitivity()["estimate"], ratio(FORMULA, data[data["male"] == 1], "quit"))
+
+
+def test_a_subset_that_leaves_out_a_few_does_not_tell_their_outcomes(cohort):
+    changes = {"Nearly all": {"subset": "age < 73"}, "Under 65": {"subset": "age < 65"}}
+    assert 0 < cohort[cohort["age"] >= 73]["quit"].value_counts().min() < 5
+    found = lr.study(FORMULA, cohort, exposure="quit", sensitivity=changes).sensitivity()
+    assert list(found["n_events"].isna()) == [True, False] and found["estimate"].notna().all()
+
+
+def test_a_case_control_sample_gives_no_other_outcome(cohort):
+    with pytest.raises(lr.LogitReportError, match="chosen by the main outcome"):
+        lr.study(FORMULA, cohort, exposure="quit", case_control=True, outcomes=["diabetes"])
+
+
+def test_the_univariable_table_takes_references_and_is_the_whole_report(cohort):
+    study = lr.study("death ~ 1", cohort, candidates=["race", "age"], reference={"race": "white"})
+    assert study.candidates()["comparison"][0] == "black or other vs white"
+    sections = [each.name for each in study.report().document.sections]
+    assert sections == ["methods", "participants", "candidates"]

@@ -214,6 +214,17 @@ def test_a_spec_and_the_flags_make_the_same_paper_and_check_knows_it(run, folder
     assert stale.code == 1 and "paper.md" in stale.out + stale.err
 
 
+def test_check_follows_an_estimate_per_sd_when_the_sd_moves(run, folder, cohort):
+    spec = SPEC.replace('exposure = "quit"', 'exposure = "age"\nper = "sd"')
+    (folder / "paper.toml").write_text(spec.replace(', "age >= 50"', ""))
+    cohort.to_csv(folder / "nhefs.csv", index=False)
+    assert run("build", "paper.toml").code == 0
+    cohort[400:].to_csv(folder / "nhefs.csv", index=False)
+    stale = run("build", "paper.toml", "--check")
+    moved = [line for line in (stale.out + stale.err).splitlines() if "per SD" in line]
+    assert moved and not any("none" in line for line in moved)
+
+
 @settings(max_examples=8, derandomize=True, deadline=None)
 @given(seed=st.integers(0, 10_000), groups=st.integers(2, 6), decimals=st.integers(0, 3))
 def test_groups_add_up_and_q_values_are_scipys(seed, groups, decimals):

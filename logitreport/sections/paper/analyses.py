@@ -78,9 +78,11 @@ def adjustments(context: Context) -> Section | None:
         text = say("paper.adjusted_for", variables=held)
         shown += exposure_lines(context, each, marked(context, each, label), adjusted_for=text)
     ends = {"first": _of_exposure(context, found[0]), "last": _of_exposure(context, found[-1])}
-    is_crude = bool(found[0].fit and len(found[0].fit.variables) == 1)
+    offset = bool(context.info.design.offsets)
+    is_crude = bool(found[0].fit and len(found[0].fit.variables) == 1 and not offset)
     said = say("paper.adjustments", name=labels[0], crude=is_crude, count=len(found), **ends)
-    table = lines.table(context, "adjustments", shown, [*zip(found, labels, strict=True)], _RISKS)
+    labelled = [*zip(found, labels, strict=True)]
+    table = lines.table(context, "adjustments", shown, labelled, _RISKS, offset=offset)
     return _section(
         context,
         "adjustments",
@@ -112,7 +114,12 @@ def subgroups(context: Context) -> Section | None:
     sizes = [(label, x.fit.info.totals) for x, label in labelled if x.fit]
     unknown = [(label, size - x.individuals) for label, x in sizes if x and x.individuals < size]
     said = say(
-        "paper.subgroups", tried=len(sizes), differing=differing, alike=alike, untested=untested
+        "paper.subgroups",
+        tried=len(sizes),
+        failed=len(found) - len(sizes),
+        differing=differing,
+        alike=alike,
+        untested=untested,
     )
     table = lines.table(
         context, "subgroups", shown, labelled, ("risk_ratio", "p_value"), unknown=unknown
@@ -362,7 +369,7 @@ def methods(context: Context, present: Collection[str]) -> Text:
         subgroups=[lines.typed_label(context, each.name) for each in done["subgroups"]],
         outcomes=[lines.typed_label(context, each.name) for each in done["outcomes"]],
         sensitivity=len(done["sensitivity"]),
-        candidates=len(done["candidates"]),
+        candidates=sum(math.isfinite(each.tests["q_value"]) for each in done["candidates"]),
         quantiles=len(dose.medians) if dose else 0,
         spline=bool(dose and dose.curve),
         alone=not context.variables,

@@ -190,7 +190,9 @@ def table(
         for key in shown
     ]
     rows = (Row((x.label, *(x.cells.get(key, "") for key in shown)), x.role) for x in lines)
-    is_withheld = any(math.isnan(n.events) for a, _ in labelled for x in a.rows for n in x.arms)
+    is_withheld = any(
+        math.isnan(n.events) for a, _ in labelled for x in a.rows for n in x.arms or [x.counts]
+    )
     note = joined(
         say("paper.note", kind=name, columns=shown, **values),
         say("participants.withheld_note") if is_withheld else "",
@@ -240,8 +242,14 @@ def forest(
         context,
         f"{name}-forest",
         rows,
-        partial(say, "paper.forest_caption", differences="difference" in later, **about),
+        partial(
+            say,
+            "paper.forest_caption",
+            differences="difference" in later,
+            marked=any(row.label.endswith("†") for row in rows),
+            **about,
+        ),
         say("paper.forest_alt", **about),
         before=[context.words("paper.forest_counts", arm=arms.get(key, "")) for key in before],
-        after=[context.words("paper.header", column=key, kind=name) for key in later],
+        after=[context.words("paper.header", column=key, kind="forest") for key in later],
     )

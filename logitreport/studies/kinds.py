@@ -104,6 +104,8 @@ def subgroups(plan: Plan, options: ContrastOptions) -> list[Analysis]:
         effects = [written(term) for term in design.terms if term.variables == (exposure,)]
         crossed = [f"{each}:{other}" for each in effects for other in dividing]
         sample = own.sample(formula_of(plan.main, [*terms, *dividing, *crossed]))
+        if len(sample.variables[by].groups) < 2:
+            raise RefusedError("Everyone with complete data is in the same subgroup.")
         if len(sample.variables[by].groups) > _MOST_SUBGROUPS:
             raise RefusedError(f'"{by}" has over {_MOST_SUBGROUPS} levels. Merge some.')
         fit = estimate(sample)

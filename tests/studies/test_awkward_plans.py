@@ -127,8 +127,8 @@ def test_a_number_that_a_subset_leaves_constant_is_dropped_too(cohort):
 
 
 def test_a_subset_that_leaves_out_a_few_does_not_tell_their_outcomes(cohort):
-    changes = {"Nearly all": {"subset": "age < 73"}, "Under 65": {"subset": "age < 65"}}
-    assert 0 < cohort[cohort["age"] >= 73]["quit"].value_counts().min() < 5
+    changes = {"Nearly all": {"subset": "weight < 155"}, "Under 65": {"subset": "age < 65"}}
+    assert 0 < (cohort["weight"] >= 155).sum() < 5
     found = lr.study(FORMULA, cohort, exposure="quit", sensitivity=changes).sensitivity()
     assert list(found["n_events"].isna()) == [True, False] and found["estimate"].notna().all()
 
@@ -143,3 +143,9 @@ def test_the_univariable_table_takes_references_and_is_the_whole_report(cohort):
     assert study.candidates()["comparison"][0] == "black or other vs white"
     sections = [each.name for each in study.report().document.sections]
     assert sections == ["methods", "participants", "candidates"]
+
+
+def test_a_subgroup_that_only_incomplete_rows_have_is_no_division(cohort):
+    data = cohort.assign(unmeasured=cohort["systolic"].isna().astype(int))
+    study = lr.study("death ~ quit + systolic", data, exposure="quit", subgroups=["unmeasured"])
+    assert "same subgroup" in study.subgroups()["problem"][0]

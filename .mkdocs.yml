@@ -24,6 +24,8 @@ nav:
   - How to:
       - cleaning.md
       - reports.md
+      - studies.md
+      - baseline.md
       - clinicians.md
       - builds.md
       - sites.md

@@ -52,8 +52,8 @@ def _is_weighted(context: Context) -> bool:
 def _note(context: Context, found: Baseline, group: str) -> Text:
     say, variables, compared = context.say, found.variables, bool(found.compared)
     errors = (spread.rank_error for each in variables for spread in each.spreads if spread)
-    summaries = {each.summary for each in variables}
-    has_medians = "median" in summaries or "mean" not in summaries
+    summaries = {each.summary for each in variables if any(each.spreads)}
+    has_medians = "median" in summaries
     return joined(
         say(
             "participants.baseline_note",

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -120,12 +121,10 @@ def rows_of(
     if not compared:
         return ()
     columns = fit.linear(*differences(fit, compared)).transformed(np.exp).columns()
+    numbers = ({k: float(x[i]) for k, x in columns.items()} for i in range(len(compared)))
     rows: list[StudyRow] = []
-    for name in dict.fromkeys(each.variable for each in compared):
-        own = [
-            (each, {k: float(x[i]) for k, x in columns.items()}) for i, each in enumerate(compared)
-        ]
-        counted = _counted(fit, [pair for pair in own if pair[0].variable == name], by)
+    for _, own in groupby(zip(compared, numbers, strict=True), lambda pair: pair[0].variable):
+        counted = _counted(fit, list(own), by)
         rows += _with_risks(fit, counted, options, by) if absolute else counted
     return tuple(rows)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from logitreport.progress import progress
 from logitreport.sample.disclosure import MIN_COUNT
 from logitreport.sample.reference_levels import OneLevelError
 from logitreport.studies.analysis import Analysis, RefusedError, StudyRow, attempted, rows_of
-from logitreport.studies.formulas import formula_of, outcome_of, quoted, terms_of, updated, written
+from logitreport.studies.formulas import formula_of, quoted, terms_of, updated, written
 from logitreport.studies.plan import Plan, adjusted_variables, changed_options
 from logitreport.studies.reading import expression_of, read
 
@@ -166,18 +166,21 @@ def _apart_from(main: Sequence[StudyRow], row: StudyRow) -> StudyRow:
 
 
 def sensitivity(plan: Plan, options: ContrastOptions) -> list[Analysis]:
+    main = plan.main
+    main_rows = cache(partial(rows_of, main, [plan.exposure], options))
+
     def run(name: str) -> Analysis:
-        change, main = plan.options.sensitivity[name], plan.main
+        change = plan.options.sensitivity[name]
         fitting = changed_options(plan.options.of_fit, name, change)
         formula = updated(main, str(change.get("formula", ". ~ .")))
-        if "event" not in change and parse(formula)[0] != parse(f"{outcome_of(main)} ~ 1")[0]:
+        if "event" not in change and parse(formula)[0] != parse(main.info.formula)[0]:
             fitting = replace(fitting, event=None)
         fit = plan.fitted(formula, fitting) if "formula" in change else _restricted(plan, fitting)
         if plan.exposure not in fit.variables:
             raise RefusedError(f'Its formula lacks the exposure, "{plan.exposure}". Add it.')
         rows = rows_of(fit, [plan.exposure], options)
         if "subset" in change:
-            rows = tuple(map(partial(_apart_from, rows_of(main, [plan.exposure], options)), rows))
+            rows = tuple(_apart_from(main_rows(), row) for row in rows)
         return Analysis(name, fit, rows)
 
     return _each(plan, "Sensitivity analyses", plan.options.sensitivity, run)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from logitreport.document.blocks import Block, Figure, Header, Paragraph, Row, Section, Table
-from logitreport.document.cells import Number, PValue, Ratio, Significant, joined
+from logitreport.document.cells import Number, PValue, Ratio, Significant
 from logitreport.document.wording import Text
 from logitreport.results import Analysis, StudyRow, direction_of, e_value_frame
 from logitreport.sections.analyst.odds_ratios import ratio_figure
@@ -56,11 +56,11 @@ def _stated(p_value: float) -> Text:
 
 
 def _section(
-    context: Context, name: str, said: Text, *blocks: Block, spare: Sequence[Block] = ()
+    context: Context, name: str, said: Text, *blocks: Block, spare: Sequence[Figure] = ()
 ) -> Section:
     """`spare` figures would only repeat the table, but can be asked for by name."""
     results = {"analyses": study_of(context).frame(name.replace("-", "_"), public=True)}
-    opening = Paragraph(said, stands_for=tuple(x for x in spare if isinstance(x, Figure)))
+    opening = Paragraph(said, stands_for=tuple(spare))
     return Section(name, context.say("paper.title", kind=name), (opening, *blocks), results)
 
 
@@ -96,10 +96,8 @@ def subgroups(context: Context) -> Section | None:
     if not _asked(context, "subgroups"):
         return None
     say, study = context.say, study_of(context)
-    found, shown = (
-        study.analyses("subgroups"),
-        exposure_lines(context, study.main, say("paper.overall")),
-    )
+    found = study.analyses("subgroups")
+    shown = exposure_lines(context, study.main, say("paper.overall"))
     labelled = [(each, lines.typed_label(context, each.name)) for each in found]
     differing, alike, untested = (list[tuple[Text, Text]]() for _ in range(3))
     for each, label in labelled:
@@ -213,10 +211,8 @@ def sensitivity(context: Context) -> Section | None:
     if not _asked(context, "sensitivity"):
         return None
     say, study = context.say, study_of(context)
-    found, shown = (
-        study.analyses("sensitivity"),
-        exposure_lines(context, study.main, say("paper.main")),
-    )
+    found = study.analyses("sensitivity")
+    shown = exposure_lines(context, study.main, say("paper.main"))
     verdicts: dict[bool | None, list[tuple[str, Text]]] = {True: [], False: [], None: []}
     for each in found:
         shown += exposure_lines(context, each, marked(context, each, each.name))
@@ -347,7 +343,7 @@ def e_value(context: Context) -> Section | None:
         "excludes_one": only.e_value_limit > 1,
     }
     said = Paragraph(
-        joined(say("paper.e_value", numbers=numbers, **about)), stands_for=(table,) if only else ()
+        say("paper.e_value", numbers=numbers, **about), stands_for=(table,) if only else ()
     )
     blocks = (said,) if only else (said, table)
     return Section(

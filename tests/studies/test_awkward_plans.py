@@ -149,3 +149,24 @@ def test_a_subgroup_that_only_incomplete_rows_have_is_no_division(cohort):
     data = cohort.assign(unmeasured=cohort["systolic"].isna().astype(int))
     study = lr.study("death ~ quit + systolic", data, exposure="quit", subgroups=["unmeasured"])
     assert "same subgroup" in study.subgroups()["problem"][0]
+
+
+def test_gaps_in_the_model_are_told_apart_from_those_of_described_columns(cohort):
+    model = lr.fit("death ~ quit + systolic", cohort, describe=["cholesterol"])
+    text = " ".join(model.report().to_text("participants").split())
+    assert "In the model, only systolic had missing values." in text
+
+
+def test_an_exposure_that_interacts_keeps_the_names_of_its_arms(cohort):
+    study = lr.study("death ~ quit * sex", cohort, exposure="quit", adjust={"Crude": []})
+    table = study.report().to_markdown("table:adjustments")
+    assert "Quit: yes" in table and "Compared group" not in table
+
+
+def test_a_number_needed_has_no_range_of_one_value():
+    trial = pd.DataFrame({"arm": ["a", "b"], "yes": [200, 1000], "no": [1800, 1000]})
+    model = lr.fit("cbind(yes, no) ~ arm", trial)
+    for audience, empty in (("analyst", "CI 3–3"), ("clinician", "from 3 to 3")):
+        report = model.report(exposure="arm", randomised=True, audience=audience)
+        text = " ".join(report.to_text().split())
+        assert "for every 3 people" in text and empty not in text

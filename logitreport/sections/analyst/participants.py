@@ -65,7 +65,9 @@ def _missing(context: Context, missing: dict[str, float], incomplete: float, siz
     rows = [Row(each) for each in gaps]
     rows.append(Row((say("participants.any_missing"), Count(incomplete, size))))
     headers = context.first_header, Header(say("participants.rows_missing"))
-    caption = say("participants.missing_caption", rows=size)
+    described = bool(context.info.options.describe)
+    caption = say("participants.missing_caption", rows=size, described=described)
     table = Table("missing-values", caption, headers, tuple(rows))
-    sentence = Paragraph(say("participants.missing_in", gaps=gaps), stands_for=(table,))
+    said = say("participants.missing_in", gaps=gaps, described=described)
+    sentence = Paragraph(said, stands_for=(table,))
     return table if len(gaps) > _MOST_IN_A_SENTENCE else sentence

@@ -151,7 +151,8 @@ def _arms(context: Context, lines: Sequence[Line], analyses: Sequence[Analysis])
     """Names the two sides, by their own names if every row has the same two."""
     if not any("high" in line.cells for line in lines):
         return {}
-    if not as_main(context, [row for each in analyses for row in each.rows]):
+    rows = (row for each in (study_of(context).main, *analyses) for row in each.rows)
+    if len({row.contrast.label for row in rows}) > 1:
         return {side: context.say("paper.arm", side=side) for side in ("high", "low")}
     name, _, high, low, *_ = study_of(context).main.rows[0].contrast
     names = context.names

@@ -160,9 +160,13 @@ class Field:
     choices: tuple[tuple[Text, str | float | bool | None], ...] = ()
     """Each choice's words, with its value."""
     limits: tuple[float, float] | None = None
+    studied: tuple[float, float] | None = None
+    """A value beyond these, but within `limits`, gets a caution."""
     can_be_missing: bool = False
     unit: str = ""
     """It may be typed after the number."""
+    is_grouped: bool = False
+    """Its thousands are marked in the hint, and may be typed so."""
     hint: Text = ""
     outside: Text = ""
     """This and `not_a_number` are said at the field."""

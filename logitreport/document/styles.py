@@ -71,14 +71,14 @@ class Style:
             text = self._plain(size, _decimals_for(size, 1) if vanishes else digits)
         return MINUS + text if x < 0 else text
 
-    def significant(self, x: Amount, digits: int = 3) -> str:
+    def significant(self, x: Amount, digits: int = 3, *, grouped: bool = False) -> str:
         """Shows significant figures, without trailing zeros. Whole digits are all kept."""
         if not _known(x) or math.isinf(x):
             return self.number(x)
         plain = _SMALLEST_PLAIN <= abs(x) < _LARGEST_PLAIN
         decimals = max(_decimals_for(x, digits), 0) if plain else digits - 1
-        # Four digits stay ungrouped, since a data value may be a year.
-        text = replace(self, grouped_from=10_000).number(x, decimals)
+        # Unless asked, four digits stay ungrouped, since a data value may be a year.
+        text = (self if grouped else replace(self, grouped_from=10_000)).number(x, decimals)
         mantissa, times, power = text.partition("×")
         if self.point in mantissa:
             mantissa = mantissa.rstrip("0").removesuffix(self.point)

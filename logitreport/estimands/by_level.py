@@ -50,7 +50,8 @@ def round_values(variable: Variable) -> list[float]:
     """Picks up to five round values between a measurement's 1st and 99th centiles."""
     if (spread := variable.spread) is None:
         return []
-    low, high = variable.centiles or (spread.minimum, spread.maximum)
+    least, most = variable.studied
+    low, high = (min(max(each, least), most) for each in variable.centiles or (least, most))
     if not 1e-300 < high - low < math.inf:
         return []
     least, lower, upper = float(spread.whole), spread.lower_quartile, spread.upper_quartile

@@ -98,7 +98,8 @@ def _in_new_rows(old: Variable, new: Variable) -> Variable:
     if not (old.spread and new.spread):
         return old
     low, high = min(old.spread[0], new.spread[0]), max(old.spread.maximum, new.spread.maximum)
-    found = replace(old, spread=new.spread._replace(minimum=low, maximum=high))
+    inner = min(old.studied + new.studied), max(old.studied + new.studied)
+    found = replace(old, spread=new.spread._replace(minimum=low, maximum=high), inner=inner)
     if not old.continuous:
         return found
     return replace(found, typical=new.spread.median, untied=new.untied, centiles=new.centiles)

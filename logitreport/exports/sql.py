@@ -139,5 +139,5 @@ def _column(context: Context, name: str) -> str:
         name=name,
         label=context.names.with_unit(name),
         levels=[Sql().constant(x)[0] if isinstance(x, str) else f"{x:g}" for x in variable.levels],
-        ends=ends and [*map(context.names.number, ends)],
+        ends=ends and [context.names.number(each, name) for each in ends],
     )

@@ -14,7 +14,7 @@ from logitreport.document.wording import Wording, one_line
 from logitreport.plots import icons
 from logitreport.plots.canvas import to_svg
 from logitreport.render import layout
-from logitreport.render.one_page import bar_room, print_size
+from logitreport.render.one_page import bar_room, field_room, print_size
 from logitreport.render.page import Page, Rendering
 from logitreport.render.spreadsheet import guarded_cells
 from logitreport.storage import plain
@@ -44,6 +44,7 @@ def to_html(job: Rendering, template: str = "page") -> str:
         "icons": _icons,
         "script_data": _script_data,
         "bar_room": bar_room,
+        "field_room": field_room,
         "print_size": print_size,
     }
     page = Page(job, "html/{}.html", _escape, values)

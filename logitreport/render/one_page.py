@@ -1,10 +1,10 @@
-"""Lays out the clinician's bars, and finds the size of type at which they print on one page."""
+"""Lays out the clinician's bars and fields, and finds the type size that prints on one page."""
 
 import math
 
 from logitreport.document import blocks
 from logitreport.document.wording import Text
-from logitreport.render.layout import display_width, on_paper
+from logitreport.render.layout import column_shares, display_width, on_paper
 
 _SIZES = (9.5, 9.0, 8.5, 8.0, 7.5)
 _PAGE_WIDTH, _PAGE_HEIGHT = 510, 718
@@ -38,6 +38,15 @@ def bar_room(document: blocks.Document, panel: blocks.Bars) -> tuple[float, floa
     return round(min(1 + 0.58 * label, 12), 1), round(min(0.6 + 0.49 * number, 8.5), 1)
 
 
+def field_room(calculator: blocks.Calculator) -> float:
+    """Gives the ems in which each choice shows whole, and a label takes about two lines."""
+    needs = [8.5]
+    for field in calculator.fields:
+        needs.append(0.26 * display_width(str(field.label)))
+        needs += [2.6 + 0.5 * display_width(str(words)) for words, _ in field.choices]
+    return round(min(max(needs), 20), 1)
+
+
 def _height(document: blocks.Document, width: float) -> float:
     """Estimates what `clinician.css` makes of a page this wide. Both lengths are in ems."""
 
@@ -50,6 +59,14 @@ def _height(document: blocks.Document, width: float) -> float:
         rows = [0.27 + 1.13 * lines(row.cells[0], 0.95, label) for row in panel.rows]
         head = 1.13 * lines(panel.headers[0].text, 1, label if is_grid else share * 0.5)
         return 1.4 + head + sum(rows) + (1.6 + 0.2 * len(rows)) * is_grid + 1.4 * len(panel.notes)
+
+    def of_table(table: blocks.Table) -> float:
+        shares = column_shares(table, round(width / _CHARACTER))
+        texts = [[each.text for each in table.headers], *(row.cells for row in table.rows)]
+        rows = (max(lines(x, 1, y) for x, y in zip(row, shares, strict=True)) for row in texts)
+        asides = sum(0.4 + 1.25 * lines(each, 0.86) for each in (table.caption, *table.notes))
+        is_grouped = any(each.group for each in table.headers)
+        return 0.6 + 1.7 * is_grouped + asides + sum(0.5 + 1.25 * each for each in rows)
 
     def of_block(block: blocks.Block) -> float:
         match block:
@@ -72,9 +89,7 @@ def _height(document: blocks.Document, width: float) -> float:
             case blocks.Figure():
                 return 20
             case blocks.Table() if not isinstance(block, blocks.Bars):
-                share = 1 - 0.14 * len(block.headers)
-                rows = sum(0.5 + 1.25 * lines(row.cells[0], 0.92, share) for row in block.rows)
-                return 2.8 + 1.25 * lines(block.caption, 0.86) + rows
+                return of_table(block)
         return 0
 
     height = 4.4 + 2.15 * lines(document.title, 1.95, 0.66 if document.logo else 1)

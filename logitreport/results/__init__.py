@@ -21,14 +21,14 @@ from logitreport.results.arithmetic import Arithmetic, can_be_written
 from logitreport.results.comparison import ComparisonResults, Paired, PairTest
 from logitreport.results.evaluation import Evaluation
 from logitreport.results.examples import spanning_people, usual_person
-from logitreport.results.factors import Cell, Factors, Panel
+from logitreport.results.factors import Cell, Factors, Panel, in_order
 from logitreport.results.missing_data import MissingData
 from logitreport.results.model import available
 from logitreport.results.report import Results
 from logitreport.results.study import StudyResults, direction_of, e_value_frame
 from logitreport.results.ward import Ward
 from logitreport.results.withholding.report import ReleasedResults, Topic, released
-from logitreport.sample.groups import Group, in_words
+from logitreport.sample.groups import Group, Piece, in_words
 from logitreport.sample.variables import Spread, Variable
 from logitreport.studies.analysis import Analysis, Counts, StudyRow
 
@@ -60,6 +60,7 @@ __all__ = [
     "PairTest",
     "Paired",
     "Panel",
+    "Piece",
     "Range",
     "ReleasedResults",
     "Results",
@@ -76,6 +77,7 @@ __all__ = [
     "direction_of",
     "e_value_frame",
     "estimates_in",
+    "in_order",
     "in_words",
     "released",
     "required",

@@ -19,8 +19,10 @@ Trend = Literal["higher", "lower", "varies", "unclear", "unknown"]
 """The first two say what higher values go with. "unknown" has no estimates to compare."""
 
 _FEWEST_QUOTED = 30
-_NUMBER = r"-?\d+(?:\.\d+)?"
-_RANGE = re.compile(rf"[<>≤≥(\[]=? ?{_NUMBER}|{_NUMBER} ?(?:\+|(?:[-–]|to) ?\d)")
+_MOST_UNCUT = MOST_ROWS + 2
+_NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?"
+_RANGE = re.compile(rf"[<>≤≥(\[]=? ?\W?{_NUMBER}|\W?{_NUMBER} ?(?:\+|(?:[-–]|to) ?\W?\d)")
+_BELOW = re.compile(r"[<≤]|(?:under|below|less|fewer|up to)\b", re.IGNORECASE)
 
 
 class Cell(NamedTuple):
@@ -40,7 +42,9 @@ class Panel(NamedTuple):
     rows: dict[Group, list[Cell]]
     columns: tuple[Group, ...] = ()
     omitted: int = 0
-    """How many rows were left out from the middle of a long list."""
+    """How many rows of a long list were left out."""
+    by_size: bool = False
+    """The rows go from the lowest estimate to the highest, so any left out lie in the middle."""
 
     @property
     def known(self) -> dict[Group, Estimate]:
@@ -52,20 +56,32 @@ def _position(variable: Variable, group: Group) -> tuple[float, bool] | None:
     """Gives a group's place along a scale. Names, and numbers that may be codes, have none."""
     if variable.kind != "categorical":
         return math.inf if group.value is None else float(group.value), True
-    first = re.search(_NUMBER, group.label)
-    is_scale = variable.holds == "text" and any(_RANGE.match(x.label) for x in variable.groups)
-    return (float(first[0]), group.label[0] not in "<≤") if is_scale and first else None
+    # The comma of (100,200] parts two numbers.
+    first = re.search(_NUMBER, re.sub(r"^([(\[][^,]*),.*", r"\1", group.label))
+    if not (first and _is_scale(variable)):
+        return None
+    return float(first[0].replace(",", "")), not _BELOW.match(group.label)
+
+
+def _is_scale(variable: Variable) -> bool:
+    """Whether its levels are ranges, perhaps with a few such as "unknown"."""
+    labels = [each.label for each in variable.groups]
+    is_numbered = 2 * sum(bool(re.search(_NUMBER, each)) for each in labels) > len(labels)
+    return variable.holds == "text" and is_numbered and any(map(_RANGE.match, labels))
 
 
 def _is_graded(variable: Variable) -> bool:
     return all(_position(variable, each) for each in variable.groups)
 
 
-def _in_order(variable: Variable, groups: Sequence[Group]) -> list[Group]:
-    if _is_graded(variable):
-        return sorted(groups, key=lambda each: _position(variable, each) or ())
+def in_order(variable: Variable, groups: Sequence[Group]) -> list[Group]:
+    """Puts groups along their scale, and any that have no place on it last, as they are listed."""
     levels = [*variable.levels, None]
-    return sorted(groups, key=lambda each: levels.index(each.value))
+
+    def place(group: Group) -> tuple[float, float]:
+        return _position(variable, group) or (math.inf, levels.index(group.value))
+
+    return sorted(groups, key=place)
 
 
 class Factors:
@@ -101,23 +117,30 @@ class Factors:
 
     def _laid_out(self, names: tuple[str, ...], cells: dict[Group, dict[Group, Cell]]) -> Panel:
         variable, columns = self._variables[names[0]], list(next(iter(cells.values())))
-        columns = _in_order(self._variables[names[-1]], columns) if names[1:] else columns
-        rows = {x: [cells[x][y] for y in columns] for x in _in_order(variable, list(cells))}
+        columns = in_order(self._variables[names[-1]], columns) if names[1:] else columns
+        rows = {x: [cells[x][y] for y in columns] for x in in_order(variable, list(cells))}
         order = list(rows)
         is_numbered = all(each.label[:1].isdigit() for each in order)
         is_named = variable.holds == "text" and not (variable.order or is_numbered or names[1:])
         # A trial's arms have one order all down the page, with the reference first.
         if self._results.options.randomised and self._results.options.exposure == names[0]:
             order, is_named = list(cells) if is_named else order, False
-        if len(order) > (2 if is_named else MOST_ROWS) and not _is_graded(variable):
+        is_long, has_order = len(order) > _MOST_UNCUT, _is_graded(variable) or _is_scale(variable)
+        if by_size := (is_long or (is_named and len(order) > 2)) and not has_order:
             # Names have no order of their own, so they go by size.
             order.sort(key=lambda x: rows[x][0].estimate.value if rows[x][0].known else math.inf)
-        if len(order) > MOST_ROWS:
+        if is_long:
             order, half = [each for each in order if rows[each][0].known], MOST_ROWS // 2
-            inner = (each for each in order[half:-half] if rows[each][0].reference)
-            order = list(dict.fromkeys([*order[:half], *inner, *order[-half:]]))
-        shown = {each: rows[each] for each in order}
-        return Panel(names, shown, tuple(columns) if names[1:] else (), len(rows) - len(shown))
+            spaced = np.linspace(0, len(order) - 1, min(MOST_ROWS, len(order))).round().astype(int)
+            kept = order[:half] + order[-half:] if by_size else [order[k] for k in spaced]
+            order = [each for each in order if each in kept or rows[each][0].reference]
+        shown, across = {each: rows[each] for each in order}, tuple(columns) if names[1:] else ()
+        return Panel(names, shown, across, len(rows) - len(shown), by_size)
+
+    def listed(self, name: str) -> list[Group]:
+        """Gives all of a variable's groups, in the order of its bars if those have them all."""
+        variable, panel = self._variables[name], self.single(name)
+        return list(panel.rows) if panel and not panel.omitted else list(variable.groups)
 
     def single(self, name: str) -> Panel | None:
         return self._panels.get((name,))

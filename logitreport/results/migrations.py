@@ -39,7 +39,7 @@ def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
         # Its stored risks are at the extremes wherever the quartiles tied.
         tied = spread and (is_flat or spread["lower_quartile"] == spread["upper_quartile"])
         variable["untied"] = [spread["minimum"], spread["maximum"]] if tied else []
-        variable["centiles"] = []
+        variable["centiles"] = variable["inner"] = []
         for group in variable["groups"]:
             group["pieces"] = _pieces(group["label"], variable)
     record["degrees_of_freedom"] = None

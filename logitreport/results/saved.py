@@ -262,7 +262,7 @@ def _variable(record: dict[str, Any]) -> Variable:
         "groups": tuple(groups),
         "typical": value(record["typical"]),
         "spread": record["spread"] and Spread(**record["spread"]),
-        **{key: tuple(record[key]) for key in ("order", "untied", "centiles")},
+        **{key: tuple(record[key]) for key in ("order", "untied", "centiles", "inner")},
         "numbers": tuple(map(float, record["numbers"])),
     }
     return Variable(**record | typed)

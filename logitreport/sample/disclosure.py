@@ -121,3 +121,23 @@ def rounded_range(
     if too_few(sizes[0]):
         low = 0.0 - rounded_up(-low, span, lambda x: allowed(-x))
     return low, rounded_up(high, span, allowed) if too_few(sizes[-1]) else high
+
+
+def inner_range(values: Floats, sizes: Floats, whole: bool) -> tuple[float, ...]:
+    """Gives the range from the fifth person at each end, rounded inward, or none if it is empty.
+
+    Unlike `rounded_range`, it holds no value beyond those studied.
+    """
+    span = float(values[-1]) - float(values[0])
+    if not 1e-300 < span < np.inf or (whole and span <= _SHORT_SCALE):
+        return ()
+
+    def fifth(own: Floats, people: Floats) -> float:
+        place = min(int(np.searchsorted(np.cumsum(people), MIN_COUNT)), len(own) - 1)
+        if not (x := float(own[place])) or not place:
+            return x
+        step = 10.0 ** (math.floor(math.log10(min(abs(x), span / 3))) - 1)
+        return float(f"{math.ceil(round(x / step, 9)) * step:.15g}")
+
+    low, high = fifth(values, sizes), 0.0 - fifth(-values[::-1], sizes[::-1])
+    return (low, high) if low < high else ()

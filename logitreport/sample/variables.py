@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from logitreport.data.table import Categories, Column, Numbers, Table
+from logitreport.data.table import Categories, Column, Floats, Numbers, Table
 from logitreport.errors import DataError, OptionError, suggestion
 from logitreport.formula.calculus import Shape, combined, shape_of
 from logitreport.formula.design import Design
@@ -18,7 +18,7 @@ from logitreport.formula.values import label_of
 from logitreport.rows.source import Source
 from logitreport.rows.tally import Moments, Tally, sort_together
 from logitreport.sample.chunks import Chunk
-from logitreport.sample.disclosure import rounded_range
+from logitreport.sample.disclosure import inner_range, rounded_range
 from logitreport.sample.groups import Group, features_of, grouped, membership
 from logitreport.sample.usual_values import central_span, untied_pair
 
@@ -63,6 +63,8 @@ class Variable:
     """The two values to compare, if the quartiles tie or lie between the steps of a short scale."""
     centiles: tuple[float, ...] = ()
     """The 1st and the 99th."""
+    inner: tuple[float, ...] = ()
+    """The range that few people lie beyond, if it is not that of `spread`."""
 
     @property
     def continuous(self) -> bool:
@@ -72,6 +74,11 @@ class Variable:
     def has_range(self) -> bool:
         """Whether it is continuous, with a known range over which to draw a curve."""
         return self.continuous and bool(self.spread and self.spread.minimum < self.spread.maximum)
+
+    @property
+    def studied(self) -> tuple[float, ...]:
+        """The ends between which there were people to learn from, if they are known."""
+        return self.inner or ((self.spread.minimum, self.spread.maximum) if self.spread else ())
 
     def column(self, values: Sequence[Scalar]) -> Column:
         """Values of this variable, typed as they were in the fit."""
@@ -144,14 +151,17 @@ def usable_in(design: Design, name: str) -> Callable[[float], bool]:
     return usable
 
 
+def _least_sizes(tally: Tally) -> Floats:
+    """In a shrunk tally a value also has the weight of those that were merged into it."""
+    return np.maximum(tally.weights - tally.slack, 1) if tally.slack else tally.weights
+
+
 def spread_of(
     tally: Tally, moments: Moments, usable: Callable[[float], bool] = lambda _: True
 ) -> Spread:
     lower, median, upper = tally.quantiles([0.25, 0.5, 0.75]).tolist()
     whole = all((x == np.round(x)).all() for x in (tally.values[:9], tally.values))
-    # In a shrunk tally an end also has the weight of the values that were merged into it.
-    sizes = np.maximum(tally.weights - tally.slack, 1) if tally.slack else tally.weights
-    low, high = rounded_range(tally.values, sizes, whole, usable)
+    low, high = rounded_range(tally.values, _least_sizes(tally), whole, usable)
     error = tally.slack / tally.total
     return Spread(low, lower, median, upper, high, moments.mean, moments.sd, whole, error)
 
@@ -207,7 +217,8 @@ def classify(name: str, seen: Distribution, design: Design, reference: Scalar) -
     elif seen.tally and seen.moments and len(seen.tally.values):
         values = seen.tally.values
         spread = spread_of(seen.tally, seen.moments, usable_in(design, name))
-        variable = replace(variable, spread=spread, typical=spread.median)
+        inner = inner_range(values, _least_sizes(seen.tally), spread.whole)
+        variable = replace(variable, spread=spread, typical=spread.median, inner=inner)
         if variable.kind == "categorical" or (len(values) == 2 and not seen.missing):
             mode = float(values[np.argmax(seen.tally.weights)])
             variable = replace(variable, levels=tuple(values.tolist()), typical=mode)

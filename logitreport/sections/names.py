@@ -13,7 +13,16 @@ from logitreport.errors import OptionError
 from logitreport.formula.syntax import Name, Scalar
 from logitreport.formula.values import label_of
 from logitreport.options import FitOptions, PublishedOptions, ReportOptions, names_of
-from logitreport.results import Contrast, Finding, Group, Results, Subgroup, in_words
+from logitreport.results import (
+    Contrast,
+    Finding,
+    Group,
+    Piece,
+    Results,
+    Subgroup,
+    Variable,
+    in_words,
+)
 from logitreport.sections.terms import Terms
 
 _OPTIONS = {x for kind in (FitOptions, PublishedOptions, ReportOptions) for x in names_of(kind)}
@@ -24,6 +33,13 @@ def _meanings(labels: list[str]) -> dict[str, bool]:
     """Says which of the labels mean yes, and which no."""
     words = {label: ANSWERS[word] for label, word in answers_among(labels).items()}
     return words | {label: label == "1" for label in labels if label in ("0", "1")}
+
+
+def _alone(variable: Variable, piece: Piece) -> Piece:
+    """A step that ends at the least value is that value: 0, and not "up to 0"."""
+    if isinstance(piece, tuple) and variable.spread and not piece[0] and (end := piece[1]):
+        return end.value if end.included and float(end.value) == variable.spread.minimum else piece
+    return piece
 
 
 def _slug(name: str) -> str:
@@ -102,9 +118,15 @@ class Names:
             return label.replace(".", self.wording.style.point)
         return label
 
-    def number(self, value: float) -> str:
+    def number(self, value: float, name: str = "") -> str:
         """A data value, with the digits that a large one needs to be told from its neighbours."""
-        return self.wording.style.significant(value, 12 if abs(value) >= 1e5 else 4)
+        digits = 12 if abs(value) >= 1e5 else 4
+        return self.wording.style.significant(value, digits, grouped=self.is_grouped(name))
+
+    def is_grouped(self, name: str) -> bool:
+        """A variable that reaches 10,000 is no year, so all its thousands are marked."""
+        ends = self._variables[name].studied if name in self._variables else ()
+        return any(abs(each) >= 10_000 for each in ends)
 
     def amount(self, name: str, text: Text) -> str:
         return self.wording.say("names.amount", number=text, unit=self.options.units.get(name))
@@ -114,7 +136,7 @@ class Names:
         if value is None:
             return self.wording.say("names.missing")
         if isinstance(value, float) and not self._variables[name].levels:
-            return self.amount(name, self.number(value))
+            return self.amount(name, self.number(value, name))
         return self.level(name, label_of(value))
 
     def group(self, name: str, group: Group) -> str:
@@ -123,7 +145,8 @@ class Names:
             return self.value(name, group.value)
         label = self.level(name, group.label)
         is_ours = label == group.label
-        label = in_words(group.pieces).text(self.wording) if is_ours and group.pieces else label
+        if is_ours and group.pieces:
+            label = in_words([_alone(variable, each) for each in group.pieces]).text(self.wording)
         if variable.kind == "stepped" and is_ours and re.search(r"\d", label):
             label = label.replace(".", self.wording.style.point)
             # The unit follows the last number: "50 years or more".
@@ -154,7 +177,7 @@ class Names:
         if contrast.kind == "per":
             size = self.wording.style.significant(contrast.unit, 12)
             return self.wording.say("names.per", size=size, unit=self.options.units.get(name))
-        first = self.number(float(high.value or 0)) if contrast.kind == "values" else None
+        first = self.number(float(high.value or 0), name) if contrast.kind == "values" else None
         return self.wording.say(
             "names.versus", high=first or self.group(name, high), low=self.group(name, low)
         )

@@ -5,16 +5,22 @@ const restored = (_, value) =>
 const squeezed = (words) => words.normalize("NFKC").toLowerCase().replace(/\s/g, "");
 
 // Either mark is a decimal point, except where the other language's could mark thousands: 1,500 in
-// English, and 1.500 in German. The field's own unit may follow.
-function parseNumber(entered, unit, point) {
+// English, and 1.500 in German. A field whose hint marks its thousands takes that mark. The field's
+// own unit may follow.
+function parseNumber(entered, { unit, is_grouped: isGrouped }, { point, thousands }) {
+  const mark = thousands.trim() ? `[${thousands}]` : "\\s";
+  const grouped = new RegExp(`^[+\u2212-]?[1-9]\\d{0,2}(${mark}\\d{3})+(?!\\d|${mark}\\d)`);
+  const plain = isGrouped ? entered.replace(grouped, (whole) => whole.replace(new RegExp(mark, "g"), "")) : entered;
   const [, digits, rest] = /^([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)(.*)$/is
-    .exec(entered.replace("\u2212", "-").replace("\u00b7", ".")) ?? [];
+    .exec(plain.replace("\u2212", "-").replace("\u00b7", ".")) ?? [];
   if (!digits || (rest && squeezed(rest) !== squeezed(unit))) return NaN;
   const isAmbiguous = (point === "," ? /^[+-]?[1-9]\d{0,2}\.\d{3}$/ : /^[+-]?[1-9]\d{0,2},\d{3}$/).test(digits);
   return isAmbiguous ? NaN : Number(digits.replace(",", "."));
 }
 
-// One of {value, words}, {problem} and, for an empty field, {}.
+const isBeyond = (value, ends) => Boolean(ends) && (value < ends[0] || value > ends[1]);
+
+// One of {value, words, isRare}, {problem} and, for an empty field, {}.
 function read(field, element, messages) {
   const control = element.querySelector("select, input");
   if (field.choices.length) {
@@ -24,11 +30,12 @@ function read(field, element, messages) {
   control.disabled = element.querySelector("[type=checkbox]")?.checked ?? false;
   if (control.disabled) return { value: null, words: messages.not_known };
   if (!control.value.trim()) return {};
-  const value = parseNumber(control.value.trim(), field.unit, messages.point);
+  const value = parseNumber(control.value.trim(), field, messages);
   if (!Number.isFinite(value)) return { problem: field.not_a_number };
-  const [low, high] = field.limits ?? [-Infinity, Infinity];
-  if (value < low || value > high) return { problem: field.outside };
-  return { value, words: String(value).replace(".", messages.point) };
+  if (isBeyond(value, field.limits)) return { problem: field.outside };
+  const [whole, ...decimals] = String(value).split(".");
+  const words = [field.is_grouped ? inThousands(whole, messages) : whole, ...decimals].join(messages.point);
+  return { value, words, isRare: isBeyond(value, field.studied) };
 }
 
 // Keeps the unrounded numbers on an element, for whoever checks them.
@@ -81,7 +88,8 @@ function start(root) {
     const people = lacking.length ? [] : (arms.length ? arms : [null])
       .map((arm) => new Map(arm ? [...entered, [exposure, arm.value]] : entered));
     const risks = people.map((person) => predict(model, person));
-    part("status").textContent = lacking.length ? filled(messages.empty, { fields: lacking.join(", ") }) : "";
+    const prompt = lacking.length > Math.min(3, Math.max(fields.length - 1, 1)) ? messages.blank : messages.empty;
+    part("status").textContent = lacking.length ? filled(prompt, { fields: lacking.join("; ") }) : "";
     parts("result").forEach((element, i) => showRisk(element, risks[i], lacking.length ? "" : messages.no_estimate));
     showDifferences(people, risks);
     const asked = fields.findIndex((field) => field.name === exposure);
@@ -89,7 +97,8 @@ function start(root) {
       const setting = { variable: fields[asked].label, value: entries[asked].words };
       part("arm").textContent = lacking.length ? "" : filled(messages.setting, setting);
     }
-    part("caution").hidden = !people.some((person, i) => risks[i] && isUnusual(model, person));
+    const isRare = entries.some((entry) => entry.isRare);
+    part("caution").hidden = !people.some((person, i) => risks[i] && (isRare || isUnusual(model, person)));
     part("print").disabled = !root.toggleAttribute("data-filled", risks.some(Boolean));
   }
 

@@ -1,12 +1,13 @@
 // Words risks and differences by the rules of sections/clinician/frequencies.py.
 const filled = (message, values) => message.replace(/\{(\w+)\}/g, (mark, name) => values[name] ?? mark);
+const inThousands = (whole, messages) => whole.replace(/\B(?=(\d{3})+$)/g, messages.thousands);
 
 function scaleOf(outOf, messages) {
   const people = (risk) => Math.floor(risk * outOf + 0.5);
 
   function written(size) {
     const [whole, tenths] = size.toFixed(1).split(".");
-    return whole.replace(/\B(?=(\d{3})+$)/g, messages.thousands) + (tenths === "0" ? "" : messages.point + tenths);
+    return inThousands(whole, messages) + (tenths === "0" ? "" : messages.point + tenths);
   }
 
   function rounded(share, finely) {

@@ -3,8 +3,17 @@
 from collections.abc import Sequence
 from functools import partial
 
-from logitreport.document.blocks import Block, Bullets, Crowd, IconArrays, Paragraph, Section
-from logitreport.document.cells import Count, joined
+from logitreport.document.blocks import (
+    Block,
+    Crowd,
+    Header,
+    IconArrays,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+)
+from logitreport.document.cells import Capitalised, Count, joined
 from logitreport.document.wording import Text
 from logitreport.plots.icons import MOST_ICONS, icon_plot
 from logitreport.results import Conclusion, Estimate, Group
@@ -19,11 +28,10 @@ Risks = Sequence[tuple[Group, Estimate]]
 def title(scale: Scale) -> Text:
     context, name = scale.context, scale.context.options.exposure
     if not name:
-        return scale.say("title", exposure="")
-    # The name of a yes or no may be any part of speech.
-    is_flag = any(context.names.presence(name, each) for each in context.variables[name].groups)
-    label = words.labels(context, [name])[0] if is_flag else words.label(context, name)
-    return scale.say("title", exposure=label)
+        return scale.say("title", exposure="", flag=False)
+    return scale.say(
+        "title", exposure=words.label(context, name), flag=words.is_flag(context, name)
+    )
 
 
 def answer(scale: Scale) -> Section:
@@ -69,7 +77,7 @@ def _on_exposure(scale: Scale, name: str) -> Section:
     modifiers = words.labels(context, factors.depends_on(name))
     depends = say("depends", modifiers=modifiers, clear=differs) if modifiers else ""
     if only:
-        headline = [_opening(scale, name), _difference(scale, only, alone=True)]
+        headline = [_opening(scale, name), say("difference", alone=True, **_gap(scale, only))]
     else:
         variables = words.labels(context, [name])
         numbers = _opening(scale, name, again=True) if factors.are_risks else _odds(scale, name)
@@ -78,14 +86,13 @@ def _on_exposure(scale: Scale, name: str) -> Section:
     told = [only] if only else []
     if context.options.randomised and len(context.variables[name].groups) > 2:
         told = [each for each in found if each.absolute and not each.too_few]
-        items = (joined(_difference(scale, each), _needed(scale, each)) for each in told)
-        blocks += [Bullets(tuple(map(Paragraph, items)))] if told else []
+        blocks += [_differences(scale, name, told)] if told else []
     unclear = [each.direction == "unclear" for each in told] or [not factors.is_clear(name)]
     rest = [
         say(
             "meaning",
             clear=differs or not all(unclear),
-            unclear=any(unclear) and trend != "unknown",
+            unclear=any(unclear) and (bool(only) or factors.is_clear(name)),
         ),
         _needed(scale, only) if only else "",
         "" if differs else depends,
@@ -130,8 +137,11 @@ def _opening(scale: Scale, name: str, *, again: bool = False) -> Text:
     return scale.say(
         "opening",
         risks=[
-            (scale.risk(risk.value, about=not index), words.side(context, name, group))
-            for index, (group, risk) in enumerate(risks)
+            (
+                scale.risk(risk.value, about=not place),
+                words.side(context, name, group, None if again else place),
+            )
+            for place, (group, risk) in enumerate(risks)
         ],
         adjusted=bool(others),
         again=again,
@@ -151,31 +161,49 @@ def _odds(scale: Scale, name: str) -> Text:
     )
 
 
-def _difference(scale: Scale, found: Conclusion, *, alone: bool = False) -> Text:
+def _gap(scale: Scale, found: Conclusion) -> dict[str, object]:
+    """A result is borderline if the odds ratio leaves it unclear, but the difference would not."""
     assert found.absolute is not None
     is_unclear = found.direction == "unclear"
-    return scale.say(
-        "difference",
-        unclear=is_unclear,
-        borderline=is_unclear and found.absolute.difference.against(0) != "unclear",
-        alone=alone,
+    return {
+        "unclear": is_unclear,
+        "borderline": is_unclear and found.absolute.difference.against(0) != "unclear",
         **scale.difference(found.absolute),
         **words.sides(scale.context, found.absolute.contrast),
-    )
+    }
+
+
+def _number_needed(found: Conclusion) -> dict[str, object]:
+    return {"counts": [*map(Count, found.number_needed or ())], "more": found.direction == "higher"}
 
 
 def _needed(scale: Scale, found: Conclusion) -> Text:
     context, (name, _, high, low, *_) = scale.context, found.contrast
-    if not (context.options.randomised and (counts := found.number_needed)):
+    if not (context.options.randomised and found.number_needed):
         return ""
+    arms = {"high": words.named(context, name, high), "low": words.named(context, name, low)}
     return scale.say(
-        "number_needed",
-        counts=[*map(Count, counts)],
-        more=found.direction == "higher",
-        average=bool(found.modifiers),
-        high=words.arm(context, name, high),
-        low=words.arm(context, name, low),
+        "number_needed", average=bool(found.modifiers), **_number_needed(found), **arms
     )
+
+
+def _differences(scale: Scale, name: str, found: Sequence[Conclusion]) -> Table:
+    """Sets each of a trial's arms against the reference."""
+    context, say = scale.context, scale.say
+    headers = [
+        Header(say("against", arm=words.named(context, name, found[0].contrast.low)), "text"),
+        Header(say("gap_axis"), "text", main=True),
+        Header(say("verdict_axis"), "text"),
+    ][: 3 if context.info.has("intervals") else 2]
+    rows = (
+        (
+            Capitalised(words.heading(context, name, each.contrast.high)),
+            say("gap", **_gap(scale, each)),
+            say("verdict", **_gap(scale, each) | _number_needed(each)),
+        )
+        for each in found
+    )
+    return Table("differences", "", tuple(headers), tuple(Row(x[: len(headers)]) for x in rows))
 
 
 def icons(scale: Scale) -> Section | None:

@@ -1,12 +1,14 @@
 """The risk calculator: its fields, its words, and the saved equation that its script interprets."""
 
+from collections.abc import Sequence
 from itertools import product
 
 from logitreport.document.blocks import Arm, Calculator, Field, Paragraph, Section
 from logitreport.document.cells import Capitalised, joined
 from logitreport.document.wording import Text
 from logitreport.formula.syntax import Scalar
-from logitreport.results import Variable, usual_person
+from logitreport.formula.values import label_of
+from logitreport.results import Group, Variable, in_order, usual_person
 from logitreport.sections.clinician import words
 from logitreport.sections.clinician.frequencies import Scale
 from logitreport.sections.clinician.study import testing
@@ -34,7 +36,6 @@ def calculator(scale: Scale) -> Section | None:
     note = _say(
         context,
         "note",
-        testing=testing(scale),
         serious=any(each.severity == "serious" for each in results.findings),
         links=scale.say("links", apart=words.labels(context, [exposure] * options.randomised)),
     )
@@ -66,9 +67,19 @@ def _arms(context: Context) -> tuple[Arm, ...]:
 def _messages(scale: Scale) -> dict[str, Text]:
     """Braces mark where the script puts what it has worked out."""
     context, style = scale.context, scale.context.wording.style
-    plain = ("result", "choose", "reset", "print", "no_script", "no_estimate", "unusual")
+    plain: tuple[str, ...] = (
+        "result",
+        "choose",
+        "reset",
+        "print",
+        "no_script",
+        "no_estimate",
+        "unusual",
+    )
+    plain += ("blank", "private")
     messages: dict[str, Text] = {
         **{key: _say(context, key) for key in plain},
+        "testing": testing(scale),
         "empty": _say(context, "empty", fields="{fields}"),
         "range": _say(context, "plausible", span=scale.say("span", low="{low}", high="{high}")),
         "tight_range": _say(
@@ -106,7 +117,8 @@ def _messages(scale: Scale) -> dict[str, Text]:
 def _choices(context: Context, variable: Variable) -> tuple[Scalar, ...]:
     """The levels, or the steps of a short scale that was only ever seen as whole numbers."""
     if variable.levels and (variable.kind == "categorical" or variable.holds != "number"):
-        return variable.levels
+        groups = in_order(variable, [Group(label_of(x), x) for x in variable.levels])
+        return tuple(each.value for each in groups)
     ends, spread = context.results.known_range(variable.name), variable.spread
     is_whole = spread and spread.whole and context.info.totals
     if ends and is_whole and ends[1] - ends[0] <= _MOST_STEPS:
@@ -120,24 +132,35 @@ def _field(context: Context, variable: Variable, usual: Scalar) -> Field:
         values = [*choices, *[None] * variable.can_be_missing]
         offered = tuple((words.value(context, name, x), x) for x in values)
         return Field(name, words.label(context, name), offered)
-    ends = context.results.known_range(name)
+    ends, is_grouped = context.results.known_range(name), names.is_grouped(name)
     about = {
-        "low": ends and names.number(ends[0]),
-        "high": ends and names.value(name, ends[1]),
-        "large": not ends or max(map(abs, ends)) >= 1000,
-        "example": _as_typed(context, usual) if isinstance(usual, float) else None,
+        "low": ends and names.number(variable.studied[0], name),
+        "high": ends and names.value(name, variable.studied[1]),
+        "large": not is_grouped and (not ends or max(map(abs, ends)) >= 1000),
+        "example": _as_typed(context, name, usual) if isinstance(usual, float) else None,
     }
-    texts = (_say(context, key, **about) for key in ("hint", "outside", "not_a_number"))
-    # A limit that is typed as the hint shows it, rounded, is still in range.
-    limits = ends and (min(ends[0], _as_shown(ends[0])), max(ends[1], _as_shown(ends[1])))
-    label, unit = Capitalised(names.with_unit(name)), context.options.units.get(name, "")
-    return Field(name, label, (), limits, variable.can_be_missing, unit, *texts)
+    return Field(
+        name,
+        Capitalised(names.with_unit(name)),
+        limits=ends and _as_shown(ends),
+        studied=ends and _as_shown(variable.studied),
+        can_be_missing=variable.can_be_missing,
+        unit=context.options.units.get(name, ""),
+        is_grouped=is_grouped,
+        hint=_say(context, "hint", **about),
+        outside=_say(context, "outside", **about),
+        not_a_number=_say(context, "not_a_number", **about),
+    )
 
 
-def _as_typed(context: Context, x: float) -> str:
-    """A field takes no separator of thousands."""
+def _as_typed(context: Context, name: str, x: float) -> str:
+    """A field takes a mark for thousands only if its hint has one."""
+    if context.names.is_grouped(name):
+        return context.names.number(x, name)
     return f"{x:.12g}".replace(".", context.wording.style.point)
 
 
-def _as_shown(x: float) -> float:
-    return float(f"{x:.{12 if abs(x) >= 1e5 else 5 if abs(x) >= 1e4 else 4}g}")
+def _as_shown(ends: Sequence[float]) -> tuple[float, float]:
+    """A limit that is typed as the hint shows it, rounded, is still in range."""
+    shown = [float(f"{x:.{12 if abs(x) >= 1e5 else 5 if abs(x) >= 1e4 else 4}g}") for x in ends]
+    return min(ends[0], shown[0]), max(ends[1], shown[1])

@@ -1,12 +1,12 @@
 """The risk for example people, as a table and as one curve."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from logitreport.document.blocks import Figure, Header, Row, Section, Table
-from logitreport.document.cells import Capitalised, joined
+from logitreport.document.cells import Capitalised, Count, joined
+from logitreport.document.wording import Text
 from logitreport.formula.syntax import Scalar
 from logitreport.plots.curves import Band, plain_curve
 from logitreport.results import Group, spanning_people
@@ -16,6 +16,7 @@ from logitreport.sections.context import Context
 
 _MOST_LINES = 3
 _MOST_VARYING = 4
+_MOST_COLUMNS = 5
 
 
 def _curve_variables(context: Context) -> tuple[str, str | None] | None:
@@ -52,14 +53,29 @@ def _people(scale: Scale, arms: Sequence[Group]) -> list[dict[str, Scalar]]:
     return list(dict(zip(counts, found, strict=True)).values())
 
 
+def _details(
+    context: Context, people: Sequence[Mapping[str, Scalar]], *, by_group: bool
+) -> list[tuple[Header, list[Text]]]:
+    """Gives each variable a column or, if they are too many, all of them one."""
+    if len(people[0]) > _MOST_COLUMNS:
+        each = (words.settings(context, person, by_group=by_group) for person in people)
+        texts: list[Text] = [joined(*settings, between="; ") for settings in each]
+        return [(Header(words.tell(context, "details"), "text"), texts)]
+    return [
+        (
+            Header(words.label(context, name), "text"),
+            [words.value(context, name, person[name], by_group=by_group) for person in people],
+        )
+        for name in people[0]
+    ]
+
+
 def profiles(scale: Scale) -> Section | None:
     context, results, options = scale.context, scale.context.results, scale.context.options
     if not (context.variables and context.info.has("risks")):
         return None
-    people, arms, exposure = results.profiles, [], options.exposure or ""
-    if not people.chosen_by_user:
-        if len(context.variables) < 2 and options.sections is None:
-            return None  # The bars have already shown everyone.
+    people, arms, exposure, say = results.profiles, [], options.exposure or "", scale.say
+    if is_ours := not people.chosen_by_user:
         panel = scale.factors.single(exposure) if options.randomised else None
         if panel and 1 < len(context.variables[exposure].groups) <= _MOST_LINES:
             arms = [each for each in context.variables[exposure].groups if each in panel.known]
@@ -67,33 +83,40 @@ def profiles(scale: Scale) -> Section | None:
         people = results.examples(_people(scale, arms))
     if not people:
         return None
-    columns = [results.examples([x | {exposure: arm.value} for x in people.values]) for arm in arms]
     own = [name for name in context.variables if not (arms and name == exposure)]
-    varying, rows = [name for name in people.varying if name in own] or own, []
-    estimates = zip(*(each.estimates() for each in columns or [people]), strict=True)
-    for title, values, outside, risks in zip(
-        people.titles, people.values, people.outside, estimates, strict=True
-    ):
-        own_values = {name: values[name] for name in varying}
-        settings = words.settings(context, own_values, by_group=not people.chosen_by_user)
-        # A short value must not fall on a line of its own.
-        settings = [re.sub(r" (?=\S{1,4}$)", "\xa0", context.text(each)) for each in settings]
-        label = scale.say("person", title=title, settings=settings, outside=outside)
-        cells = (scale.cell(x) if math.isfinite(x.value) else scale.say("not_known") for x in risks)
-        rows.append(Row((label, *cells)))
-    headings = [words.heading(context, exposure, each) for each in arms] or [
-        scale.say("curve_axis")
+    varying = [name for name in people.varying if name in own] or own
+    if is_ours and not (arms or varying[1:] or options.sections):
+        return None  # They would only repeat that variable's bars.
+    values = [{name: person[name] for name in varying} for person in people.values]
+    columns = _details(context, values, by_group=is_ours)
+    each_arm = [results.examples([x | {exposure: y.value} for x in people.values]) for y in arms]
+    headers = [
+        Header(words.heading(context, exposure, each), group=say("curve_axis"), main=True)
+        for each in arms
+    ] or [Header(say("curve_axis"), main=True)]
+    for header, each in zip(headers, each_arm or [people], strict=True):
+        risks = each.estimates()
+        columns.append(
+            (header, [scale.cell(x) if math.isfinite(x.value) else say("not_known") for x in risks])
+        )
+    names: list[Text] = [
+        say("person", title=title, number=Count(number), outside=outside)
+        for number, (title, outside) in enumerate(
+            zip(people.titles, people.outside, strict=True), 1
+        )
     ]
-    headers = Header(scale.say("column"), "text"), *map(Header, headings)
+    columns.insert(0, (Header(say("column"), "text"), names))
     shared = words.settings(context, {x: people.values[0][x] for x in own if x not in varying})
-    caption = scale.say("profiles_caption", shared=shared)
-    shown = results.examples([x for each in columns for x in each.values]) if arms else people
-    return Section(
+    table = Table(
         "profiles",
-        scale.say("profiles_title"),
-        (Table("profiles", caption, headers, tuple(rows)),),
-        {"profiles": shown.predictions, "values": shown.values},
+        say("profiles_caption"),
+        tuple(header for header, _ in columns),
+        tuple(map(Row, zip(*(cells for _, cells in columns), strict=True))),
+        (say("held", settings=shared),) if shared else (),
     )
+    shown = results.examples([x for each in each_arm for x in each.values]) if arms else people
+    about = {"profiles": shown.predictions, "values": shown.values}
+    return Section("profiles", say("profiles_title"), (table,), about)
 
 
 def risk_curve(scale: Scale) -> Section | None:

@@ -39,9 +39,7 @@ def factors(scale: Scale) -> Section | None:
     rest = []
     for trend in dict.fromkeys(sorted(trends.values())):
         variables = words.labels(context, (name for name in trends if trends[name] == trend))
-        rest.append(say("trend", variables=variables, trend=trend))
-    if "unclear" in trends.values():
-        rest.append(say("still_possible"))
+        rest.append(say("trend", variables=variables, trend=trend, again=True))
     single = [each.names[0] for each in panels if not each.columns]
     rest.append(answer.reversal(scale, [name for name in single if name != exposure]))
     blocks.append(Paragraph(joined(*rest)))
@@ -79,7 +77,7 @@ def _level(context: Context, name: str, group: Group) -> str:
     if context.variables[name].groups:
         text, unit = words.group(context, name, group), context.options.units.get(name)
         return text.replace(f"\xa0{unit}", "") if unit else text
-    return context.names.number(float(group.value or 0))
+    return context.names.number(float(group.value or 0), name)
 
 
 def _heading(context: Context, name: str) -> Text:
@@ -101,12 +99,13 @@ def _bars(scale: Scale, panel: Panel, longest: float) -> Bars:
         Header(_level(context, across, each), group=_heading(context, across))
         for each in panel.columns
     ] or [Header(scale.say("curve_axis" if are_risks else "odds_axis"))]
+    counts = {"shown": Count(len(panel.rows)), "total": Count(len(panel.rows) + panel.omitted)}
     return Bars(
         "by-" + "-and-".join(map(context.names.slug, panel.names)),
         scale.say("by", variables=words.labels(context, panel.names), odds=not are_risks),
         (Header(_heading(context, name), "text"), *headers),
         tuple(Row((_level(context, name, x), *map(text, own))) for x, own in panel.rows.items()),
-        (scale.say("omitted", count=Count(panel.omitted)),) if panel.omitted else (),
+        (scale.say("omitted", by_size=panel.by_size, **counts),) if panel.omitted else (),
         tuple(
             tuple(round(cell.estimate.value / longest, 3) if cell.known else 0 for cell in own)
             for own in panel.rows.values()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from logitreport.document.blocks import Callout, Paragraph, Section
-from logitreport.document.cells import Count, joined
+from logitreport.document.cells import Capitalised, Count, joined
 from logitreport.document.wording import Text
 from logitreport.results import Evaluation, Finding, required
 from logitreport.sections.analyst import overview
@@ -12,22 +12,20 @@ from logitreport.sections.clinician import words
 from logitreport.sections.clinician.frequencies import Scale
 from logitreport.sections.context import Context
 
-_MOST_GROUPS = 4
+_MOST_GROUPS, _MOST_NAMED = 4, 6
 
 
 def findings(scale: Scale) -> Section | None:
     def callout(context: Context, each: Finding) -> Callout:
         variables = words.labels(context, each.values.get("variables", ()))
         cells = each.values.get("cells", ())
-        groups = [_cell(context, cell["settings"]) for cell in cells]
         are_few = {None if x["events"] is None else 2 * x["events"] < x["size"] for x in cells}
         text = scale.say(
             "finding",
             code=each.code,
             details=each.values,
             variables=variables,
-            groups=groups[:_MOST_GROUPS],
-            others=Count(len(groups[_MOST_GROUPS:])),
+            groups=cells and _groups(context, [cell["settings"] for cell in cells]),
             share="few" if are_few == {True} else "most" if are_few == {False} else "",
         )
         if name := each.values.get("data_set"):
@@ -39,17 +37,23 @@ def findings(scale: Scale) -> Section | None:
     return overview.findings(scale.context, callout)
 
 
-def _cell(context: Context, settings: Sequence[Sequence[str]]) -> Text:
-    """Names the group that a finding is about, as the page's bars do."""
+def _groups(context: Context, cells: Sequence[Sequence[Sequence[str]]]) -> Text:
+    """Names the groups that a finding is about, as the page's bars do, and each variable once."""
     owners = {each.text: each.variables[0] for each in context.info.design.predictors}
-    parts = []
-    for predictor, level in settings:
+
+    def named(predictor: str, level: str) -> str:
         name, label = owners[predictor], context.names.terms.by_name[predictor]
         own = [each for each in context.results.variables[name].groups if each.label == level]
         is_plain = own and label == context.names.as_labelled(name)
-        text = words.group(context, name, own[0]) if is_plain else context.names.level(name, level)
-        parts.append(words.setting(context, label, text))
-    return words.quoted(context, joined(*parts, between="; "))
+        return words.group(context, name, own[0]) if is_plain else context.names.level(name, level)
+
+    found: dict[tuple[str, ...], list[list[str]]] = {}
+    for cell in cells[:_MOST_NAMED]:
+        found.setdefault(tuple(x for x, _ in cell), []).append([named(*each) for each in cell])
+    labels = context.names.terms.by_name
+    kinds = [([Capitalised(labels[x]) for x in names], levels) for names, levels in found.items()]
+    about = {"count": Count(len(cells)), "some": len(cells) > _MOST_NAMED}
+    return words.tell(context, "groups", kinds=kinds, **about)
 
 
 def sample_facts(context: Context) -> dict[str, object]:
@@ -72,9 +76,10 @@ def study(scale: Scale) -> Section:
         if math.isclose(sum(counts.events), totals.events) and math.isclose(
             sum(counts.sizes), totals.individuals
         ):
+            own = dict(zip(groups, zip(*counts[:2], strict=True), strict=True))
             observed = [
-                (Count(events), Count(size), words.side(context, exposure, group))
-                for group, events, size in zip(groups, *counts[:2], strict=True)
+                (*map(Count, own[group]), words.side(context, exposure, group))
+                for group in (scale.factors.listed(exposure) if groups[2:] else groups)
             ]
     text = scale.say(
         "study",
@@ -84,6 +89,7 @@ def study(scale: Scale) -> Section:
         clusters=info.clusters and Count(info.clusters),
         sets=(sets := info.about.get("sets")) and Count(sets),
         observed=words.in_order(observed),
+        by=words.labels(context, [x for x in [exposure] if x and words.needs_naming(context, x)]),
         imputed=info.has("imputations"),
         criteria=[*info.options.subset],
         dropped=totals.flow.incomplete and Count(totals.flow.incomplete),
@@ -98,9 +104,10 @@ def limits(scale: Scale) -> Section:
     context, names = scale.context, scale.context.names
     ranges, unknown = [], []
     for name, variable in context.variables.items():
-        if ends := context.results.known_range(name):
+        if context.results.known_range(name):
+            low, high = variable.studied
             ranges.append(
-                (words.label(context, name), names.number(ends[0]), names.value(name, ends[1]))
+                (words.label(context, name), names.number(low, name), names.value(name, high))
             )
         elif not variable.levels:
             unknown += words.labels(context, [name])

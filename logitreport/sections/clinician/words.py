@@ -13,6 +13,8 @@ from logitreport.sections.context import Context
 
 _Item = TypeVar("_Item")
 _FORMULA_SIGNS = re.compile(r"[(&|!×/^+]| − |%\w*%")
+_CODE = re.compile(r"[−-]?[\d.,]+|\w|[IVX]+[a-cA-C]?")
+_SHORT_LABEL = 18
 
 
 def tell(context: Context, key: str, /, **values: object) -> Message:
@@ -58,8 +60,14 @@ def _spaced(text: str, level: str) -> str:
     return re.sub(r"(?<=\w)_+(?=\w)", " ", text) if text == level else text
 
 
-def value(context: Context, name: str, given: Scalar) -> str:
-    """Words a value: 60 years, placebo, or yes."""
+def value(context: Context, name: str, given: Scalar, *, by_group: bool = False) -> str:
+    """Words a value: 60 years, placebo, or yes.
+
+    With `by_group`, a value that only stands for a range is given as that range.
+    """
+    own = [each for each in context.variables[name].groups if each.value == given]
+    if by_group and own and context.variables[name].kind == "stepped":
+        return group(context, name, own[0])
     if given is None:
         return context.text(tell(context, "not_known"))
     present = context.names.presence(name, Group(label_of(given), given))
@@ -84,50 +92,74 @@ def setting(context: Context, variable: Text, text: Text) -> Text:
 def settings(
     context: Context, values: Mapping[str, Scalar], *, by_group: bool = False
 ) -> list[Text]:
-    """With `by_group`, a value that only stands for a range is given as that range."""
-
-    def text(name: str, given: Scalar) -> str:
-        variable = context.variables[name]
-        own = [each for each in variable.groups if each.value == given]
-        is_range = by_group and own and variable.kind == "stepped"
-        return group(context, name, own[0]) if is_range else value(context, name, given)
-
-    return [setting(context, label(context, name), text(name, x)) for name, x in values.items()]
+    return [
+        setting(context, label(context, name), value(context, name, x, by_group=by_group))
+        for name, x in values.items()
+    ]
 
 
 def _arms(context: Context, name: str) -> list[str]:
     """Lists a trial's arms if their names are clear without the variable's, and else nothing."""
     groups, options = context.variables[name].groups, context.options
-    if not (options.randomised and name == options.exposure):
+    if not (options.randomised and name == options.exposure) or is_flag(context, name):
         return []
-    texts = [group(context, name, each) for each in groups]
-    is_flag = any(context.names.presence(name, each) is not None for each in groups)
-    return texts if not is_flag and all(len(x) > 3 and x[0].isalpha() for x in texts) else []
+    return [] if _are_codes(context, name) else [group(context, name, each) for each in groups]
+
+
+def is_flag(context: Context, name: str) -> bool:
+    return any(context.names.presence(name, each) for each in context.variables[name].groups)
+
+
+def _are_codes(context: Context, name: str) -> bool:
+    """A bare number or letter says nothing without its variable."""
+    texts = [group(context, name, each) for each in context.variables[name].groups]
+    return any(map(_CODE.fullmatch, texts))
+
+
+def _carries_name(context: Context, name: str) -> bool:
+    """Whether each mention of a group has the variable's label. A long one is not repeated."""
+    return _are_codes(context, name) and len(context.names.variable(name)) <= _SHORT_LABEL
+
+
+def needs_naming(context: Context, name: str) -> bool:
+    """Whether a sentence with this variable's groups must also say which variable it is."""
+    return not (_arms(context, name) or _carries_name(context, name))
 
 
 def heading(context: Context, name: str, chosen: Group) -> Text:
     """Words a group that stands alone: Placebo, or Smoking: yes."""
     text = group(context, name, chosen)
-    return (
-        Capitalised(text) if _arms(context, name) else setting(context, label(context, name), text)
+    is_long = len(context.names.variable(name)) > _SHORT_LABEL
+    is_named = text[:1].isalpha() and not (is_flag(context, name) or _are_codes(context, name))
+    if _arms(context, name) or (is_long and is_named):
+        return Capitalised(text)
+    return setting(context, label(context, name), text)
+
+
+def named(context: Context, name: str, chosen: Group) -> Text:
+    """Quotes a group for a sentence: “male”, or “Stage: 2”."""
+    text: Text = group(context, name, chosen)
+    if _carries_name(context, name):
+        text = setting(context, label(context, name), text)
+    return quoted(context, text)
+
+
+def side(context: Context, name: str, chosen: Group, place: int | None = None) -> Text:
+    """Words one side of a comparison: with placebo, or for “male”.
+
+    `place` counts the sides of a sentence that is the first to name their variable.
+    """
+    return tell(
+        context,
+        "side",
+        value=group(context, name, chosen),
+        label=named(context, name, chosen),
+        arms=_arms(context, name),
+        measured=not context.variables[name].groups,
+        unit=name in context.options.units,
+        variable=place is not None and needs_naming(context, name) and labels(context, [name])[0],
+        first=place == 0,
     )
-
-
-def _labelled(context: Context, name: str, chosen: Group) -> Text:
-    return quoted(context, setting(context, label(context, name), group(context, name, chosen)))
-
-
-def arm(context: Context, name: str, chosen: Group) -> Text:
-    """Words a group as a noun: placebo, or “Smoking: yes”."""
-    return (
-        group(context, name, chosen) if _arms(context, name) else _labelled(context, name, chosen)
-    )
-
-
-def side(context: Context, name: str, chosen: Group) -> Text:
-    """Words one side of a comparison: with placebo, or for “Smoking: yes”."""
-    about = {"value": group(context, name, chosen), "label": _labelled(context, name, chosen)}
-    return tell(context, "side", arms=_arms(context, name), **about)
 
 
 def sides(context: Context, contrast: Contrast) -> dict[str, Text]:

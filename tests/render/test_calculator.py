@@ -247,8 +247,8 @@ def test_a_published_equation_claims_no_interval_and_no_range(shown):
 @pytest.mark.parametrize(
     ("age", "message"),
     [
-        ("", "15 to 90"),
-        ("91", "This calculator covers only 15 to 90; a usual value is 45."),
+        ("", "20 to 76"),
+        ("91", "This is too far outside 20 to 76. A usual value is 45."),
         *((typed, "Type just the number, such as 45.") for typed in ("4o", "0x20", "40,000")),
     ],
 )
@@ -278,7 +278,7 @@ def test_help_comes_at_the_field_once_one_has_finished(shown):
     page.fill("input", "8.2 mmol/L")
     page.keyboard.press("Tab")
     assert page.inner_text("small") == "Type just the number, such as 120."
-    assert np.isnan(risks(page)).all() and hint == "50 to 200\xa0mg/dL"
+    assert np.isnan(risks(page)).all() and hint == "71 to 194\xa0mg/dL"
 
 
 @pytest.mark.parametrize(
@@ -292,6 +292,43 @@ def test_numbers_are_read_in_the_pages_language(shown, language, typed, read):
     np.testing.assert_allclose(
         risks(page), model.predict({"risk_score": read})[COLUMNS].iloc[0], rtol=1e-9
     )
+
+
+@pytest.mark.parametrize(
+    ("language", "typed", "read", "printed"),
+    [
+        ("en-GB", "45,000", 45000, "45,000"),
+        ("en-GB", "45,000.5 g", 45000.5, "45,000.5"),
+        ("en-GB", "45000,5", 45000.5, "45,000.5"),
+        ("en-GB", "45,000,5", None, ""),
+        ("en-GB", "4,50,000", None, ""),
+        ("de", "45.000,5", 45000.5, "45.000,5"),
+        ("de", "45,000", None, ""),
+    ],
+)
+def test_a_field_takes_thousands_as_its_hint_marks_them(shown, language, typed, read, printed):
+    model = lr.fit("pancreatitis ~ mass", pd.read_csv(TRIAL).eval("mass = age * 1000"))
+    page = shown(alone(model, language=language, units={"mass": "g"}).to_html())
+    assert page.inner_text("small").startswith("20.000" if language == "de" else "20,000")
+    enter(page, [typed])
+    np.testing.assert_allclose(risks(page), model.predict({"mass": read})[COLUMNS].iloc[0], 1e-9)
+    assert page.text_content(".lr-entered") == printed
+
+
+def test_a_value_that_hardly_anyone_had_gets_a_caution(shown, tmp_path):
+    lr.fit("pancreatitis ~ age", TRIAL).save(tmp_path / "m.json")
+    page = shown(alone(lr.load(tmp_path / "m.json")).to_html())
+    for age, is_rare in [(15, True), (20, False), (76, False), (77, True)]:
+        enter(page, [age])
+        assert page.is_visible(".lr-caution") == is_rare and np.isfinite(risks(page)).all()
+
+
+def test_fields_line_up_however_their_labels_wrap(shown):
+    labels = {"age": "Age in completed years on the day of the procedure itself"}
+    page = shown(alone(trial(), labels=labels).to_html())
+    page.set_viewport_size({"width": 800, "height": 800})
+    first, second = (x.bounding_box() for x in page.locator("select, input").all()[:2])
+    assert first["y"] == second["y"] and first["x"] < second["x"]
 
 
 # Each is a formula with the fit's options. The exposure is `treated`, or `g` for three arms.
@@ -381,6 +418,7 @@ def test_a_trial_asks_for_no_arm_and_prints_one_persons_sheet(shown):
     text = " ".join(printed.stdout.decode().split())
     assert sheets(pdf) == 1 and "Some examples" not in text and "Clear for" not in text
     assert all(each in text for each in ("61", "male", "2.5", said, "do not apply"))
+    assert text.count("untested") == 1 and "you type" not in text and "clinicians" not in text
 
 
 def test_a_result_that_the_page_calls_unclear_is_not_clear_for_one_person(shown):
@@ -450,7 +488,7 @@ def test_keyboard_alone_on_a_phone(shown):
     assert page.get_attribute(".lr-outcome .lr-marked", "d").count("M") == 2 * risk
     assert not serious_accessibility_faults(page)
     page.keyboard.press("Enter")
-    assert "Treatment, Age, Sex, Risk score" in page.inner_text(".lr-status")
+    assert page.inner_text(".lr-status") == "Fill in the details above to see an estimate."
 
 
 def test_calculators_share_a_page(shown):

@@ -92,8 +92,8 @@ def test_subtraction_in_a_table_leaves_no_small_group(model):
         ["49 (24.5%)", "—", "—"],
         ["1 (0.5%)", "—", "—"],
     ]
-    assert "That was" not in words(model.report(exposure="grade", audience="clinician"))
-    assert "That was" in words(model.report(exposure="sex", audience="clinician"))
+    assert "hat was" not in words(model.report(exposure="grade", audience="clinician"))
+    assert "By “Sex”, that was" in words(model.report(exposure="sex", audience="clinician"))
 
 
 def test_a_handful_of_events_is_not_described():

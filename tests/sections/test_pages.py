@@ -50,7 +50,8 @@ def test_labels_show_as_typed_in_markdown_and_word(awkward_report):
     rendered = BeautifulSoup(
         MarkdownIt().enable("table").render(report.to_markdown()), "html.parser"
     )
-    word = docx.Document(io.BytesIO(*report.files("report.docx").values()))
+    # The table alone, since a figure needs an installed font for each script.
+    word = docx.Document(io.BytesIO(*report.files("report.docx", "table:odds-ratios").values()))
     in_word = " ".join(cell.text for row in word.tables[0].rows for cell in row.cells)
     for text in texts:
         assert text in rendered.table.get_text()

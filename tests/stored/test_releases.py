@@ -20,6 +20,8 @@ each_model = pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
 
 
 def skeleton(text):
+    """Numbers and the page's title are ours, not the stored template's."""
+    text = re.sub("<title>.*</title>", "", text)
     return re.sub(r"[0-9·]+", "0", text.casefold()).split("\n\n")
 
 

@@ -166,7 +166,7 @@ def test_an_exposure_that_interacts_keeps_the_names_of_its_arms(cohort):
 def test_a_number_needed_has_no_range_of_one_value():
     trial = pd.DataFrame({"arm": ["a", "b"], "yes": [200, 1000], "no": [1800, 1000]})
     model = lr.fit("cbind(yes, no) ~ arm", trial)
-    for audience, empty in (("analyst", "CI 3–3"), ("clinician", "from 3 to 3")):
+    for audience, empty in (("analyst", "CI 3–3"), ("clinician", "3 to 3")):
         report = model.report(exposure="arm", randomised=True, audience=audience)
         text = " ".join(report.to_text().split())
-        assert "for every 3 people" in text and empty not in text
+        assert "for every 3 people" in text.lower() and empty not in text

@@ -92,7 +92,7 @@ def _on_exposure(scale: Scale, name: str) -> Section:
         say(
             "meaning",
             clear=differs or not all(unclear),
-            unclear=any(unclear) and (bool(only) or factors.is_clear(name)),
+            unclear=any(unclear) and trend != "unknown",
         ),
         _needed(scale, only) if only else "",
         "" if differs else depends,
@@ -181,10 +181,9 @@ def _needed(scale: Scale, found: Conclusion) -> Text:
     context, (name, _, high, low, *_) = scale.context, found.contrast
     if not (context.options.randomised and found.number_needed):
         return ""
-    arms = {"high": words.named(context, name, high), "low": words.named(context, name, low)}
-    return scale.say(
-        "number_needed", average=bool(found.modifiers), **_number_needed(found), **arms
-    )
+    named = {"high": words.named(context, name, high), "low": words.named(context, name, low)}
+    about = {"average": bool(found.modifiers), "arms": words.arms(context, name)}
+    return scale.say("number_needed", **about, **_number_needed(found), **named)
 
 
 def _differences(scale: Scale, name: str, found: Sequence[Conclusion]) -> Table:

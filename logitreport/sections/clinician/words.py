@@ -98,7 +98,7 @@ def settings(
     ]
 
 
-def _arms(context: Context, name: str) -> list[str]:
+def arms(context: Context, name: str) -> list[str]:
     """Lists a trial's arms if their names are clear without the variable's, and else nothing."""
     groups, options = context.variables[name].groups, context.options
     if not (options.randomised and name == options.exposure) or is_flag(context, name):
@@ -123,7 +123,7 @@ def _carries_name(context: Context, name: str) -> bool:
 
 def needs_naming(context: Context, name: str) -> bool:
     """Whether a sentence with this variable's groups must also say which variable it is."""
-    return not (_arms(context, name) or _carries_name(context, name))
+    return not (arms(context, name) or _carries_name(context, name))
 
 
 def heading(context: Context, name: str, chosen: Group) -> Text:
@@ -131,7 +131,7 @@ def heading(context: Context, name: str, chosen: Group) -> Text:
     text = group(context, name, chosen)
     is_long = len(context.names.variable(name)) > _SHORT_LABEL
     is_named = text[:1].isalpha() and not (is_flag(context, name) or _are_codes(context, name))
-    if _arms(context, name) or (is_long and is_named):
+    if arms(context, name) or (is_long and is_named):
         return Capitalised(text)
     return setting(context, label(context, name), text)
 
@@ -154,7 +154,7 @@ def side(context: Context, name: str, chosen: Group, place: int | None = None) -
         "side",
         value=group(context, name, chosen),
         label=named(context, name, chosen),
-        arms=_arms(context, name),
+        arms=arms(context, name),
         measured=not context.variables[name].groups,
         unit=name in context.options.units,
         variable=place is not None and needs_naming(context, name) and labels(context, [name])[0],

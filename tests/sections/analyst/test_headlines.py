@@ -25,7 +25,7 @@ def test_tied_quartiles_are_replaced_by_values_that_people_have(tmp_path):
     for each in (model, reloaded(model, tmp_path)):
         assert "44.0% at a value of 1 and 28.0% at 0" in words(each.report(exposure="ptl"))
         page = words(each.report(exposure="ptl", audience="clinician"))
-        assert "for “Ptl: 1”" in page and "Ptl: 3" not in page
+        assert "at a value of 1." in page and "Ptl: 3" not in page
 
 
 @each_case("nonlinearity")

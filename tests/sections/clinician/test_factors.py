@@ -76,7 +76,7 @@ def test_the_gradient_of_odds_shows_and_the_small_group_is_named():
     ]
     lengths = np.ravel(find(report.document, "by-alcohol").lengths)
     assert lengths / lengths[-1] == pytest.approx(np.array([1, 4.2, 7.2, 37]) / 37, abs=0.01)
-    assert "For “Age group: 25-34”, fewer than 5 had cancer" in prose(report)
+    assert "In one group (Age group: 25-34), fewer than 5 had cancer" in prose(report)
     assert not re.search(r"chances|in 100", prose(report))
 
 
@@ -116,11 +116,11 @@ def test_a_reversal_of_the_counts_is_explained():
 @pytest.mark.parametrize(
     ("exposure", "options", "said"),
     [
-        ("smoke", {"level_labels": {"smoke": {0: "women", 1: "men"}}}, "for “Smoke: men”"),
-        ("smoke", {"labels": {"smoke": "male"}}, "for “Male: yes” and"),
-        ("ptl", {"labels": {"ptl": "previous preterm labours"}}, "“Previous preterm labours: 1”"),
-        ("lwt", {"units": {"lwt": "lb"}}, "for “Lwt: 120\xa0lb” and"),
-        ("race", {}, "for “Race: white”"),
+        ("smoke", {"level_labels": {"smoke": {0: "women", 1: "men"}}}, "when “Smoke” is “men”"),
+        ("smoke", {"labels": {"smoke": "male"}}, "when “Male” is “yes” and"),
+        ("ptl", {"labels": {"ptl": "previous preterm labours"}}, "at a value of 1"),
+        ("lwt", {"units": {"lwt": "lb"}}, "at 100\xa0lb and"),
+        ("race", {}, "for “white”"),
     ],
 )
 def test_any_label_reads_as_a_label_in_three_sentences(exposure, options, said):
@@ -173,7 +173,7 @@ def test_a_group_of_three_has_no_bar(tmp_path):
 def test_a_small_group_is_not_said_to_have_few_events_for_its_size():
     counts = pd.DataFrame({"ward": ["a", "b", "c"], "ill": [50, 40, 5], "well": [50, 60, 4]})
     text = prose(page(lr.fit("cbind(ill, well) ~ ward", counts), event_name="sepsis"))
-    assert "For “Ward: c”, fewer than 5 did not have sepsis." in text
+    assert "In one group (Ward: c), fewer than 5 did not have sepsis." in text
 
 
 def test_the_headline_does_not_rest_on_a_tiny_group():
@@ -193,6 +193,79 @@ def test_a_trials_arms_keep_one_order():
     assert "only links" not in prose(report)
 
 
+@pytest.mark.parametrize("exposure", ["race", "smoke", "lwt", "ftv"])
+@pytest.mark.parametrize("language", ["en-GB", "es", "de"])
+def test_a_long_label_stands_once_in_the_headline_and_in_the_examples(exposure, language):
+    label = "What was recorded at the first visit"
+    model = lr.fit("low ~ race + smoke + lwt + cut(ftv, c(-1, 0, 1, 9)) + ht", BIRTHWT)
+    report = page(model, exposure=exposure, labels={exposure: label}, language=language)
+    assert headline(report).count(label) == 1
+    assert report.to_markdown("profiles").count(label) == 1
+
+
+def test_each_arm_is_set_against_the_reference_in_a_table():
+    counts = pd.DataFrame(
+        {"arm": ["Obs", "Lev", "5FU"], "ill": [80, 76, 40], "well": [120, 124, 160]}
+    )
+    model = lr.fit("cbind(ill, well) ~ arm", counts, reference={"arm": "Obs"})
+    report = page(model, exposure="arm", randomised=True)
+    assert "40 in 100 for the “Obs” group" in headline(report)
+    assert cells(report, "differences") == [
+        ["5FU", "20 fewer (11 to 29 fewer)", "one fewer for every 5 people (4 to 10)"],
+        ["Lev", "2 fewer (12 fewer to 8 more)", "unclear"],
+    ]
+
+
+def test_examples_have_a_column_for_each_detail_unless_there_are_many():
+    model = lr.fit("low ~ age + lwt + race + smoke + ht + ui", BIRTHWT)
+    first = {"age": 20, "lwt": 110, "race": "white", "smoke": 0, "ht": 0, "ui": 0}
+    other = {"age": 30, "lwt": 150, "race": "black", "smoke": 1, "ht": 1, "ui": 1}
+    few = page(model, profiles={"Ann": first, "Bea": first | {"age": 30, "smoke": 1}})
+    assert [row[:3] for row in cells(few, "profiles")] == [
+        ["Ann", "20", "no"],
+        ["Bea", "30", "yes"],
+    ]
+    many = cells(page(model, profiles={"Ann": first, "Bea": other}), "profiles")
+    assert many[1][1] == "Age: 30; Lwt: 150; Race: black; Smoke: yes; Ht: yes; Ui: yes"
+
+
+def banded(bands):
+    ill = [20 + 7 * (5 * k % 9) for k in range(len(bands))]
+    return lr.fit("cbind(ill, well) ~ band", pd.DataFrame({"band": bands, "ill": ill, "well": 90}))
+
+
+@pytest.mark.parametrize(
+    "bands",
+    [
+        ["Under 2,600", "2,600 to 5,200", "5,200 to 10,400", "Above 10,400", "Unknown"],
+        ["(50,100]", "(100,200]", "(200,1000]"],
+        ["<$500", "$500-$999", "$1,000+"],
+    ],
+)
+def test_ranges_keep_their_order_in_the_bars_and_the_calculator(bands):
+    report = page(banded(bands), exposure="band")
+    assert [row[0] for row in cells(report, "by-band")] == bands
+    (section,) = (x for x in report.document.sections if x.name == "calculator")
+    assert [value for _, value in section.blocks[0].fields[0].choices] == bands
+
+
+def test_a_long_list_says_what_it_leaves_out():
+    ranges = page(banded([f"{k}-{k + 4}" for k in range(0, 75, 5)]), exposure="band")
+    assert [row[0].split("-")[0] for row in cells(ranges, "by-band")] == [
+        *map(str, range(0, 80, 10))
+    ]
+    assert "Showing 8 of 15 groups." in prose(ranges)
+    names = page(banded([*"abcdefghijkl"]), exposure="band")
+    assert "Showing 8 of 12 groups: the lowest and the highest." in prose(names)
+    assert len(cells(page(banded([*"abcdefghij"]), exposure="band"), "by-band")) == 10
+
+
+def test_a_finding_names_each_variable_once():
+    counts = pd.DataFrame({"job": ["cook", "nurse", "pilot"], "ill": [2, 3, 60], "well": 70})
+    text = prose(page(lr.fit("cbind(ill, well) ~ job", counts), event_name="sepsis"))
+    assert "In each of 2 groups (Job: cook, nurse), fewer than 5 had sepsis." in text
+
+
 def test_the_commonest_score_of_a_short_scale_has_a_bar():
     score = np.repeat([1, 2, 3, 6, 10], [120, 10, 10, 20, 40])
     model = lr.fit("y ~ score", pd.DataFrame({"score": score, "y": np.arange(200) % 3 == 0}))
@@ -204,7 +277,7 @@ def test_counts_by_group_are_given_only_if_they_add_up():
     gaps = data.assign(smoke=data["smoke"].mask(data.index % 10 == 0))
     for given, is_split in ((data, True), (gaps, False)):
         model = lr.fit("low ~ smoke + age", given, **{} if is_split else {"impute": 5})
-        assert ("That was" in prose(page(model, exposure="smoke"))) == is_split
+        assert ("that was" in prose(page(model, exposure="smoke"))) == is_split
 
 
 def test_a_u_shape_is_not_called_a_trend():
@@ -227,6 +300,9 @@ def test_values_are_round_and_lie_among_the_people(seed):
     model = lr.fit("y ~ x", pd.DataFrame({"x": x, "y": random.random(300) < 0.4}))
     values = round_values(model._fit.variables["x"])
     assert 3 <= len(values) <= 5 and all(float(f"{each:.2g}") == each for each in values)
+    low, high = model._fit.variables["x"].studied
+    assert min((x < low).sum(), (x > high).sum()) >= 4 and low <= values[0] < values[-1] <= high
+    assert (x < low).sum() + (x > high).sum() <= 20 and not {low, high} & {*x}
     assert np.quantile(x, 0.009) <= values[0] < np.median(x) < values[-1] <= np.quantile(x, 0.991)
 
 

@@ -149,68 +149,68 @@ CASES = {
         {"exposure": "treated"},
     ),
 }
-CAUSE = ["cause", "effect", "for every", "lowers", "raises", "prevent"]
+CAUSE = ["cause", "effect", "or every", "lowers", "raises", "prevent"]
 SAYS = {
     "benefit": (
         "For otherwise similar people, the estimated chance of pancreatitis is about 9 in 100 with "
         "indomethacin and 17 in 100 with placebo. That is 8 fewer in 100 with indomethacin "
         "(plausible range: 3 to 14 fewer).",
-        "one fewer person to have pancreatitis for every 13 people assigned to indomethacin "
-        "instead of placebo",
+        "For every 13 people assigned to indomethacin instead of placebo, we expect one fewer to "
+        "have pancreatitis",
         "27 of 295 with indomethacin and 52 of 307 with placebo",
         "cause and effect",
-        "Given the other factors, it is unclear if the chance of pancreatitis varies with “Age” or "
+        "Given the other factors, the study can neither show nor rule out a link with “Age” or "
         "“Sex”",
-        "Age, 15 to 90",
+        "Age: 20 to 76",
         "untested in new patients",
     ),
     "harm": (
-        "chance of stroke within 30 days is about 30 in 100 for “New drug: yes” and 20 in 100",
-        "10 more in 100 for “New drug: yes” (plausible range: 5 to 15 more).",
-        "one more person to have stroke for every 10 people",
+        "chance of stroke within 30 days is about 30 in 100 when “New drug” is “yes” and 20 in 100",
+        "10 more in 100 for “yes” (plausible range: 5 to 15 more).",
+        "every 10 people assigned to “yes” instead of “no”, we expect one more to have stroke",
     ),
     "observed": ("This is only a link",),
     "unclear": ("The result is unclear", "9 fewer to 13 more", "does not show that there is no"),
     "borderline": ("The result is unclear", "does not show that there is no"),
-    "rare": ("about 2 in 1,000 for “New drug: yes” and 6 in 1,000", "4 fewer in 1,000"),
-    "nearly all": ("is more than 99 in 100 for",),
+    "rare": ("about 2 in 1,000 when “New drug” is “yes” and 6 in 1,000", "4 fewer in 1,000"),
+    "nearly all": ("is more than 99 in 100 when",),
     "firth": (
-        "is fewer than 1 in 100 for",
-        "For “New drug: yes”, none had stroke",
+        "is fewer than 1 in 100 when",
+        "In one group (New drug: yes), none had stroke",
         "Firth’s method",
     ),
     "case-control": (
-        "The odds for “New drug: yes” are about 6 times those for “New drug: no”",
+        "with “New drug”. The odds for “yes” are about 6 times those for “no”",
         "cannot tell how high",
         "250 had stroke",
     ),
-    "prevalence": ("assumes stroke in about 4 in 1,000", "did not come from this study"),
+    "prevalence": ("overall chance of stroke is about 4 in 1,000", "did not come from this study"),
     "matched": ("A matched study cannot tell", "248 people in 83 matched sets"),
-    "no exposure": ("about 13 in 100 people in this study had pancreatitis (79 of 602)",),
+    "no exposure": ("in this study was about 13 in 100 (79 of 602 people)",),
     "continuous": (
         "Higher values of “Risk score” go with a higher",
-        "for “Risk score: 3”",
+        "at a value of 3",
         "only a link",
     ),
-    "levels": ("fewer in 100 with high dose than with placebo", "more in 100 with low dose than"),
+    "levels": ("in 100 with high dose", "Compared with “placebo”"),
     "curved": ("The chance varies with “Body mass”",),
     "interaction": ("it depends on “Sex”", "by “New drug” and “Sex”"),
     "no interaction": ("may vary with “Sex”",),
     "slopes": ("by “Body mass” and “Sex”",),
-    "weighted": ("Overall, we estimate", "Chances are weighted"),
+    "weighted": ("Overall, the estimated chance", "Chances are weighted"),
     "validated": ("tested on 332 people, in data supplied as separate", "found 33 in 100"),
     "overlap": ("untested in new patients", "share records with the study"),
-    "good": ("one more person to recover for every 13",),
-    "participle": ("chance of the outcome “discharged” is about 91 in 100",),
+    "good": ("we expect one more to recover",),
+    "participle": ("chance of “Discharged” is about 91 in 100",),
     "coded": ("survived", "for “Sex: 1” and"),
-    "zero": ("chance of the outcome “recovered: 0”",),
-    "clustered": ("602 records in 50 groups", "13 in 100 records in this study had"),
+    "zero": ("chance of “Recovered: 0”",),
+    "clustered": ("602 records in 50 groups", "(79 of 602 records)"),
     "aliased": ("cannot tell if the chance of pancreatitis varies with “Months”",),
-    "short name": ("Rx: Obs", "Rx: indomethacin"),
+    "short name": ("for the “Obs” group", "for the “indomethacin” group"),
     "refitted": ("untested in new patients",),
-    "outside": ("Outside the range studied", "No one studied had such a value of “Age”"),
+    "outside": ("Mrs A (outside the range studied)", "No one studied had such a value of “Age”"),
     "published": (
-        "21 in 100 for “Treated: yes”",
+        "21 in 100 for “yes”",
         "example person (Age: 50)",
         "cannot say how sure",
     ),
@@ -223,7 +223,7 @@ NEVER_SAYS = {
     "clustered": ["602 people"],
     "rare": [" in 100 "],
     "no interaction": ["depends on", "and “Sex”"],
-    "no intervals": ["unclear", "lausible", "cause", "for every"],
+    "no intervals": ["unclear", "lausible", "cause", "or every"],
     "validated": ["untested"],
     "published": ["unclear", "lausible"],
 }
@@ -380,7 +380,7 @@ def test_german_declines_none_of_the_users_words():
     arms = {"new_drug": {0: "übliche Pflege", 1: "neue Salbe"}}
     options = {"language": "de", "event_name": "Tod", "level_labels": arms, **DRUG}
     text = text_of(CASES["harm"]()[0].report(audience="clinician", **options))
-    assert "mit „neue Salbe“ statt „übliche Pflege“" in text
+    assert "in der Gruppe „neue Salbe“ statt „übliche Pflege“" in text
     assert not re.search("(?<!„)(Tod|neue Salbe|übliche Pflege)", text)
 
 

@@ -144,7 +144,10 @@ def _grids(fit: Fit, axes: Mapping[str, _Axis]) -> list[tuple[_Axis, _Axis]]:
 
 
 def _people(fit: Fit, axes: tuple[_Axis, _Axis]) -> Floats:
-    """Counts those in each cell. A measurement must be within a quarter of the way to the next."""
+    """Counts those in each cell.
+
+    Along a measurement, they are within a quarter of the way to the next value, or on both sides.
+    """
     design, known = fit.design, [fit.variables[each.name] for each in axes]
     shape = [len(each.values) for each in axes]
     if not fit.info.has("rows"):
@@ -159,8 +162,11 @@ def _people(fit: Fit, axes: tuple[_Axis, _Axis]) -> Floats:
             return group_codes(design, variable, chunk.table)
         values = np.array([each.value for each in axis.values], float)
         edges = (values[:-1, None] + np.diff(values)[:, None] * [0.25, 0.75]).ravel()
-        stretch = np.searchsorted(edges, column.values)
-        return np.where((stretch % 2 == 1) | column.missing(), -1, stretch // 2)
+        return np.where(column.missing(), -1, np.searchsorted(edges, column.values))
+
+    # A measurement has a stretch around each value, and one between each two.
+    steps = [1 if each.groups else 2 for each in known]
+    shape = [step * (size - 1) + 1 for step, size in zip(steps, shape, strict=True)]
 
     def of_chunk(chunk: Chunk) -> Floats:
         places = np.array([codes(chunk, *each) for each in zip(known, axes, strict=True)])
@@ -168,7 +174,12 @@ def _people(fit: Fit, axes: tuple[_Axis, _Axis]) -> Floats:
         sizes = chunk.individuals * (places >= 0).all(axis=0)
         return np.asarray(np.bincount(cells, sizes, math.prod(shape)), float)
 
-    return fit.rows().chunks.sum(of_chunk)
+    counts = fit.rows().chunks.sum(of_chunk).reshape(shape)
+    flanking = [
+        np.minimum(counts.cumsum(axis), np.flip(np.flip(counts, axis).cumsum(axis), axis))
+        for axis in np.flatnonzero(np.equal(steps, 2)).tolist()
+    ]
+    return np.asarray(np.max(flanking, axis=0)[:: steps[0], :: steps[1]].ravel(), float)
 
 
 def _risks(fit: Fit, axes: Sequence[_Axis], given: Mapping[str, Group]) -> list[Floats]:

@@ -8,9 +8,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from logitreport.checks.verdicts import Conclusion
 from logitreport.estimands.by_level import LIMITS, MOST_ROWS, nearest_quartiles
 from logitreport.estimands.contrasts import at_value
 from logitreport.estimators.estimates import Estimate
+from logitreport.formula.syntax import Scalar
 from logitreport.results.report import Results
 from logitreport.sample.groups import Group
 from logitreport.sample.variables import Variable, modifiers
@@ -214,6 +216,23 @@ class Factors:
     def is_clear(self, name: str) -> bool:
         return self.trend(name) not in ("unclear", "unknown")
 
+    def is_in_doubt(self, found: Conclusion) -> bool:
+        """Of several comparisons one may be clear by luck, so the joint test must agree."""
+        name = found.contrast.variable
+        is_one_of_many = len(self._variables[name].groups) > 2
+        return found.direction == "unclear" or (is_one_of_many and self.trend(name) == "unclear")
+
+    @cached_property
+    def thin_cells(self) -> list[dict[str, Scalar]]:
+        """The mixes of two values for which a grid has too few people."""
+        return [
+            dict(zip(panel.names, (row.value, column.value), strict=True))
+            for panel in self.grids
+            for row, cells in panel.rows.items()
+            for column, cell in zip(panel.columns, cells, strict=True)
+            if cell.too_few
+        ]
+
     def _changes(self, name: str) -> list[float]:
         """Gives the change from a variable's first value to its last, in each line of its grids."""
         changes = []
@@ -238,12 +257,21 @@ class Factors:
         if variable.continuous and trend != "varies" and name not in self._results.options.at:
             chosen = list(nearest_quartiles(variable, chosen))
         elif len(chosen) > 3 or variable.continuous:
-            chosen = [each for each in known if each in (ranked[0], ranked[-1])]
+            extremes, ends = {ranked[0], ranked[-1]}, {chosen[0], chosen[-1]}
+            # A curve that turns needs both its ends, or it would read as going one way.
+            is_turning = variable.continuous and len(extremes | ends) == 3
+            chosen = [each for each in known if each in extremes or (is_turning and each in ends)]
         if not self.are_risks:
             references = [each for each in known if panel.rows[each][0].reference]
             others = [each for each in chosen if each not in references]
-            furthest = max(others, key=lambda each: abs(np.log(known[each].value + 1e-300)))
-            chosen = [*references, furthest] if references else []
+            if trend != "unclear" and self._results.info.has("intervals"):
+                # An unclear ratio would seem to take back the sentence before it.
+                clear = [
+                    x for x in known if x not in references and known[x].against(1) != "unclear"
+                ]
+                others = [each for each in others if each in clear] or clear
+            others.sort(key=lambda each: abs(np.log(known[each].value + 1e-300)))
+            chosen = [*references, others[-1]] if references and others else []
         return [(each, known[each]) for each in chosen]
 
     def reverses_counts(self, name: str) -> bool:

@@ -13,7 +13,7 @@ from logitreport.document.blocks import (
     Section,
     Table,
 )
-from logitreport.document.cells import Capitalised, Count, joined
+from logitreport.document.cells import Count, joined
 from logitreport.document.wording import Text
 from logitreport.plots.icons import MOST_ICONS, icon_plot
 from logitreport.results import Conclusion, Estimate, Group
@@ -87,7 +87,7 @@ def _on_exposure(scale: Scale, name: str) -> Section:
     if context.options.randomised and len(context.variables[name].groups) > 2:
         told = [each for each in found if each.absolute and not each.too_few]
         blocks += [_differences(scale, name, told)] if told else []
-    unclear = [each.direction == "unclear" for each in told] or [not factors.is_clear(name)]
+    unclear = [*map(factors.is_in_doubt, told)] or [not factors.is_clear(name)]
     rest = [
         say(
             "meaning",
@@ -164,7 +164,7 @@ def _odds(scale: Scale, name: str) -> Text:
 def _gap(scale: Scale, found: Conclusion) -> dict[str, object]:
     """A result is borderline if the odds ratio leaves it unclear, but the difference would not."""
     assert found.absolute is not None
-    is_unclear = found.direction == "unclear"
+    is_unclear = scale.factors.is_in_doubt(found)
     return {
         "unclear": is_unclear,
         "borderline": is_unclear and found.absolute.difference.against(0) != "unclear",
@@ -196,7 +196,7 @@ def _differences(scale: Scale, name: str, found: Sequence[Conclusion]) -> Table:
     ][: 3 if context.info.has("intervals") else 2]
     rows = (
         (
-            Capitalised(words.heading(context, name, each.contrast.high)),
+            words.heading(context, name, each.contrast.high),
             say("gap", **_gap(scale, each)),
             say("verdict", **_gap(scale, each) | _number_needed(each)),
         )

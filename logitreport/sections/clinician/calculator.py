@@ -28,7 +28,7 @@ def calculator(scale: Scale) -> Section | None:
     if not context.info.has("risks"):
         withheld = joined(_say(context, "withheld"), scale.say("no_risks"))
         return Section("calculator", title, (Paragraph(withheld),)) if options.calculator else None
-    arms, usual = _arms(context), usual_person(results)
+    arms, usual = _arms(scale), usual_person(results)
     asked = [each for each in context.variables.values() if not (arms and each.name == exposure)]
     # With nothing to ask, it would only repeat the page's answer.
     if not (asked or (arms and (options.calculator or options.sections))):
@@ -45,13 +45,13 @@ def calculator(scale: Scale) -> Section | None:
     return Section("calculator", title, (block,))
 
 
-def _arms(context: Context) -> tuple[Arm, ...]:
+def _arms(scale: Scale) -> tuple[Arm, ...]:
     """Only a treatment that was given at random is a choice to set side by side."""
-    name = context.options.exposure or ""
+    context, name = scale.context, scale.context.options.exposure or ""
     if not (context.options.randomised and 1 < len(context.variables[name].groups) <= _MOST_ARMS):
         return ()
     groups, found = context.variables[name].groups, context.results.verdict(name).conclusions
-    unclear = [x.contrast.high for x in found if x.direction == "unclear" and not x.modifiers]
+    unclear = [x.contrast.high for x in found if scale.factors.is_in_doubt(x) and not x.modifiers]
     return tuple(
         Arm(
             each.value,

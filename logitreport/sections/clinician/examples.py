@@ -46,9 +46,10 @@ def _people(scale: Scale, arms: Sequence[Group]) -> list[dict[str, Scalar]]:
     mixes = math.prod(len(panels[name].known) for name in clear)
     if not (chosen := clear if mixes > (1 if arms else 2) else names) or not results.typical:
         return []
-    choices = {name: list(panels[name].known) for name in chosen[:_MOST_VARYING]}
+    risks = {name: panels[name].known for name in chosen[:_MOST_VARYING]}
+    choices = {name: sorted(own, key=lambda x: own[x].value) for name, own in risks.items()}
     choices |= {str(exposure): [arms[-1]]} if arms else {}
-    found = spanning_people(results, choices, 0.5 / scale.out_of)
+    found = spanning_people(results, choices, 0.5 / scale.out_of, factors.thin_cells)
     counts = [scale.people(each.value) for each in results.examples(found).estimates()]
     return list(dict(zip(counts, found, strict=True)).values())
 

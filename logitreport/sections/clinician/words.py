@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from logitreport.document.cells import Capitalised
-from logitreport.document.wording import Message, Text
+from logitreport.document.wording import Message, Text, capitalised
 from logitreport.formula.syntax import Scalar
 from logitreport.formula.values import label_of
 from logitreport.results import Contrast, Group
@@ -34,7 +34,9 @@ def event(context: Context) -> Text:
         text, is_bare = context.names.setting(name, outcome.event), False
     elif not outcome.grouped and _FORMULA_SIGNS.search(re.sub(r"^I\((.*)\)$", r"\1", outcome.text)):
         return context.say("names.the_event")
-    return context.say("clinician.event_in_words", text=re.sub(r"\s=\s", ": ", text), bare=is_bare)
+    # A level that repeats its variable's name can stand alone: ESR > 20.
+    text = re.sub(r"(?i)^(.+): (?=.*\b\1\b)", "", once := re.sub(r"\s=\s", ": ", text))
+    return context.say("clinician.event_in_words", text=text, bare=is_bare or text != once)
 
 
 def label(context: Context, name: str) -> Text:
@@ -129,18 +131,21 @@ def needs_naming(context: Context, name: str) -> bool:
 def heading(context: Context, name: str, chosen: Group) -> Text:
     """Words a group that stands alone: Placebo, or Smoking: yes."""
     text = group(context, name, chosen)
+    texts = [group(context, name, each) for each in context.variables[name].groups]
     is_long = len(context.names.variable(name)) > _SHORT_LABEL
-    is_named = text[:1].isalpha() and not (is_flag(context, name) or _are_codes(context, name))
-    if arms(context, name) or (is_long and is_named):
-        return Capitalised(text)
-    return setting(context, label(context, name), text)
+    are_names = texts and all(each[:1].isalpha() for each in texts) and not is_flag(context, name)
+    if not (arms(context, name) or (is_long and are_names and not _are_codes(context, name))):
+        return setting(context, label(context, name), text)
+    # All get a capital, or none does.
+    return Capitalised(text) if not any(capitalised(x)[:1].islower() for x in texts) else text
 
 
 def named(context: Context, name: str, chosen: Group) -> Text:
     """Quotes a group for a sentence: “male”, or “Stage: 2”."""
     text: Text = group(context, name, chosen)
     if _carries_name(context, name):
-        text = setting(context, label(context, name), text)
+        whole = context.text(setting(context, label(context, name), text))
+        text = re.sub(r" (?=\S{1,4}$)", "\xa0", whole)  # A code must not start a line alone.
     return quoted(context, text)
 
 

@@ -179,7 +179,7 @@ def test_a_small_group_is_not_said_to_have_few_events_for_its_size():
 def test_the_headline_does_not_rest_on_a_tiny_group():
     counts = pd.DataFrame({"job": [*"abcd"], "ill": [20, 40, 60, 6], "well": [80, 60, 40, 0]})
     report = page(lr.fit("cbind(ill, well) ~ job", counts), exposure="job")
-    assert re.findall("Job: (.)", headline(report)) == ["a", "c"]
+    assert re.findall(r"Job:\s(.)", headline(report)) == ["a", "c"]
     assert cells(report, "by-job")[-1][0] == "d"
 
 
@@ -187,8 +187,8 @@ def test_a_trials_arms_keep_one_order():
     counts = pd.DataFrame({"arm": [*"abc"], "ill": [40, 60, 20], "well": [60, 40, 80]})
     model = lr.fit("cbind(ill, well) ~ arm", counts, reference={"arm": "b"})
     report = page(model, exposure="arm", randomised=True)
-    assert re.findall("Arm: (.)", headline(report)) == [*"bac"]
-    assert re.findall(r"of 100 for “Arm: (.)", prose(report)) == [*"bac"]
+    assert re.findall(r"Arm:\s(.)", headline(report)) == [*"bac"]
+    assert re.findall(r"of 100 for “Arm:\s(.)", prose(report)) == [*"bac"]
     assert [row[0] for row in cells(report, "by-arm")] == [*"bac"]
     assert "only links" not in prose(report)
 
@@ -214,6 +214,42 @@ def test_each_arm_is_set_against_the_reference_in_a_table():
         ["5FU", "20 fewer (11 to 29 fewer)", "one fewer for every 5 people (4 to 10)"],
         ["Lev", "2 fewer (12 fewer to 8 more)", "unclear"],
     ]
+
+
+def test_no_arm_is_singled_out_where_the_joint_test_is_unclear():
+    counts = pd.DataFrame(
+        {"arm": ["Obs", "Lev", "5FU"], "ill": [80, 70, 60], "well": [120, 130, 140]}
+    )
+    model = lr.fit("cbind(ill, well) ~ arm", counts, reference={"arm": "Obs"})
+    report = page(model, exposure="arm", randomised=True, calculator=True)
+    assert headline(report).startswith("It is unclear")
+    _, gap, verdict = cells(report, "differences")[0]
+    assert "more" not in gap and verdict.startswith("unclear") and "cause" not in prose(report)
+    (section,) = (x for x in report.document.sections if x.name == "calculator")
+    assert [each.is_unclear for each in section.blocks[0].arms] == [False, True, True]
+
+
+def test_the_headline_of_a_clear_link_quotes_no_unclear_odds():
+    counts = pd.DataFrame({"kind": [*"abc"], "ill": [5, 20, 60], "well": [5, 60, 20]})
+    model = lr.fit("cbind(ill, well) ~ kind", counts, case_control=True)
+    assert headline(page(model, exposure="kind")).endswith("varies with “Kind”.")
+
+
+def test_a_grid_has_numbers_between_people_and_examples_keep_to_them():
+    age = np.tile(np.repeat([5, 15, 25, 35, 45, 55], 12), 2)
+    data = pd.DataFrame({"age": age, "male": np.repeat([0, 1], 72)}).query("male or age < 40")
+    noise = np.random.default_rng(0).logistic(size=len(data))
+    data["y"] = (2 * data["male"] - 1) * (data["age"] - 20) / 8 + noise > 0
+    report = page(lr.fit("y ~ age * male", data), sections=["factors", "profiles"])
+    grid = cells(report, "by-age-and-male")
+    assert [row[0] for row in grid if "too few" in row] == ["40", "50"]
+    assert all(x["male"] or x["age"] < 40 for x in results_of(report)["profiles"]["values"])
+
+
+@pytest.mark.parametrize("exposure", ["ht", "ui", "age"])
+def test_the_examples_differ_in_the_exposure(exposure):
+    report = page(lr.fit("low ~ ht + ui + age + lwt + race + smoke", BIRTHWT), exposure=exposure)
+    assert len({each[exposure] for each in results_of(report)["profiles"]["values"]}) > 1
 
 
 def test_examples_have_a_column_for_each_detail_unless_there_are_many():
@@ -290,6 +326,8 @@ def test_a_u_shape_is_not_called_a_trend():
     report = page(model, exposure="x")
     risks = column(report, "by-x")
     assert "varies with" in headline(report) and min(risks) < min(risks[0], risks[-1])
+    quoted = [*map(float, re.findall(r"(\d+) in 100", headline(report)))]
+    assert quoted == [risks[0], min(risks), risks[-1]]
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -376,6 +376,20 @@ def test_an_event_is_quoted_unless_one_can_have_it(event, said):
     assert said in text_of(model.report(audience="clinician", event_name=event))
 
 
+@pytest.mark.parametrize(
+    ("column", "levels", "title"),
+    [
+        ("ESR", ["ESR < 20", "ESR > 20"], "“ESR > 20”"),
+        ("stroke", ["no stroke", "stroke"], "stroke"),
+        ("outcome", [0, 1], "the outcome"),
+        ("weight", ["normal", "low"], "“Weight: low”"),
+    ],
+)
+def test_an_unnamed_outcome_is_not_named_twice(column, levels, title):
+    model = lr.fit(f"{column} ~ 1", pd.DataFrame({column: levels * 20}), event=levels[1])
+    assert model.report(audience="clinician").document.title == f"The chance of {title}"
+
+
 def test_german_declines_none_of_the_users_words():
     arms = {"new_drug": {0: "übliche Pflege", 1: "neue Salbe"}}
     options = {"language": "de", "event_name": "Tod", "level_labels": arms, **DRUG}

@@ -166,10 +166,11 @@ class Field:
     unit: str = ""
     """It may be typed after the number."""
     is_grouped: bool = False
-    """Its thousands are marked in the hint, and may be typed so."""
+    """Its thousands may be marked."""
     hint: Text = ""
+    rare: Text = ""
     outside: Text = ""
-    """This and `not_a_number` are said at the field."""
+    """This, `rare` and `not_a_number` are said at the field."""
     not_a_number: Text = ""
 
 

@@ -46,25 +46,30 @@ def _rounded(x: float, gap: float, whole: bool, low: float, high: float) -> floa
     return x
 
 
+def _multiples(step: float, low: float, high: float) -> list[float]:
+    counts = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    return [float(f"{count * step:.12g}") for count in counts]
+
+
 def round_values(variable: Variable) -> list[float]:
-    """Picks up to five round values between a measurement's 1st and 99th centiles."""
+    """Picks a few round values between a measurement's 1st and 99th centiles."""
     if (spread := variable.spread) is None:
         return []
-    least, most = variable.studied
-    low, high = (min(max(each, least), most) for each in variable.centiles or (least, most))
+    first, last = variable.studied
+    low, high = (min(max(each, first), last) for each in variable.centiles or (first, last))
     if not 1e-300 < high - low < math.inf:
         return []
     least, lower, upper = float(spread.whole), spread.lower_quartile, spread.upper_quartile
     unit = 10.0 ** math.floor(math.log10((high - low) / _MOST_VALUES))
-    for step in (size * unit for size in (1, 2, 2.5, 3, 5, 10, 20)):
-        counts = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
-        if len(counts) <= _MOST_VALUES and not (least and step % 1):
-            break
-    even = [float(f"{count * step:.12g}") for count in counts]
-    below, above = (lower + spread.median) / 2, (spread.median + upper) / 2
-    is_middle = len(even) > 2 and even[0] <= below and above <= even[-1]
-    if step == least or (is_middle and step <= 1.5 * (upper - lower)):
-        return even
+    steps = (size * unit for size in (1, 2, 2.5, 3, 5, 10, 20))
+    grids = {step: _multiples(step, low, high) for step in steps if not (least and step % 1)}
+    fitting = next((step for step in grids if len(grids[step]) <= _MOST_VALUES), None)
+    finer = [step for step in grids if _MOST_VALUES < len(grids[step]) < MOST_ROWS][-1:]
+    below, above = (3 * lower + spread.median) / 4, (spread.median + upper) / 2
+    for step in filter(None, [fitting, *finer]):
+        is_middle = len(even := grids[step]) > 2 and even[0] <= below and above <= even[-1]
+        if step == least or (is_middle and step <= 1.5 * (upper - lower)):
+            return even
     # Even steps along a skewed measurement would pass over nearly everyone.
     points = np.unique(np.clip([low, *quartile_pair(variable), spread.median, high], low, high))
     gaps = np.diff(points, prepend=-np.inf, append=np.inf)

@@ -21,10 +21,11 @@ from logitreport.results.arithmetic import Arithmetic, can_be_written
 from logitreport.results.comparison import ComparisonResults, Paired, PairTest
 from logitreport.results.evaluation import Evaluation
 from logitreport.results.examples import spanning_people, usual_person
-from logitreport.results.factors import Cell, Factors, Panel, in_order
+from logitreport.results.factors import Cell, Factors, Panel
 from logitreport.results.missing_data import MissingData
 from logitreport.results.model import available
 from logitreport.results.report import Results
+from logitreport.results.scales import in_order
 from logitreport.results.study import StudyResults, direction_of, e_value_frame
 from logitreport.results.ward import Ward
 from logitreport.results.withholding.report import ReleasedResults, Topic, released

@@ -7,6 +7,7 @@ import numpy as np
 
 from logitreport.estimands.by_level import round_median
 from logitreport.formula.syntax import Scalar
+from logitreport.results.factors import Factors
 from logitreport.results.report import Results
 from logitreport.sample.groups import Group
 
@@ -24,15 +25,12 @@ def usual_person(results: Results) -> dict[str, Scalar]:
 
 
 def spanning_people(
-    results: Results,
-    choices: Mapping[str, Sequence[Group]],
-    least: float,
-    shunned: Sequence[Mapping[str, Scalar]],
+    results: Results, choices: Mapping[str, Sequence[Group]], least: float
 ) -> list[dict[str, Scalar]]:
     """Picks, for each of a few evenly spaced log-odds, the likeliest mix of `choices` near it.
 
     Each variable's choices go from its lowest risk to its highest. Risks within `least` of 0 or 1
-    would all read alike, so the span stops there. No one has any mix of values in `shunned`.
+    would all read alike, so the span stops there.
     """
     shape = [len(each) for each in choices.values()]
     places = np.arange(total := math.prod(shape))
@@ -52,9 +50,7 @@ def spanning_people(
     log_odds = candidates.predictions["log_odds"].to_numpy()
     if support:
         rarity += support.distances(candidates.table) / 2
-        log_odds = np.where(support.is_unusual(candidates.table), np.nan, log_odds)
-    is_shunned = [any(mix.items() <= one.items() for mix in shunned) for one in people]
-    log_odds = np.where(is_shunned, np.nan, log_odds)
+    log_odds = np.where(Factors(results).are_unusual(candidates), np.nan, log_odds)
     if np.isnan(log_odds).all():
         return []
     low, high = (support and support.log_odds) or np.nanquantile(log_odds, [0.05, 0.95])

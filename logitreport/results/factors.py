@@ -1,9 +1,9 @@
 """What the clinician's page shows of each variable: its numbers by level, and which way they go."""
 
 import math
-import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,18 +13,20 @@ from logitreport.estimands.by_level import LIMITS, MOST_ROWS, nearest_quartiles
 from logitreport.estimands.contrasts import at_value
 from logitreport.estimators.estimates import Estimate
 from logitreport.formula.syntax import Scalar
+from logitreport.results.profiles import ProfileSet
 from logitreport.results.report import Results
+from logitreport.results.scales import in_order, is_graded, places
 from logitreport.sample.groups import Group
 from logitreport.sample.variables import Variable, modifiers
 
 Trend = Literal["higher", "lower", "varies", "unclear", "unknown"]
 """The first two say what higher values go with. "unknown" has no estimates to compare."""
 
-_FEWEST_QUOTED = 30
+_FEWEST_QUOTED, _MOST_QUOTED = 30, 3
+"""A headline's least people in a group, and its most groups."""
 _MOST_UNCUT = MOST_ROWS + 2
-_NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?"
-_RANGE = re.compile(rf"[<>≤≥(\[]=? ?\W?{_NUMBER}|\W?{_NUMBER} ?(?:\+|(?:[-–]|to) ?\W?\d)")
-_BELOW = re.compile(r"[<≤]|(?:under|below|less|fewer|up to)\b", re.IGNORECASE)
+_UNKNOWN = {"unknown", "not known", "don't know", "missing", "refused", "not recorded", "nk"}
+_UNKNOWN |= {"desconocido", "sin dato", "unbekannt", "keine angabe"}
 
 
 class Cell(NamedTuple):
@@ -54,36 +56,10 @@ class Panel(NamedTuple):
         return {group: cells[0].estimate for group, cells in self.rows.items() if cells[0].known}
 
 
-def _position(variable: Variable, group: Group) -> tuple[float, bool] | None:
-    """Gives a group's place along a scale. Names, and numbers that may be codes, have none."""
-    if variable.kind != "categorical":
-        return math.inf if group.value is None else float(group.value), True
-    # The comma of (100,200] parts two numbers.
-    first = re.search(_NUMBER, re.sub(r"^([(\[][^,]*),.*", r"\1", group.label))
-    if not (first and _is_scale(variable)):
-        return None
-    return float(first[0].replace(",", "")), not _BELOW.match(group.label)
-
-
-def _is_scale(variable: Variable) -> bool:
-    """Whether its levels are ranges, perhaps with a few such as "unknown"."""
-    labels = [each.label for each in variable.groups]
-    is_numbered = 2 * sum(bool(re.search(_NUMBER, each)) for each in labels) > len(labels)
-    return variable.holds == "text" and is_numbered and any(map(_RANGE.match, labels))
-
-
-def _is_graded(variable: Variable) -> bool:
-    return all(_position(variable, each) for each in variable.groups)
-
-
-def in_order(variable: Variable, groups: Sequence[Group]) -> list[Group]:
-    """Puts groups along their scale, and any that have no place on it last, as they are listed."""
-    levels = [*variable.levels, None]
-
-    def place(group: Group) -> tuple[float, float]:
-        return _position(variable, group) or (math.inf, levels.index(group.value))
-
-    return sorted(groups, key=place)
+def _holds(reach: Scalar | tuple[float, float], value: Scalar) -> bool:
+    if isinstance(reach, tuple):
+        return isinstance(value, float) and reach[0] < value < reach[1]
+    return value == reach
 
 
 class Factors:
@@ -127,7 +103,7 @@ class Factors:
         # A trial's arms have one order all down the page, with the reference first.
         if self._results.options.randomised and self._results.options.exposure == names[0]:
             order, is_named = list(cells) if is_named else order, False
-        is_long, has_order = len(order) > _MOST_UNCUT, _is_graded(variable) or _is_scale(variable)
+        is_long, has_order = len(order) > _MOST_UNCUT, bool(places(variable, order))
         if by_size := (is_long or (is_named and len(order) > 2)) and not has_order:
             # Names have no order of their own, so they go by size.
             order.sort(key=lambda x: rows[x][0].estimate.value if rows[x][0].known else math.inf)
@@ -199,8 +175,9 @@ class Factors:
         # Each odds ratio that is clear votes for the way that the risk goes along the scale.
         votes = set()
         for contrast, _, direction, *_ in (x for each in found for x in each.estimable):
-            if direction != "unclear" and _is_graded(variable):
-                high, low = (_position(variable, x) or () for x in (contrast.high, contrast.low))
+            if direction != "unclear" and is_graded(variable):
+                own = places(variable, (contrast.high, contrast.low))
+                high, low = own.get(contrast.high, ()), own.get(contrast.low, ())
                 is_upward = contrast.kind in ("per", "fold") or high > low
                 votes.add(1 if (direction == "higher") == is_upward else -1)
         if len(votes) != 1 or len(variable.groups) == 2 or variable.can_be_missing:
@@ -223,15 +200,49 @@ class Factors:
         return found.direction == "unclear" or (is_one_of_many and self.trend(name) == "unclear")
 
     @cached_property
-    def thin_cells(self) -> list[dict[str, Scalar]]:
-        """The mixes of two values for which a grid has too few people."""
+    def thin_cells(self) -> list[dict[str, Scalar | tuple[float, float]]]:
+        """The grids' cells with too few people. Each reaches halfway to the next value."""
+
+        def reach(name: str, groups: Sequence[Group], group: Group) -> Scalar | tuple[float, float]:
+            if not self._variables[name].continuous:
+                return group.value
+            values, place = [float(x.value or 0) for x in groups], groups.index(group)
+            edges = [-math.inf, *((a + b) / 2 for a, b in pairwise(values)), math.inf]
+            return edges[place], edges[place + 1]
+
         return [
-            dict(zip(panel.names, (row.value, column.value), strict=True))
+            {
+                panel.names[0]: reach(panel.names[0], list(panel.rows), row),
+                panel.names[1]: reach(panel.names[1], panel.columns, column),
+            }
             for panel in self.grids
             for row, cells in panel.rows.items()
             for column, cell in zip(panel.columns, cells, strict=True)
             if cell.too_few
         ]
+
+    def is_rare(self, name: str, value: Scalar) -> bool:
+        """Whether few people or none had a measurement as far out as this."""
+        if not (isinstance(value, float) and self._results.known_range(name)):
+            return False
+        low, high = self._variables[name].studied
+        return not low <= value <= high
+
+    def are_unusual(self, people: ProfileSet) -> list[bool]:
+        """Says whom the calculator would caution against."""
+        support = self._results.model.support
+        far = support.is_unusual(people.table) if support else np.zeros(len(people.values), bool)
+        return [
+            bool(is_far)
+            or any(self.is_rare(*each) for each in person.items())
+            or any(all(_holds(x, person[k]) for k, x in cell.items()) for cell in self.thin_cells)
+            for is_far, person in zip(far, people.values, strict=True)
+        ]
+
+    def is_unknown(self, name: str, group: Group) -> bool:
+        """Whether a group is only those whose value was not recorded."""
+        label = self._results.options.level_labels.get(name, {}).get(group.label, group.label)
+        return group.value is None or label.lower() in _UNKNOWN
 
     def _changes(self, name: str) -> list[float]:
         """Gives the change from a variable's first value to its last, in each line of its grids."""
@@ -244,23 +255,44 @@ class Factors:
                     changes += [known[-1] - known[0]] if known else []
         return changes
 
+    def _usual_pair(self, variable: Variable, known: dict[Group, Estimate]) -> list[Group]:
+        """Picks values near the quartiles, or further out until the overall rate lies between."""
+        values, rate = list(known), self._results.model.event_rate
+        first, last = map(values.index, nearest_quartiles(variable, values))
+        if rate and self.are_averages and self.is_clear(variable.name):
+            sign = np.sign(known[values[last]].value - known[values[first]].value)
+            gaps = [sign * (each.value - rate) for each in known.values()]
+            last = next((k for k in range(last, len(gaps)) if gaps[k] >= 0), last)
+            first = next((k for k in range(first, -1, -1) if gaps[k] <= 0), first)
+        return [values[first], values[last]]
+
+    def _extremes(self, name: str, known: dict[Group, Estimate]) -> list[Group]:
+        """Picks the lowest and the highest, and whatever is needed to read them rightly."""
+        # The smallest groups often have the most extreme estimates, by chance alone.
+        sizes, values = self._results.group_sizes(name), list(known)
+        large = [each for each in known if sizes.get(each, math.inf) >= _FEWEST_QUOTED]
+        ranked = sorted(large if large[1:] else known, key=lambda each: known[each].value)
+        real = [each for each in ranked if not self.is_unknown(name, each)] or ranked
+        # A curve that turns would read as going one way, without both its ends.
+        more = (values[0], values[-1]) if self._variables[name].continuous else (real[0], real[-1])
+        extremes = {ranked[0], ranked[-1]}
+        chosen = wider if len(wider := extremes | {*more}) == _MOST_QUOTED else extremes
+        return [each for each in known if each in chosen]
+
     def quoted(self, name: str) -> list[tuple[Group, Estimate]]:
         """Picks the values for a headline. Of odds ratios, the first is the reference."""
         variable, panel = self._variables[name], self.single(name)
         if panel is None or len(known := panel.known) < 2:
             return []
         chosen, trend = list(known), self.trend(name)
-        # The smallest groups often have the most extreme estimates, by chance alone.
-        sizes = self._results.group_sizes(name)
-        large = [each for each in known if sizes.get(each, math.inf) >= _FEWEST_QUOTED]
-        ranked = sorted(large if large[1:] else known, key=lambda each: known[each].value)
-        if variable.continuous and trend != "varies" and name not in self._results.options.at:
-            chosen = list(nearest_quartiles(variable, chosen))
-        elif len(chosen) > 3 or variable.continuous:
-            extremes, ends = {ranked[0], ranked[-1]}, {chosen[0], chosen[-1]}
-            # A curve that turns needs both its ends, or it would read as going one way.
-            is_turning = variable.continuous and len(extremes | ends) == 3
-            chosen = [each for each in known if each in extremes or (is_turning and each in ends)]
+        if variable.continuous and name not in self._results.options.at:
+            thin = [cell[name] for cell in self.thin_cells if name in cell]
+            sound = {x: y for x, y in known.items() if not any(_holds(z, x.value) for z in thin)}
+            own = sound if len(sound) > 2 else known
+            is_steady = trend != "varies"
+            chosen = self._usual_pair(variable, own) if is_steady else self._extremes(name, own)
+        elif len(chosen) > _MOST_QUOTED:
+            chosen = self._extremes(name, known)
         if not self.are_risks:
             references = [each for each in known if panel.rows[each][0].reference]
             others = [each for each in chosen if each not in references]

@@ -13,6 +13,7 @@ from logitreport.data.table import Floats, Integers
 MIN_COUNT = 5
 """No output describes fewer people than this, though it may say how many they are."""
 _SHORT_SCALE = 10
+_FEWEST_TRIMMED = 100
 
 
 def too_few(size: float) -> bool:
@@ -124,20 +125,22 @@ def rounded_range(
 
 
 def inner_range(values: Floats, sizes: Floats, whole: bool) -> tuple[float, ...]:
-    """Gives the range from the fifth person at each end, rounded inward, or none if it is empty.
+    """Gives the range from the fifth person at each end, rounded inward as far as leaves few out.
 
-    Unlike `rounded_range`, it holds no value beyond those studied.
+    Unlike `rounded_range`, it holds no value beyond those studied. A small sample has none, since
+    it would leave out too many.
     """
-    span = float(values[-1]) - float(values[0])
-    if not 1e-300 < span < np.inf or (whole and span <= _SHORT_SCALE):
+    span, total = float(values[-1]) - float(values[0]), float(sizes.sum())
+    if not 1e-300 < span < np.inf or (whole and span <= _SHORT_SCALE) or total < _FEWEST_TRIMMED:
         return ()
+    most = max(MIN_COUNT + 1, total / 200)
 
-    def fifth(own: Floats, people: Floats) -> float:
-        place = min(int(np.searchsorted(np.cumsum(people), MIN_COUNT)), len(own) - 1)
-        if not (x := float(own[place])) or not place:
-            return x
-        step = 10.0 ** (math.floor(math.log10(min(abs(x), span / 3))) - 1)
-        return float(f"{math.ceil(round(x / step, 9)) * step:.15g}")
+    def end(own: Floats, people: Floats) -> float:
+        passed = np.cumsum(people)
+        if not (place := int(np.searchsorted(passed, MIN_COUNT))):
+            return float(own[0])
+        limit = own[min(int(np.searchsorted(passed, most, "right")), len(own) - 1)]
+        return rounded_up(float(own[place]), span, lambda x: bool(x <= limit))
 
-    low, high = fifth(values, sizes), 0.0 - fifth(-values[::-1], sizes[::-1])
+    low, high = end(values, sizes), 0.0 - end(-values[::-1], sizes[::-1])
     return (low, high) if low < high else ()

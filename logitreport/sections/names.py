@@ -124,9 +124,9 @@ class Names:
         return self.wording.style.significant(value, digits, grouped=self.is_grouped(name))
 
     def is_grouped(self, name: str) -> bool:
-        """A variable that reaches 10,000 is no year, so all its thousands are marked."""
+        """Whether a variable has thousands, which are marked unless it may be a year."""
         ends = self._variables[name].studied if name in self._variables else ()
-        return any(abs(each) >= 10_000 for each in ends)
+        return any(abs(x) >= 1000 for x in ends) and not all(1500 <= x <= 2200 for x in ends)
 
     def amount(self, name: str, text: Text) -> str:
         return self.wording.say("names.amount", number=text, unit=self.options.units.get(name))

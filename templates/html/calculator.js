@@ -5,10 +5,11 @@ const restored = (_, value) =>
 const squeezed = (words) => words.normalize("NFKC").toLowerCase().replace(/\s/g, "");
 
 // Either mark is a decimal point, except where the other language's could mark thousands: 1,500 in
-// English, and 1.500 in German. A field whose hint marks its thousands takes that mark. The field's
-// own unit may follow.
+// English, and 1.500 in German. A grouped field takes its own language's mark, or a space. The
+// field's own unit may follow, or lead if it is a currency's sign.
 function parseNumber(entered, { unit, is_grouped: isGrouped }, { point, thousands }) {
-  const mark = thousands.trim() ? `[${thousands}]` : "\\s";
+  const mark = `[${thousands}\\s]`;
+  if (/^\p{Sc}$/u.test(unit) && entered.startsWith(unit)) entered = entered.slice(unit.length).trim();
   const grouped = new RegExp(`^[+\u2212-]?[1-9]\\d{0,2}(${mark}\\d{3})+(?!\\d|${mark}\\d)`);
   const plain = isGrouped ? entered.replace(grouped, (whole) => whole.replace(new RegExp(mark, "g"), "")) : entered;
   const [, digits, rest] = /^([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)(.*)$/is
@@ -19,6 +20,12 @@ function parseNumber(entered, { unit, is_grouped: isGrouped }, { point, thousand
 }
 
 const isBeyond = (value, ends) => Boolean(ends) && (value < ends[0] || value > ends[1]);
+
+// Whether the page's grid says "too few" for this person.
+const isThin = (model, person) => model.thin.some((cell) => cell.every(([name, reach]) => {
+  const value = person.get(name);
+  return Array.isArray(reach) ? value !== null && reach[0] < value && value < reach[1] : value === reach;
+}));
 
 // One of {value, words, isRare}, {problem} and, for an empty field, {}.
 function read(field, element, messages) {
@@ -76,11 +83,12 @@ function start(root) {
   // A field that is still being typed in gets no help yet: 11 may be on its way to 110.
   function update(typing) {
     const entries = fields.map((field, i) => read(field, elements[i], messages));
-    entries.forEach(({ problem, words }, i) => {
+    entries.forEach(({ problem, words, isRare }, i) => {
       const [control, help] = ["select, input", "small"].map((kind) => elements[i].querySelector(kind));
       const said = control === typing ? undefined : problem;
       control.setAttribute("aria-invalid", Boolean(said));
-      if (help && help.textContent !== (said ?? fields[i].hint)) help.textContent = said ?? fields[i].hint;
+      const text = said ?? (isRare && control !== typing ? fields[i].rare : fields[i].hint);
+      if (help && help.textContent !== text) help.textContent = text;
       part("entered", elements[i]).textContent = words ?? "";
     });
     const lacking = fields.filter((_, i) => !("value" in entries[i])).map((field) => field.label);
@@ -88,8 +96,10 @@ function start(root) {
     const people = lacking.length ? [] : (arms.length ? arms : [null])
       .map((arm) => new Map(arm ? [...entered, [exposure, arm.value]] : entered));
     const risks = people.map((person) => predict(model, person));
-    const prompt = lacking.length > Math.min(3, Math.max(fields.length - 1, 1)) ? messages.blank : messages.empty;
-    part("status").textContent = lacking.length ? filled(prompt, { fields: lacking.join("; ") }) : "";
+    const wrong = fields.filter((_, i) => entries[i].problem && !elements[i].contains(typing ?? null)).map((field) => field.label);
+    const isBlank = lacking.length > Math.min(3, Math.max(fields.length - 1, 1));
+    const [prompt, named] = wrong.length ? [messages.mend, wrong] : [isBlank ? messages.blank : messages.empty, lacking];
+    part("status").textContent = lacking.length ? filled(prompt, { fields: named.join("; ") }) : "";
     parts("result").forEach((element, i) => showRisk(element, risks[i], lacking.length ? "" : messages.no_estimate));
     showDifferences(people, risks);
     const asked = fields.findIndex((field) => field.name === exposure);
@@ -98,7 +108,7 @@ function start(root) {
       part("arm").textContent = lacking.length ? "" : filled(messages.setting, setting);
     }
     const isRare = entries.some((entry) => entry.isRare);
-    part("caution").hidden = !people.some((person, i) => risks[i] && (isRare || isUnusual(model, person)));
+    part("caution").hidden = !people.some((person, i) => risks[i] && (isRare || isThin(model, person) || isUnusual(model, person)));
     part("print").disabled = !root.toggleAttribute("data-filled", risks.some(Boolean));
   }
 

@@ -247,8 +247,8 @@ def test_a_published_equation_claims_no_interval_and_no_range(shown):
 @pytest.mark.parametrize(
     ("age", "message"),
     [
-        ("", "20 to 76"),
-        ("91", "This is too far outside 20 to 76. A usual value is 45."),
+        ("", "20 to 75"),
+        ("91", "This is too far outside 20 to 75. A usual value is 45."),
         *((typed, "Type just the number, such as 45.") for typed in ("4o", "0x20", "40,000")),
     ],
 )
@@ -256,7 +256,8 @@ def test_a_bad_field_replaces_the_risk(shown, age, message):
     page = shown(alone(trial()).to_html())
     enter(page, ["placebo", 40, "male", 2])
     enter(page, ["placebo", age, "male", 2])
-    assert page.inner_text("small") == message and "fill in: Age." in page.inner_text(".lr-status")
+    assert page.inner_text("small") == message
+    assert page.inner_text(".lr-status").endswith("correct: Age." if age else "fill in: Age.")
     assert not page.inner_text(".lr-risk") and not page.get_attribute(".lr-marked", "d")
 
 
@@ -278,7 +279,7 @@ def test_help_comes_at_the_field_once_one_has_finished(shown):
     page.fill("input", "8.2 mmol/L")
     page.keyboard.press("Tab")
     assert page.inner_text("small") == "Type just the number, such as 120."
-    assert np.isnan(risks(page)).all() and hint == "71 to 194\xa0mg/dL"
+    assert np.isnan(risks(page)).all() and hint == "75 to 194\xa0mg/dL"
 
 
 @pytest.mark.parametrize(
@@ -298,29 +299,43 @@ def test_numbers_are_read_in_the_pages_language(shown, language, typed, read):
     ("language", "typed", "read", "printed"),
     [
         ("en-GB", "45,000", 45000, "45,000"),
-        ("en-GB", "45,000.5 g", 45000.5, "45,000.5"),
+        ("en-GB", "45,000.5 €", 45000.5, "45,000.5"),
         ("en-GB", "45000,5", 45000.5, "45,000.5"),
         ("en-GB", "45,000,5", None, ""),
         ("en-GB", "4,50,000", None, ""),
         ("de", "45.000,5", 45000.5, "45.000,5"),
+        ("de", "€ 45 000", 45000, "45.000"),
         ("de", "45,000", None, ""),
     ],
 )
 def test_a_field_takes_thousands_as_its_hint_marks_them(shown, language, typed, read, printed):
-    model = lr.fit("pancreatitis ~ mass", pd.read_csv(TRIAL).eval("mass = age * 1000"))
-    page = shown(alone(model, language=language, units={"mass": "g"}).to_html())
+    model = lr.fit("pancreatitis ~ cost", pd.read_csv(TRIAL).eval("cost = age * 1000"))
+    page = shown(alone(model, language=language, units={"cost": "€"}).to_html())
     assert page.inner_text("small").startswith("20.000" if language == "de" else "20,000")
     enter(page, [typed])
-    np.testing.assert_allclose(risks(page), model.predict({"mass": read})[COLUMNS].iloc[0], 1e-9)
+    np.testing.assert_allclose(risks(page), model.predict({"cost": read})[COLUMNS].iloc[0], 1e-9)
     assert page.text_content(".lr-entered") == printed
 
 
 def test_a_value_that_hardly_anyone_had_gets_a_caution(shown, tmp_path):
     lr.fit("pancreatitis ~ age", TRIAL).save(tmp_path / "m.json")
     page = shown(alone(lr.load(tmp_path / "m.json")).to_html())
-    for age, is_rare in [(15, True), (20, False), (76, False), (77, True)]:
+    for age, is_rare in [(15, True), (20, False), (75, False), (76, True)]:
         enter(page, [age])
         assert page.is_visible(".lr-caution") == is_rare and np.isfinite(risks(page)).all()
+        page.keyboard.press("Tab")
+        assert page.inner_text("small").startswith("Few or none") == is_rare
+
+
+def test_a_cell_that_the_grid_calls_too_few_gets_a_caution(shown):
+    age = np.tile(np.repeat([5, 15, 25, 35, 45, 55], 20), 2)
+    data = pd.DataFrame({"age": age, "male": np.repeat([0, 1], 120)}).query("male or age < 40")
+    noise = np.random.default_rng(0).logistic(size=len(data))
+    data["y"] = (2 * data["male"] - 1) * (data["age"] - 20) / 8 + noise > 0
+    page = shown(alone(lr.fit("y ~ age * male", data)).to_html())
+    for person, is_thin in [([50, "no"], True), ([50, "yes"], False), ([30, "no"], False)]:
+        enter(page, person)
+        assert page.is_visible(".lr-caution") == is_thin
 
 
 def test_fields_line_up_however_their_labels_wrap(shown):
@@ -419,6 +434,7 @@ def test_a_trial_asks_for_no_arm_and_prints_one_persons_sheet(shown):
     assert sheets(pdf) == 1 and "Some examples" not in text and "Clear for" not in text
     assert all(each in text for each in ("61", "male", "2.5", said, "do not apply"))
     assert text.count("untested") == 1 and "you type" not in text and "clinicians" not in text
+    assert "A plausible range holds" in text
 
 
 def test_a_result_that_the_page_calls_unclear_is_not_clear_for_one_person(shown):

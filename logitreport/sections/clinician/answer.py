@@ -1,6 +1,6 @@
 """What the page opens with: the answer in whole people, and the same as a picture."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from logitreport.document.blocks import (
@@ -21,17 +21,13 @@ from logitreport.sections.clinician import words
 from logitreport.sections.clinician.frequencies import Scale
 from logitreport.sections.clinician.study import sample_facts
 
-_MOST_NAMED = 6
+_MOST_NAMED, _MOST_COMPARED = 6, 9
 Risks = Sequence[tuple[Group, Estimate]]
 
 
 def title(scale: Scale) -> Text:
     context, name = scale.context, scale.context.options.exposure
-    if not name:
-        return scale.say("title", exposure="", flag=False)
-    return scale.say(
-        "title", exposure=words.label(context, name), flag=words.is_flag(context, name)
-    )
+    return scale.say("title", exposure=name and words.label(context, name))
 
 
 def answer(scale: Scale) -> Section:
@@ -86,8 +82,9 @@ def _on_exposure(scale: Scale, name: str) -> Section:
     told = [only] if only else []
     if context.options.randomised and len(context.variables[name].groups) > 2:
         told = [each for each in found if each.absolute and not each.too_few]
-        blocks += [_differences(scale, name, told)] if told else []
+        blocks += [_differences(scale, name, told)] if 0 < len(told) <= _MOST_COMPARED else []
     unclear = [*map(factors.is_in_doubt, told)] or [not factors.is_clear(name)]
+    rate = context.info.totals and context.info.totals.prevalence
     rest = [
         say(
             "meaning",
@@ -97,6 +94,8 @@ def _on_exposure(scale: Scale, name: str) -> Section:
         _needed(scale, only) if only else "",
         "" if differs else depends,
         reversal(scale, [name]),
+        rarity(scale, name, [group for group, _ in _headline_risks(scale, name)]),
+        say("assumed", risk=scale.risk(rate, about=True)) if rate else "",
         "" if context.info.has("risks") else say("no_risks"),
     ]
     risks = words.in_order(context.results.group_risks(name))
@@ -114,6 +113,16 @@ def reversal(scale: Scale, names: Sequence[str]) -> Text:
     """Explains any of these variables whose estimates run against the counts."""
     reversed_names = words.labels(scale.context, filter(scale.factors.reverses_counts, names))
     return scale.say("reversal", variables=reversed_names) if reversed_names else ""
+
+
+def rarity(scale: Scale, name: str, groups: Iterable[Group]) -> Text:
+    """Warns of any of these values, which the user chose, that hardly anyone had."""
+    context, is_measured = scale.context, scale.context.variables[name].continuous
+    rare = [x for x in groups if is_measured and scale.factors.is_rare(name, x.value)]
+    values = [words.group(context, name, each) for each in rare]
+    return (
+        scale.say("rare", variable=words.labels(context, [name])[0], values=values) if rare else ""
+    )
 
 
 def _records(name: str, found: Sequence[Conclusion], risks: Risks) -> list[dict[str, object]]:
@@ -162,12 +171,18 @@ def _odds(scale: Scale, name: str) -> Text:
 
 
 def _gap(scale: Scale, found: Conclusion) -> dict[str, object]:
-    """A result is borderline if the odds ratio leaves it unclear, but the difference would not."""
+    """A result is borderline if another test leaves it unclear, but the difference would not."""
     assert found.absolute is not None
-    is_unclear = scale.factors.is_in_doubt(found)
+    is_unclear, is_apart = (
+        scale.factors.is_in_doubt(found),
+        found.absolute.difference.against(0) != "unclear",
+    )
+    is_ratio_clear = not found.modifiers and found.ratios[0].direction != "unclear"
     return {
         "unclear": is_unclear,
-        "borderline": is_unclear and found.absolute.difference.against(0) != "unclear",
+        "borderline": is_unclear and is_apart,
+        "contrary": is_unclear and not is_apart and is_ratio_clear,
+        "jointly": is_unclear and found.direction != "unclear",
         **scale.difference(found.absolute),
         **words.sides(scale.context, found.absolute.contrast),
     }
@@ -202,7 +217,12 @@ def _differences(scale: Scale, name: str, found: Sequence[Conclusion]) -> Table:
         )
         for each in found
     )
-    return Table("differences", "", tuple(headers), tuple(Row(x[: len(headers)]) for x in rows))
+    return Table(
+        "differences",
+        say("gaps_caption"),
+        tuple(headers),
+        tuple(Row(x[: len(headers)]) for x in rows),
+    )
 
 
 def icons(scale: Scale) -> Section | None:

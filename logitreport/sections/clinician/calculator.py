@@ -41,6 +41,7 @@ def calculator(scale: Scale) -> Section | None:
     )
     fields = tuple(_field(context, each, usual[each.name]) for each in asked)
     model = results.calculator | {"support": results.model.support or None}
+    model |= {"thin": [list(each.items()) for each in scale.factors.thin_cells]}
     block = Calculator(fields, model, _messages(scale), scale.out_of, note, exposure, arms)
     return Section("calculator", title, (block,))
 
@@ -80,7 +81,8 @@ def _messages(scale: Scale) -> dict[str, Text]:
     messages: dict[str, Text] = {
         **{key: _say(context, key) for key in plain},
         "testing": testing(scale),
-        "empty": _say(context, "empty", fields="{fields}"),
+        "explained": scale.say("range_meaning") if context.info.has("intervals") else "",
+        **{key: _say(context, key, fields="{fields}") for key in ("empty", "mend")},
         "range": _say(context, "plausible", span=scale.say("span", low="{low}", high="{high}")),
         "tight_range": _say(
             context, "plausible", span=scale.say("span", low="{low}", high="{low}")
@@ -132,12 +134,15 @@ def _field(context: Context, variable: Variable, usual: Scalar) -> Field:
         values = [*choices, *[None] * variable.can_be_missing]
         offered = tuple((words.value(context, name, x), x) for x in values)
         return Field(name, words.label(context, name), offered)
-    ends, is_grouped = context.results.known_range(name), names.is_grouped(name)
+    ends, spread = context.results.known_range(name), variable.spread
+    # Where small values have decimals, 1,500 could as well be one and a half.
+    is_coarse = bool(spread and (spread.whole or spread.lower_quartile >= 100))
+    is_grouped = is_coarse and names.is_grouped(name)
     about = {
         "low": ends and names.number(variable.studied[0], name),
         "high": ends and names.value(name, variable.studied[1]),
         "large": not is_grouped and (not ends or max(map(abs, ends)) >= 1000),
-        "example": _as_typed(context, name, usual) if isinstance(usual, float) else None,
+        "example": _as_typed(context, usual) if isinstance(usual, float) else None,
     }
     return Field(
         name,
@@ -148,15 +153,14 @@ def _field(context: Context, variable: Variable, usual: Scalar) -> Field:
         unit=context.options.units.get(name, ""),
         is_grouped=is_grouped,
         hint=_say(context, "hint", **about),
+        rare=_say(context, "rare", **about),
         outside=_say(context, "outside", **about),
         not_a_number=_say(context, "not_a_number", **about),
     )
 
 
-def _as_typed(context: Context, name: str, x: float) -> str:
-    """A field takes a mark for thousands only if its hint has one."""
-    if context.names.is_grouped(name):
-        return context.names.number(x, name)
+def _as_typed(context: Context, x: float) -> str:
+    """Not every field takes a mark for thousands."""
     return f"{x:.12g}".replace(".", context.wording.style.point)
 
 

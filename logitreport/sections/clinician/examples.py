@@ -47,9 +47,12 @@ def _people(scale: Scale, arms: Sequence[Group]) -> list[dict[str, Scalar]]:
     if not (chosen := clear if mixes > (1 if arms else 2) else names) or not results.typical:
         return []
     risks = {name: panels[name].known for name in chosen[:_MOST_VARYING]}
-    choices = {name: sorted(own, key=lambda x: own[x].value) for name, own in risks.items()}
+    choices = {}
+    for name, own in risks.items():
+        real = [each for each in own if not factors.is_unknown(name, each)]
+        choices[name] = sorted(real if real[1:] else own, key=lambda each: own[each].value)
     choices |= {str(exposure): [arms[-1]]} if arms else {}
-    found = spanning_people(results, choices, 0.5 / scale.out_of, factors.thin_cells)
+    found = spanning_people(results, choices, 0.5 / scale.out_of)
     counts = [scale.people(each.value) for each in results.examples(found).estimates()]
     return list(dict(zip(counts, found, strict=True)).values())
 
@@ -100,11 +103,12 @@ def profiles(scale: Scale) -> Section | None:
         columns.append(
             (header, [scale.cell(x) if math.isfinite(x.value) else say("not_known") for x in risks])
         )
+    # One arm may be unusual for a person, though the others are not.
+    unusual = zip(*map(scale.factors.are_unusual, each_arm or [people]), strict=True)
+    about = zip(people.titles, people.outside, map(any, unusual), strict=True)
     names: list[Text] = [
-        say("person", title=title, number=Count(number), outside=outside)
-        for number, (title, outside) in enumerate(
-            zip(people.titles, people.outside, strict=True), 1
-        )
+        say("person", title=title, number=Count(number), outside=is_outside, unusual=is_unusual)
+        for number, (title, is_outside, is_unusual) in enumerate(about, 1)
     ]
     columns.insert(0, (Header(say("column"), "text"), names))
     shared = words.settings(context, {x: people.values[0][x] for x in own if x not in varying})
@@ -116,8 +120,8 @@ def profiles(scale: Scale) -> Section | None:
         (say("held", settings=shared),) if shared else (),
     )
     shown = results.examples([x for each in each_arm for x in each.values]) if arms else people
-    about = {"profiles": shown.predictions, "values": shown.values}
-    return Section("profiles", say("profiles_title"), (table,), about)
+    numbers = {"profiles": shown.predictions, "values": shown.values}
+    return Section("profiles", say("profiles_title"), (table,), numbers)
 
 
 def risk_curve(scale: Scale) -> Section | None:

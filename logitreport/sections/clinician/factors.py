@@ -33,9 +33,10 @@ def factors(scale: Scale) -> Section | None:
         trends.pop(name, None)
     if not (panels or trends):
         return None
-    cells = [cell for panel in panels for row in panel.rows.values() for cell in row if cell.known]
-    longest = max((cell.estimate.value for cell in cells), default=0) or 1
-    blocks: list[Block] = [_bars(scale, each, longest) for each in panels]
+    # Odds ratios have a reference each, so they do not compare across panels.
+    blocks: list[Block] = [
+        _bars(scale, each, _longest(panels if found.are_risks else [each])) for each in panels
+    ]
     rest = []
     for trend in dict.fromkeys(sorted(trends.values())):
         variables = words.labels(context, (name for name in trends if trends[name] == trend))
@@ -50,6 +51,11 @@ def factors(scale: Scale) -> Section | None:
         "by_level": [record for each in panels for record in _records(scale, each)],
     }
     return Section("factors", say("factors_title"), tuple(blocks), results)
+
+
+def _longest(panels: list[Panel]) -> float:
+    cells = (cell for panel in panels for row in panel.rows.values() for cell in row)
+    return max((cell.estimate.value for cell in cells if cell.known), default=0) or 1
 
 
 def _key(scale: Scale, panels: list[Panel]) -> Text:
@@ -100,12 +106,17 @@ def _bars(scale: Scale, panel: Panel, longest: float) -> Bars:
         for each in panel.columns
     ] or [Header(scale.say("curve_axis" if are_risks else "odds_axis"))]
     counts = {"shown": Count(len(panel.rows)), "total": Count(len(panel.rows) + panel.omitted)}
+    notes = [
+        scale.say("omitted", by_size=panel.by_size, **counts) if panel.omitted else "",
+        answer.rarity(scale, name, panel.rows),
+        answer.rarity(scale, across, panel.columns),
+    ]
     return Bars(
         "by-" + "-and-".join(map(context.names.slug, panel.names)),
         scale.say("by", variables=words.labels(context, panel.names), odds=not are_risks),
         (Header(_heading(context, name), "text"), *headers),
         tuple(Row((_level(context, name, x), *map(text, own))) for x, own in panel.rows.items()),
-        (scale.say("omitted", by_size=panel.by_size, **counts),) if panel.omitted else (),
+        tuple(filter(None, notes)),
         tuple(
             tuple(round(cell.estimate.value / longest, 3) if cell.known else 0 for cell in own)
             for own in panel.rows.values()

@@ -14,7 +14,7 @@ from logitreport.sections.context import Context
 _Item = TypeVar("_Item")
 _FORMULA_SIGNS = re.compile(r"[(&|!×/^+]| − |%\w*%")
 _CODE = re.compile(r"[−-]?[\d.,]+|\w|[IVX]+[a-cA-C]?")
-_SHORT_LABEL = 18
+_SHORT_LABEL = 20
 
 
 def tell(context: Context, key: str, /, **values: object) -> Message:
@@ -103,19 +103,18 @@ def settings(
 def arms(context: Context, name: str) -> list[str]:
     """Lists a trial's arms if their names are clear without the variable's, and else nothing."""
     groups, options = context.variables[name].groups, context.options
-    if not (options.randomised and name == options.exposure) or is_flag(context, name):
+    if not (options.randomised and name == options.exposure):
         return []
     return [] if _are_codes(context, name) else [group(context, name, each) for each in groups]
 
 
-def is_flag(context: Context, name: str) -> bool:
-    return any(context.names.presence(name, each) for each in context.variables[name].groups)
-
-
 def _are_codes(context: Context, name: str) -> bool:
-    """A bare number or letter says nothing without its variable."""
-    texts = [group(context, name, each) for each in context.variables[name].groups]
-    return any(map(_CODE.fullmatch, texts))
+    """A bare number, letter, yes or no says nothing without its variable."""
+    groups = context.variables[name].groups
+    return any(
+        context.names.presence(name, each) or _CODE.fullmatch(group(context, name, each))
+        for each in groups
+    )
 
 
 def _carries_name(context: Context, name: str) -> bool:
@@ -133,7 +132,7 @@ def heading(context: Context, name: str, chosen: Group) -> Text:
     text = group(context, name, chosen)
     texts = [group(context, name, each) for each in context.variables[name].groups]
     is_long = len(context.names.variable(name)) > _SHORT_LABEL
-    are_names = texts and all(each[:1].isalpha() for each in texts) and not is_flag(context, name)
+    are_names = texts and all(each[:1].isalpha() for each in texts)
     if not (arms(context, name) or (is_long and are_names and not _are_codes(context, name))):
         return setting(context, label(context, name), text)
     # All get a capital, or none does.

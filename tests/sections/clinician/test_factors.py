@@ -117,7 +117,7 @@ def test_a_reversal_of_the_counts_is_explained():
     ("exposure", "options", "said"),
     [
         ("smoke", {"level_labels": {"smoke": {0: "women", 1: "men"}}}, "when “Smoke” is “men”"),
-        ("smoke", {"labels": {"smoke": "male"}}, "when “Male” is “yes” and"),
+        ("smoke", {"labels": {"smoke": "male"}}, "for “Male:\xa0yes” and"),
         ("ptl", {"labels": {"ptl": "previous preterm labours"}}, "at a value of 1"),
         ("lwt", {"units": {"lwt": "lb"}}, "at 100\xa0lb and"),
         ("race", {}, "for “white”"),
@@ -211,7 +211,7 @@ def test_each_arm_is_set_against_the_reference_in_a_table():
     report = page(model, exposure="arm", randomised=True)
     assert "40 in 100 for the “Obs” group" in headline(report)
     assert cells(report, "differences") == [
-        ["5FU", "20 fewer (11 to 29 fewer)", "one fewer for every 5 people (4 to 10)"],
+        ["5FU", "20 fewer (11 to 29 fewer)", "one fewer in every 5 (4 to 10)"],
         ["Lev", "2 fewer (12 fewer to 8 more)", "unclear"],
     ]
 
@@ -275,6 +275,7 @@ def banded(bands):
     [
         ["Under 2,600", "2,600 to 5,200", "5,200 to 10,400", "Above 10,400", "Unknown"],
         ["(50,100]", "(100,200]", "(200,1000]"],
+        ["none", "1-5", "6-10", "11+"],
         ["<$500", "$500-$999", "$1,000+"],
     ],
 )
@@ -283,6 +284,53 @@ def test_ranges_keep_their_order_in_the_bars_and_the_calculator(bands):
     assert [row[0] for row in cells(report, "by-band")] == bands
     (section,) = (x for x in report.document.sections if x.name == "calculator")
     assert [value for _, value in section.blocks[0].fields[0].choices] == bands
+
+
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_ranges_in_different_units_are_no_scale(is_declared):
+    bands = ["<24 months", "2-15 years", "16+ years"]
+    column = pd.Categorical(bands, bands) if is_declared else bands
+    counts = pd.DataFrame({"band": column, "ill": [20, 80, 50], "well": [80, 20, 50]})
+    report = page(lr.fit("cbind(ill, well) ~ band", counts), exposure="band")
+    assert "varies with" in headline(report)
+    assert column_of(report) == (bands if is_declared else [bands[k] for k in (0, 2, 1)])
+
+
+def column_of(report):
+    return [row[0] for row in cells(report, "by-band")]
+
+
+def test_a_small_studys_range_leaves_no_one_out():
+    data = pd.read_csv(BIRTHWT)[::6]
+    low, high = lr.fit("low ~ lwt", data)._fit.variables["lwt"].studied
+    assert low <= data["lwt"].min() and data["lwt"].max() <= high
+
+
+def test_values_that_the_user_chose_are_marked_if_hardly_anyone_had_them():
+    model = lr.fit("low ~ lwt + smoke", BIRTHWT)
+    people = {"Ann": {"lwt": 120}, "Bea": {"lwt": 245}}
+    report = page(model, exposure="lwt", at={"lwt": [120, 180, 245]}, profiles=people)
+    assert re.findall(r"value of (\d+)", headline(report)) == ["120", "180", "245"]
+    assert prose(report).count("Few or none of those studied were at 245 for “Lwt”") == 2
+    names = [row[0] for row in cells(report, "profiles")]
+    assert names == ["Ann", "Bea (unlike most of those studied)"]
+    ours = results_of(page(model, exposure="lwt", at={"lwt": [120, 180, 400]}))["profiles"]
+    assert {each["lwt"] for each in ours["values"]} == {120, 180}
+
+
+def test_a_measurements_headline_reaches_the_overall_rate():
+    model, data = loans()
+    low, high = re.findall(r"(\d+) in 1,000", headline(page(model, exposure="balance")))
+    assert int(low) < 1000 * (data["default"] == "Yes").mean() < int(high)
+
+
+def test_a_level_for_the_unrecorded_is_no_example_and_does_not_stand_alone_in_the_headline():
+    smoking = ["never", "former", "current", "unknown"]
+    counts = pd.DataFrame({"smoking": smoking * 2, "old": np.repeat([0, 1], 4), "well": 100})
+    counts["ill"] = [20, 22, 30, 90, 50, 55, 70, 200]
+    report = page(lr.fit("cbind(ill, well) ~ smoking + old", counts), exposure="smoking")
+    assert re.findall("for “(.*?)”", headline(report)) == ["never", "current", "unknown"]
+    assert "unknown" not in report.to_markdown("profiles")
 
 
 def test_a_long_list_says_what_it_leaves_out():
@@ -313,7 +361,7 @@ def test_counts_by_group_are_given_only_if_they_add_up():
     gaps = data.assign(smoke=data["smoke"].mask(data.index % 10 == 0))
     for given, is_split in ((data, True), (gaps, False)):
         model = lr.fit("low ~ smoke + age", given, **{} if is_split else {"impute": 5})
-        assert ("that was" in prose(page(model, exposure="smoke"))) == is_split
+        assert ("That was" in prose(page(model, exposure="smoke"))) == is_split
 
 
 def test_a_u_shape_is_not_called_a_trend():
@@ -337,10 +385,10 @@ def test_values_are_round_and_lie_among_the_people(seed):
     x = (x * 10.0 ** random.integers(-4, 6)) * (1 if seed % 3 else -1)
     model = lr.fit("y ~ x", pd.DataFrame({"x": x, "y": random.random(300) < 0.4}))
     values = round_values(model._fit.variables["x"])
-    assert 3 <= len(values) <= 5 and all(float(f"{each:.2g}") == each for each in values)
+    assert 3 <= len(values) <= 7 and all(float(f"{each:.2g}") == each for each in values)
     low, high = model._fit.variables["x"].studied
     assert min((x < low).sum(), (x > high).sum()) >= 4 and low <= values[0] < values[-1] <= high
-    assert (x < low).sum() + (x > high).sum() <= 20 and not {low, high} & {*x}
+    assert max((x < low).sum(), (x > high).sum()) <= 6 and not {low, high} & {*x}
     assert np.quantile(x, 0.009) <= values[0] < np.median(x) < values[-1] <= np.quantile(x, 0.991)
 
 

@@ -161,26 +161,26 @@ SAYS = {
         "cause and effect",
         "Given the other factors, the study can neither show nor rule out a link with “Age” or "
         "“Sex”",
-        "Age: 20 to 76",
+        "Age: 20 to 75",
         "untested in new patients",
     ),
     "harm": (
-        "chance of stroke within 30 days is about 30 in 100 when “New drug” is “yes” and 20 in 100",
-        "10 more in 100 for “yes” (plausible range: 5 to 15 more).",
-        "every 10 people assigned to “yes” instead of “no”, we expect one more to have stroke",
+        "chance of stroke within 30 days is about 30 in 100 for “New drug: yes” and 20 in 100",
+        "10 more in 100 for “New drug: yes” (plausible range: 5 to 15 more).",
+        "instead of “New drug: no”, we expect one more to have stroke within 30 days",
     ),
     "observed": ("This is only a link",),
     "unclear": ("The result is unclear", "9 fewer to 13 more", "does not show that there is no"),
     "borderline": ("The result is unclear", "does not show that there is no"),
-    "rare": ("about 2 in 1,000 when “New drug” is “yes” and 6 in 1,000", "4 fewer in 1,000"),
-    "nearly all": ("is more than 99 in 100 when",),
+    "rare": ("about 2 in 1,000 for “New drug: yes” and 6 in 1,000", "4 fewer in 1,000"),
+    "nearly all": ("is more than 99 in 100 for",),
     "firth": (
-        "is fewer than 1 in 100 when",
+        "is fewer than 1 in 100 for",
         "In one group (New drug: yes), none had stroke",
         "Firth’s method",
     ),
     "case-control": (
-        "with “New drug”. The odds for “yes” are about 6 times those for “no”",
+        "The odds for “New drug: yes” are about 6 times those for “New drug: no”",
         "cannot tell how high",
         "250 had stroke",
     ),
@@ -210,7 +210,7 @@ SAYS = {
     "refitted": ("untested in new patients",),
     "outside": ("Mrs A (outside the range studied)", "No one studied had such a value of “Age”"),
     "published": (
-        "21 in 100 for “yes”",
+        "21 in 100 for “Treated: yes”",
         "example person (Age: 50)",
         "cannot say how sure",
     ),
@@ -398,10 +398,27 @@ def test_german_declines_none_of_the_users_words():
     assert not re.search("(?<!„)(Tod|neue Salbe|übliche Pflege)", text)
 
 
-def test_only_a_field_that_reaches_thousands_warns_of_their_mark():
-    model = recoded("pancreatitis ~ months + risk_score")
+def test_only_a_field_where_the_mark_for_thousands_is_ambiguous_warns_of_it():
+    rows = pd.read_csv(TRIAL).eval("mass = age * 100").eval("marker = 1.1 ** age")
+    model = lr.fit("pancreatitis ~ mass + marker + risk_score", rows)
     (section,) = model.report(audience="clinician", sections=["calculator"]).document.sections
-    assert ["thousands" in each.not_a_number for each in section.blocks[0].fields] == [True, False]
+    found = [
+        ("thousands" in each.not_a_number, each.is_grouped) for each in section.blocks[0].fields
+    ]
+    assert found == [(False, True), (True, False), (False, False)]
+
+
+def test_a_range_that_disagrees_with_the_odds_ratio_says_so():
+    text = text_of(two_groups((5, 14), (6, 6)).report(audience="clinician", **DRUG))
+    assert (
+        "result is unclear" in text and "another test of the same data finds a difference" in text
+    )
+
+
+def test_an_assumed_prevalence_is_stated_beside_the_risks_that_rest_on_it():
+    model, _ = CASES["prevalence"]()
+    report = model.report(audience="clinician", exposure="new_drug", sections=["answer"])
+    assert "assume an overall chance of about 4 in 1,000" in text_of(report)
 
 
 def names_of(model, **options):

@@ -65,8 +65,7 @@ def _height(document: blocks.Document, width: float) -> float:
         texts = [[each.text for each in table.headers], *(row.cells for row in table.rows)]
         rows = (max(lines(x, 1, y) for x, y in zip(row, shares, strict=True)) for row in texts)
         asides = sum(0.4 + 1.25 * lines(each, 0.86) for each in (table.caption, *table.notes))
-        is_grouped = any(each.group for each in table.headers)
-        return 0.6 + 1.7 * is_grouped + asides + sum(0.5 + 1.25 * each for each in rows)
+        return 0.6 + asides + sum(0.5 + 1.25 * each for each in rows)
 
     def of_block(block: blocks.Block) -> float:
         match block:

@@ -34,7 +34,9 @@ def add_bars(word: Any, panels: list[Bars]) -> None:
 def _add_panel(slot: Any, panel: Bars, width: float) -> None:
     across, columns = panel.headers[1].group, len(panel.headers)
     blank = slot.paragraphs[0]._p
-    table = slot.add_table(0, columns)
+    # Alone, a heading takes the middle column too, and a bar takes it in the rows below.
+    shares = [1 / columns] * columns if across else [0.36, 0.24, 0.4]
+    table = slot.add_table(0, len(shares))
     blank.getparent().remove(blank)
     table.autofit = False
     margins = element(table._tbl.tblPr, "tblCellMar")
@@ -42,8 +44,15 @@ def _add_panel(slot: Any, panel: Bars, width: float) -> None:
         look.addprevious(margins)  # Word reads these only in the schema's order.
     for side in ("left", "right"):
         element(margins, side, w=20, type="dxa")
-    for place, column in enumerate(table.columns):
-        column.width = Emu(round(width * (1 / columns if across else (0.36, 0.64)[place])))
+    for share, column in zip(shares, table.columns, strict=True):
+        column.width = Emu(round(width * share))
+
+    def add_row(*, is_heading: bool = False) -> Any:
+        cells = table.add_row().cells
+        if across:
+            return cells
+        first, middle, last = cells
+        return (first.merge(middle), last) if is_heading else (first, middle.merge(last))
 
     def write(cell: Any, text: object, *, bold: bool = False, length: float = 0) -> None:
         paragraph = cell.paragraphs[0]
@@ -57,9 +66,11 @@ def _add_panel(slot: Any, panel: Bars, width: float) -> None:
     if across:
         cells = table.add_row().cells
         write(cells[1].merge(cells[-1]), across, bold=True)
-    for place, (cell, header) in enumerate(zip(table.add_row().cells, panel.headers, strict=True)):
+    for place, (cell, header) in enumerate(
+        zip(add_row(is_heading=True), panel.headers, strict=True)
+    ):
         write(cell, header.text, bold=not place)
     for row, lengths in zip(panel.rows, panel.lengths, strict=True):
-        for cell, text, length in zip(table.add_row().cells, row.cells, (0, *lengths), strict=True):
+        for cell, text, length in zip(add_row(), row.cells, (0, *lengths), strict=True):
             write(cell, text, length=length)
     slot.paragraphs[-1].add_run(" ".join(map(one_line, panel.notes)) or "\xa0")

@@ -38,7 +38,7 @@ def add_table(word: Any, table: Table, wording: Wording) -> None:
         lines += [(row.role, cells) for row, cells in rows]
         may_end_a_page.add(len(lines) - 1)
     # Looking a style up by name for each cell would take most of the time.
-    style = word.styles["Table Text"].style_id
+    style, usual = (text := word.styles["Table Text"]).style_id, text.font.size.pt
 
     for number, (role, cells) in enumerate(lines):
         row = grid.add_row()
@@ -63,7 +63,7 @@ def add_table(word: Any, table: Table, wording: Wording) -> None:
             paragraph.paragraph_format.left_indent = Pt(indent * _DIGIT_EMS * size)
             run = paragraph.add_run(one_line(cell.text))
             run.bold = role == "heading" or (role == "group" and index == 0) or None
-            run.font.size = Pt(size) if size < TABLE_FONT_SIZE else None
+            run.font.size = Pt(size) if size < usual else None
             index += cell.span
 
 

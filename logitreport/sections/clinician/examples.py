@@ -94,10 +94,9 @@ def profiles(scale: Scale) -> Section | None:
     values = [{name: person[name] for name in varying} for person in people.values]
     columns = _details(context, values, by_group=is_ours)
     each_arm = [results.examples([x | {exposure: y.value} for x in people.values]) for y in arms]
-    headers = [
-        Header(words.heading(context, exposure, each), group=say("curve_axis"), main=True)
-        for each in arms
-    ] or [Header(say("curve_axis"), main=True)]
+    headers = [Header(words.heading(context, exposure, each), main=True) for each in arms] or [
+        Header(say("curve_axis"), main=True)
+    ]
     for header, each in zip(headers, each_arm or [people], strict=True):
         risks = each.estimates()
         columns.append(

@@ -65,6 +65,8 @@ def round_values(variable: Variable) -> list[float]:
     grids = {step: _multiples(step, low, high) for step in steps if not (least and step % 1)}
     fitting = next((step for step in grids if len(grids[step]) <= _MOST_VALUES), None)
     finer = [step for step in grids if _MOST_VALUES < len(grids[step]) < MOST_ROWS][-1:]
+    if least in finer:
+        return grids[least]
     below, above = (3 * lower + spread.median) / 4, (spread.median + upper) / 2
     for step in filter(None, [fitting, *finer]):
         is_middle = len(even := grids[step]) > 2 and even[0] <= below and above <= even[-1]

@@ -32,7 +32,7 @@ def spanning_people(
     Each variable's choices go from its lowest risk to its highest. Risks within `least` of 0 or 1
     would all read alike, so the span stops there.
     """
-    shape = [len(each) for each in choices.values()]
+    factors, shape = Factors(results), [len(each) for each in choices.values()]
     places = np.arange(total := math.prod(shape))
     if total > _MOST_CANDIDATES:
         places = np.sort(np.random.default_rng(0).choice(places, _MOST_CANDIDATES, replace=False))
@@ -42,7 +42,7 @@ def spanning_people(
         people = [one | {name: groups[k].value} for one, k in zip(people, picks, strict=True)]
         sizes = results.group_sizes(name)
         rarity -= np.log([sizes.get(each, 1) for each in groups])[picks]
-        if name == results.options.exposure:
+        if name == results.options.exposure and factors.is_clear(name):
             # The page is about the exposure, so the first and last people should differ in it.
             middle = (len(groups) - 1) / 2
             sameness[[0, -1]] = _SAME_EXPOSURE * np.array([picks >= middle, picks <= middle])
@@ -50,7 +50,7 @@ def spanning_people(
     log_odds = candidates.predictions["log_odds"].to_numpy()
     if support:
         rarity += support.distances(candidates.table) / 2
-    log_odds = np.where(Factors(results).are_unusual(candidates), np.nan, log_odds)
+    log_odds = np.where(factors.are_unusual(candidates), np.nan, log_odds)
     if np.isnan(log_odds).all():
         return []
     low, high = (support and support.log_odds) or np.nanquantile(log_odds, [0.05, 0.95])

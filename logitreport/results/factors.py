@@ -1,6 +1,7 @@
 """What the clinician's page shows of each variable: its numbers by level, and which way they go."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -25,6 +26,8 @@ Trend = Literal["higher", "lower", "varies", "unclear", "unknown"]
 _FEWEST_QUOTED, _MOST_QUOTED = 30, 3
 """A headline's least people in a group, and its most groups."""
 _MOST_UNCUT = MOST_ROWS + 2
+_NUMBERED = re.compile(r"\d|[^\W\d]* ?(?:\d|[IVX]+)[a-cA-C]{0,2}$")
+"""Labels such as 1st, T1c and Stage II, which their own order suits."""
 _UNKNOWN = {"unknown", "not known", "don't know", "missing", "refused", "not recorded", "nk"}
 _UNKNOWN |= {"desconocido", "sin dato", "unbekannt", "keine angabe"}
 
@@ -98,7 +101,7 @@ class Factors:
         columns = in_order(self._variables[names[-1]], columns) if names[1:] else columns
         rows = {x: [cells[x][y] for y in columns] for x in in_order(variable, list(cells))}
         order = list(rows)
-        is_numbered = all(each.label[:1].isdigit() for each in order)
+        is_numbered = all(_NUMBERED.match(each.label) for each in order)
         is_named = variable.holds == "text" and not (variable.order or is_numbered or names[1:])
         # A trial's arms have one order all down the page, with the reference first.
         if self._results.options.randomised and self._results.options.exposure == names[0]:

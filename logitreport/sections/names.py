@@ -120,7 +120,7 @@ class Names:
 
     def number(self, value: float, name: str = "") -> str:
         """A data value, with the digits that a large one needs to be told from its neighbours."""
-        digits = 12 if abs(value) >= 1e5 else 4
+        value, digits = (round(value, 0), 12) if abs(value) >= 1e5 else (value, 4)
         return self.wording.style.significant(value, digits, grouped=self.is_grouped(name))
 
     def is_grouped(self, name: str) -> bool:

@@ -166,5 +166,5 @@ def _as_typed(context: Context, x: float) -> str:
 
 def _as_shown(ends: Sequence[float]) -> tuple[float, float]:
     """A limit that is typed as the hint shows it, rounded, is still in range."""
-    shown = [float(f"{x:.{12 if abs(x) >= 1e5 else 5 if abs(x) >= 1e4 else 4}g}") for x in ends]
+    shown = [round(x, 0) if abs(x) >= 1e3 else float(f"{x:.4g}") for x in ends]
     return min(ends[0], shown[0]), max(ends[1], shown[1])

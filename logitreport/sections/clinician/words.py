@@ -119,7 +119,8 @@ def _are_codes(context: Context, name: str) -> bool:
 
 def _carries_name(context: Context, name: str) -> bool:
     """Whether each mention of a group has the variable's label. A long one is not repeated."""
-    return _are_codes(context, name) and len(context.names.variable(name)) <= _SHORT_LABEL
+    length = len(context.names.variable(name)) * len(context.variables[name].groups)
+    return length <= 2 * _SHORT_LABEL and _are_codes(context, name)
 
 
 def needs_naming(context: Context, name: str) -> bool:

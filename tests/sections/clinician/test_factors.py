@@ -246,7 +246,7 @@ def test_a_grid_has_numbers_between_people_and_examples_keep_to_them():
     assert all(x["male"] or x["age"] < 40 for x in results_of(report)["profiles"]["values"])
 
 
-@pytest.mark.parametrize("exposure", ["ht", "ui", "age"])
+@pytest.mark.parametrize("exposure", ["ht", "smoke", "lwt"])
 def test_the_examples_differ_in_the_exposure(exposure):
     report = page(lr.fit("low ~ ht + ui + age + lwt + race + smoke", BIRTHWT), exposure=exposure)
     assert len({each[exposure] for each in results_of(report)["profiles"]["values"]}) > 1
@@ -276,6 +276,7 @@ def banded(bands):
         ["Under 2,600", "2,600 to 5,200", "5,200 to 10,400", "Above 10,400", "Unknown"],
         ["(50,100]", "(100,200]", "(200,1000]"],
         ["none", "1-5", "6-10", "11+"],
+        ["Stage I", "Stage II", "Stage IIIa", "Stage IV"],
         ["<$500", "$500-$999", "$1,000+"],
     ],
 )
@@ -298,6 +299,13 @@ def test_ranges_in_different_units_are_no_scale(is_declared):
 
 def column_of(report):
     return [row[0] for row in cells(report, "by-band")]
+
+
+def test_a_short_scale_has_every_step_and_a_large_value_no_decimals():
+    data = pd.DataFrame({"score": np.arange(300) % 6, "cost": np.arange(300) % 4 * 123456.789})
+    report = page(lr.fit("y ~ score + cost", data.assign(y=data.index % 7 < 2)), exposure="score")
+    assert [row[0] for row in cells(report, "by-score")] == [*"012345"]
+    assert "Cost: 0 to 370,370)" in prose(report)
 
 
 def test_a_small_studys_range_leaves_no_one_out():

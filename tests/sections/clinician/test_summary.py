@@ -167,7 +167,7 @@ SAYS = {
     "harm": (
         "chance of stroke within 30 days is about 30 in 100 for “New drug: yes” and 20 in 100",
         "10 more in 100 for “New drug: yes” (plausible range: 5 to 15 more).",
-        "instead of “New drug: no”, we expect one more to have stroke within 30 days",
+        "instead of “New drug: no”, we expect one more to have a stroke within 30 days",
     ),
     "observed": ("This is only a link",),
     "unclear": ("The result is unclear", "9 fewer to 13 more", "does not show that there is no"),
@@ -176,16 +176,16 @@ SAYS = {
     "nearly all": ("is more than 99 in 100 for",),
     "firth": (
         "is fewer than 1 in 100 for",
-        "In one group (New drug: yes), none had stroke",
+        "In one group (New drug: yes), none had a stroke",
         "Firth’s method",
     ),
     "case-control": (
         "The odds for “New drug: yes” are about 6 times those for “New drug: no”",
-        "cannot tell how high",
-        "250 had stroke",
+        "cannot give any one person",
+        "250 had a stroke",
     ),
     "prevalence": ("overall chance of stroke is about 4 in 1,000", "did not come from this study"),
-    "matched": ("A matched study cannot tell", "248 people in 83 matched sets"),
+    "matched": ("A matched study cannot give", "248 people in 83 matched sets"),
     "no exposure": ("in this study was about 13 in 100 (79 of 602 people)",),
     "continuous": (
         "Higher values of “Risk score” go with a higher",

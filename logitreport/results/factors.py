@@ -224,12 +224,15 @@ class Factors:
             if cell.too_few
         ]
 
+    @cached_property
+    def _studied(self) -> dict[str, tuple[float, ...]]:
+        known = self._results.known_range
+        return {name: each.studied for name, each in self._variables.items() if known(name)}
+
     def is_rare(self, name: str, value: Scalar) -> bool:
         """Whether few people or none had a measurement as far out as this."""
-        if not (isinstance(value, float) and self._results.known_range(name)):
-            return False
-        low, high = self._variables[name].studied
-        return not low <= value <= high
+        ends = self._studied.get(name)
+        return bool(ends and isinstance(value, float) and not ends[0] <= value <= ends[1])
 
     def are_unusual(self, people: ProfileSet) -> list[bool]:
         """Says whom the calculator would caution against."""

@@ -181,8 +181,14 @@ def _ranges(
         runs = [run for run in _runs(np.flatnonzero(inside)) if np.isin(run, held).any()]
         pieces = [_interval(edges, run[0], run[-1]) for run in runs]
     elif present:
+        # The outermost steps stay open, since the least and greatest values may be one person's.
+        extremes = 0, sum(each is not None for each in values) - 1
         for run in _runs(np.array(present)):
-            pieces.append((End(f"{values[run[0]]:.6g}"), End(f"{values[run[-1]]:.6g}")))
+            low, high = (
+                None if end in extremes and len(run) > 1 else End(f"{values[end]:.6g}")
+                for end in (run[0], run[-1])
+            )
+            pieces.append((low, high))
     return [*pieces, *[None] * (len(present) < len(members))]
 
 

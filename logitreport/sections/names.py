@@ -189,11 +189,12 @@ class Names:
 
     def presence(self, name: str, group: Group) -> bool | None:
         """Whether this is the yes or the no of a yes/no variable; None for any other."""
-        if group.label in ("0", "1") and self.names_kinds(name):
+        groups = self._variables[name].groups
+        if len(groups) != 2 or (group.label in ("0", "1") and self.names_kinds(name)):
             return None
-        labels = [each.label for each in self._variables[name].groups]
+        labels = [each.label for each in groups]
         meanings, is_named = _meanings(labels), name in self.options.level_labels
-        is_flag = len(labels) == len(set(meanings.values())) == 2
+        is_flag = len(set(meanings.values())) == 2
         return meanings.get(group.label) if is_flag and not is_named else None
 
     @cached_property

@@ -96,6 +96,17 @@ def test_subtraction_in_a_table_leaves_no_small_group(model):
     assert "By “Sex”, that was" in words(model.report(exposure="sex", audience="clinician"))
 
 
+def test_the_steps_of_a_transformed_number_do_not_name_its_extremes(tmp_path):
+    x = np.random.default_rng(0).lognormal(size=300)
+    model = lr.fit("y ~ I(log(x) > 0)", pd.DataFrame({"x": x, "y": np.arange(300) % 3 == 0}))
+    model.save(tmp_path / "m.json")
+    told = (tmp_path / "m.json").read_text("utf-8") + words(
+        model.report(audience="clinician", exposure="x")
+    )
+    assert f"up to {x[x < 1].max():.6g}" in told
+    assert f"{x.min():.6g}" not in told and f"{x.max():.6g}" not in told
+
+
 def test_a_handful_of_events_is_not_described():
     report = lr.fit("died ~ marker", ward().assign(died=np.arange(200) % 70 == 9)).report()
     assert {row["column"] for row in results_of(report)["participants"]["baseline"]} == {"all"}

@@ -173,10 +173,8 @@ def _odds(scale: Scale, name: str) -> Text:
 def _gap(scale: Scale, found: Conclusion) -> dict[str, object]:
     """A result is borderline if another test leaves it unclear, but the difference would not."""
     assert found.absolute is not None
-    is_unclear, is_apart = (
-        scale.factors.is_in_doubt(found),
-        found.absolute.difference.against(0) != "unclear",
-    )
+    is_unclear = scale.factors.is_in_doubt(found)
+    is_apart = found.absolute.difference.against(0) != "unclear"
     is_ratio_clear = not found.modifiers and found.ratios[0].direction != "unclear"
     return {
         "unclear": is_unclear,

@@ -68,18 +68,9 @@ def _arms(scale: Scale) -> tuple[Arm, ...]:
 def _messages(scale: Scale) -> dict[str, Text]:
     """Braces mark where the script puts what it has worked out."""
     context, style = scale.context, scale.context.wording.style
-    plain: tuple[str, ...] = (
-        "result",
-        "choose",
-        "reset",
-        "print",
-        "no_script",
-        "no_estimate",
-        "unusual",
-    )
-    plain += ("blank", "private")
+    plain = "result choose reset print no_script no_estimate unusual blank private"
     messages: dict[str, Text] = {
-        **{key: _say(context, key) for key in plain},
+        **{key: _say(context, key) for key in plain.split()},
         "testing": testing(scale),
         "explained": scale.say("range_meaning") if context.info.has("intervals") else "",
         **{key: _say(context, key, fields="{fields}") for key in ("empty", "mend")},

@@ -308,6 +308,11 @@ def test_a_short_scale_has_every_step_and_a_large_value_no_decimals():
     assert "Cost: 0 to 370,370)" in prose(report)
 
 
+def test_a_step_that_holds_only_the_least_value_is_named_by_it():
+    report = page(lr.fit("low ~ cut(ftv, c(-Inf, 0, 1, Inf))", BIRTHWT), exposure="ftv")
+    assert cells(report, "by-ftv")[0][0] == "0"
+
+
 def test_a_small_studys_range_leaves_no_one_out():
     data = pd.read_csv(BIRTHWT)[::6]
     low, high = lr.fit("low ~ lwt", data)._fit.variables["lwt"].studied

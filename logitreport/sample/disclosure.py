@@ -107,15 +107,20 @@ def rounded_up(
     return value
 
 
+def is_short_scale(span: float, whole: bool) -> bool:
+    """The ends of one are its levels, so they may be told."""
+    return whole and span <= _SHORT_SCALE
+
+
 def rounded_range(
     values: Floats, sizes: Floats, whole: bool, allowed: Callable[[float], bool]
 ) -> tuple[float, float]:
     """Gives a range that holds all these ascending values, but tells no one person's.
 
-    An end that enough people share stays, as do the ends of a short scale, which are its levels.
+    An end that enough people share stays, as do the ends of a short scale.
     """
     low, high = float(values[0]), float(values[-1])
-    if not 1e-300 < (span := high - low) < np.inf or (whole and span <= _SHORT_SCALE):
+    if not 1e-300 < (span := high - low) < np.inf or is_short_scale(span, whole):
         return low, high
     # Whole numbers in steps of 1 would not be rounded at all.
     span = max(span, 16) if whole else span
@@ -131,7 +136,7 @@ def inner_range(values: Floats, sizes: Floats, whole: bool) -> tuple[float, ...]
     it would leave out too many.
     """
     span, total = float(values[-1]) - float(values[0]), float(sizes.sum())
-    if not 1e-300 < span < np.inf or (whole and span <= _SHORT_SCALE) or total < _FEWEST_TRIMMED:
+    if not 1e-300 < span < np.inf or is_short_scale(span, whole) or total < _FEWEST_TRIMMED:
         return ()
     most = max(MIN_COUNT + 1, total / 200)
 

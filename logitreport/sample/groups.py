@@ -15,6 +15,7 @@ from logitreport.formula.evaluate import evaluate
 from logitreport.formula.operations import COMPARISONS
 from logitreport.formula.syntax import Call, Constant, Name, Node, Scalar, names_in, walk
 from logitreport.formula.values import label_of, positions_in, vector
+from logitreport.sample.disclosure import is_short_scale
 
 
 class End(NamedTuple):
@@ -182,7 +183,9 @@ def _ranges(
         pieces = [_interval(edges, run[0], run[-1]) for run in runs]
     elif present:
         # The outermost steps stay open, since the least and greatest values may be one person's.
-        extremes = 0, sum(each is not None for each in values) - 1
+        known = np.array([each for each in values if each is not None], float)
+        is_told = is_short_scale(np.ptp(known), not (known % 1).any())
+        extremes = () if is_told else (0, len(known) - 1)
         for run in _runs(np.array(present)):
             low, high = (
                 None if end in extremes and len(run) > 1 else End(f"{values[end]:.6g}")

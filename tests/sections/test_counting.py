@@ -20,7 +20,7 @@ def test_repeated_records_are_never_counted_as_people():
     analyst, clinician = (words(model.report(audience=x)) for x in ("analyst", "clinician"))
     assert "220 records with complete data, from 50 clusters of ID" in analyst
     assert "Records analysed: 220" in analyst
-    assert "220 records in 50 groups, by “ID”" in clinician
+    assert "220 records in 50 groups (one for each “ID”)" in clinician
     assert not re.search(r"\d (people|participants|individuals)", analyst + clinician)
 
 

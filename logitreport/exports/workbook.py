@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import xlsxwriter
 
 from logitreport.data.names import tidy
-from logitreport.document.blocks import Calculator, Field
+from logitreport.document.blocks import Field
 from logitreport.document.wording import one_line
 from logitreport.errors import OutputError
 from logitreport.exports.calculation import Calculation
@@ -21,8 +21,7 @@ from logitreport.formula.printer import ATOM, SUM, Printed, Printer
 from logitreport.formula.syntax import Call, Constant, Node, Scalar
 from logitreport.formula.values import label_of, vector
 from logitreport.plots.theme import COLOURS, GRID, INK, MUTED
-from logitreport.sections.clinician.calculator import calculator
-from logitreport.sections.clinician.frequencies import scale_for
+from logitreport.sections.clinician import calculator
 from logitreport.sections.context import Context
 
 _LONGEST, _DEEPEST = 8192, 64
@@ -186,9 +185,8 @@ def _formula(printer: Spreadsheet, tree: Node, about: str) -> str:
 
 
 def to_workbook(context: Context) -> bytes:
-    section = calculator(scale_for(context))
-    blocks = [each for each in (section.blocks if section else ()) if isinstance(each, Calculator)]
-    fields = dict(zip(context.variables, blocks[0].fields if blocks else (), strict=True))
+    asked = calculator.fields(context, context.variables.values())
+    fields = {each.name: each for each in asked}
     reader = Inputs(context.results.model.fit, Steps())
     labels = {name: _choices(context, reader, name, field) for name, field in fields.items()}
     calculation = Calculation(context.results.model.fit, step_words(context), labels)

@@ -213,6 +213,8 @@ class Factors:
             edges = [-math.inf, *((a + b) / 2 for a, b in pairwise(values)), math.inf]
             return edges[place], edges[place + 1]
 
+        if not any(map(self.modifiers, self._variables)):
+            return []  # This spares a calculator the passes over the rows.
         return [
             {
                 panel.names[0]: reach(panel.names[0], list(panel.rows), row),

@@ -1,6 +1,6 @@
 """The risk calculator: its fields, its words, and the saved equation that its script interprets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 
 from logitreport.document.blocks import Arm, Calculator, Field, Paragraph, Section
@@ -28,7 +28,7 @@ def calculator(scale: Scale) -> Section | None:
     if not context.info.has("risks"):
         withheld = joined(_say(context, "withheld"), scale.say("no_risks"))
         return Section("calculator", title, (Paragraph(withheld),)) if options.calculator else None
-    arms, usual = _arms(scale), usual_person(results)
+    arms = _arms(scale)
     asked = [each for each in context.variables.values() if not (arms and each.name == exposure)]
     # With nothing to ask, it would only repeat the page's answer.
     if not (asked or (arms and (options.calculator or options.sections))):
@@ -39,11 +39,17 @@ def calculator(scale: Scale) -> Section | None:
         serious=any(each.severity == "serious" for each in results.findings),
         links=scale.say("links", apart=words.labels(context, [exposure] * options.randomised)),
     )
-    fields = tuple(_field(context, each, usual[each.name]) for each in asked)
     model = results.calculator | {"support": results.model.support or None}
     model |= {"thin": [list(each.items()) for each in scale.factors.thin_cells]}
-    block = Calculator(fields, model, _messages(scale), scale.out_of, note, exposure, arms)
+    block = Calculator(
+        fields(context, asked), model, _messages(scale), scale.out_of, note, exposure, arms
+    )
     return Section("calculator", title, (block,))
+
+
+def fields(context: Context, asked: Iterable[Variable]) -> tuple[Field, ...]:
+    usual = usual_person(context.results)
+    return tuple(_field(context, each, usual[each.name]) for each in asked)
 
 
 def _arms(scale: Scale) -> tuple[Arm, ...]:

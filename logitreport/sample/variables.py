@@ -116,6 +116,8 @@ def kind_of(design: Design, name: str) -> Kind:
         parts: list[Shape] = []
         for predictor in term.predictors:
             shape = shape_of(predictor.expression, name)
+            if predictor.levels and predictor.variables == (name,) and shape == "curved":
+                return "categorical"  # Some numbers are levels, as in ifelse(k > 3, "4+", k).
             parts.append("curved" if predictor.basis and shape == "affine" else shape)
         shapes.append(combined(parts, multiplied=True))
     whole = combined(shapes)

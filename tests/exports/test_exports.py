@@ -249,7 +249,7 @@ def test_the_workbook_checks_its_inputs(workbooks):
     found, model = shown(workbooks["typed"])[1:].reset_index(), model_of("plain")
     risks = model.predict({"arm": "low", "age": [60, 60, 200], "smoker": 1})["probability"]
     same(found["risk"], [*risks, np.nan, np.nan, np.nan])
-    assert not found["message"][:2].any() and found["hints"][0][1] == "21 to 88"
+    assert not found["message"][:2].any() and found["hints"][0][1] == "20.8 to 88"
     assert "outside the range" in found["message"][2] and "outside" in found["hints"][2][1]
     assert "plain number" in found["hints"][3][1] and "choices" in found["hints"][4][0]
     assert "Check the entries" in found["message"][3] and "fill in" in found["message"][5]

@@ -313,6 +313,14 @@ def test_a_step_that_holds_only_the_least_value_is_named_by_it():
     assert cells(report, "by-ftv")[0][0] == "0"
 
 
+def test_a_number_whose_top_values_are_merged_by_name_has_bars_for_its_levels():
+    model = lr.fit("low ~ ifelse(ftv > 1, '2+', ftv) + lwt", BIRTHWT)
+    assert [row[0] for row in cells(page(model, exposure="ftv"), "by-ftv")] == ["0", "1", "2+"]
+    same = lr.fit("low ~ cut(ftv, c(-1, 0, 1, 9)) + lwt", BIRTHWT)
+    np.testing.assert_allclose(model.odds_ratios()["estimate"], same.odds_ratios()["estimate"])
+    assert "2+" in model.report().to_markdown("odds-ratios")
+
+
 def test_a_small_studys_range_leaves_no_one_out():
     data = pd.read_csv(BIRTHWT)[::6]
     low, high = lr.fit("low ~ lwt", data)._fit.variables["lwt"].studied

@@ -24,11 +24,13 @@ from logitreport.results.examples import spanning_people, usual_person
 from logitreport.results.factors import Cell, Factors, Panel
 from logitreport.results.missing_data import MissingData
 from logitreport.results.model import available
+from logitreport.results.profiles import ProfileSet
 from logitreport.results.report import Results
-from logitreport.results.scales import in_order
+from logitreport.results.scales import along_scale
 from logitreport.results.study import StudyResults, direction_of, e_value_frame
 from logitreport.results.ward import Ward
 from logitreport.results.withholding.report import ReleasedResults, Topic, released
+from logitreport.sample.disclosure import is_short_scale
 from logitreport.sample.groups import Group, Piece, in_words
 from logitreport.sample.variables import Spread, Variable
 from logitreport.studies.analysis import Analysis, Counts, StudyRow
@@ -62,6 +64,7 @@ __all__ = [
     "Paired",
     "Panel",
     "Piece",
+    "ProfileSet",
     "Range",
     "ReleasedResults",
     "Results",
@@ -73,13 +76,14 @@ __all__ = [
     "Unavailable",
     "Variable",
     "Ward",
+    "along_scale",
     "available",
     "can_be_written",
     "direction_of",
     "e_value_frame",
     "estimates_in",
-    "in_order",
     "in_words",
+    "is_short_scale",
     "released",
     "required",
     "spanning_people",

@@ -25,14 +25,14 @@ def usual_person(results: Results) -> dict[str, Scalar]:
 
 
 def spanning_people(
-    results: Results, choices: Mapping[str, Sequence[Group]], least: float
+    results: Results, factors: Factors, choices: Mapping[str, Sequence[Group]], least: float
 ) -> list[dict[str, Scalar]]:
     """Picks, for each of a few evenly spaced log-odds, the likeliest mix of `choices` near it.
 
     Each variable's choices go from its lowest risk to its highest. Risks within `least` of 0 or 1
     would all read alike, so the span stops there.
     """
-    factors, shape = Factors(results), [len(each) for each in choices.values()]
+    shape = [len(each) for each in choices.values()]
     places = np.arange(total := math.prod(shape))
     if total > _MOST_CANDIDATES:
         places = np.sort(np.random.default_rng(0).choice(places, _MOST_CANDIDATES, replace=False))

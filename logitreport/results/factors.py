@@ -16,7 +16,7 @@ from logitreport.estimators.estimates import Estimate
 from logitreport.formula.syntax import Scalar
 from logitreport.results.profiles import ProfileSet
 from logitreport.results.report import Results
-from logitreport.results.scales import in_order, is_graded, places
+from logitreport.results.scales import along_scale, is_graded, places
 from logitreport.sample.groups import Group
 from logitreport.sample.variables import Variable, modifiers
 
@@ -98,8 +98,8 @@ class Factors:
 
     def _laid_out(self, names: tuple[str, ...], cells: dict[Group, dict[Group, Cell]]) -> Panel:
         variable, columns = self._variables[names[0]], list(next(iter(cells.values())))
-        columns = in_order(self._variables[names[-1]], columns) if names[1:] else columns
-        rows = {x: [cells[x][y] for y in columns] for x in in_order(variable, list(cells))}
+        columns = along_scale(self._variables[names[-1]], columns) if names[1:] else columns
+        rows = {x: [cells[x][y] for y in columns] for x in along_scale(variable, list(cells))}
         order = list(rows)
         is_numbered = all(_NUMBERED.match(each.label) for each in order)
         is_named = variable.holds == "text" and not (variable.order or is_numbered or names[1:])
@@ -177,9 +177,10 @@ class Factors:
             return "unknown"
         # Each odds ratio that is clear votes for the way that the risk goes along the scale.
         votes = set()
-        for contrast, _, direction, *_ in (x for each in found for x in each.estimable):
-            if direction != "unclear" and is_graded(variable):
-                own = places(variable, (contrast.high, contrast.low))
+        ratios = [x for each in found for x in each.estimable] if is_graded(variable) else []
+        own = places(variable, [y for x in ratios for y in (x.contrast.high, x.contrast.low)])
+        for contrast, _, direction, *_ in ratios:
+            if direction != "unclear":
                 high, low = own.get(contrast.high, ()), own.get(contrast.low, ())
                 is_upward = contrast.kind in ("per", "fold") or high > low
                 votes.add(1 if (direction == "higher") == is_upward else -1)

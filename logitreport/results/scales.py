@@ -42,7 +42,7 @@ def is_graded(variable: Variable) -> bool:
     return len(places(variable, variable.groups)) == len(variable.groups)
 
 
-def in_order(variable: Variable, groups: Sequence[Group]) -> list[Group]:
+def along_scale(variable: Variable, groups: Sequence[Group]) -> list[Group]:
     """Puts groups along their scale, between "none" and any other names."""
     levels, found = [*variable.levels, None], places(variable, groups)
     is_chosen = list(variable.order) != sorted(variable.order)

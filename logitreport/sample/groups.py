@@ -140,7 +140,7 @@ def grouped(
     if not factors and any(getattr(each, "function", "") == "ifelse" for each in features):
         # The later cases of a choice among several variables do not name this one's groups.
         own_labels = False
-    groups = []
+    groups, extremes = [], _untold(column) if stepped and isinstance(column, Numbers) else ()
     for leader in np.unique(leaders):
         members: Integers = np.flatnonzero(leaders == leader)
         if any(rank[leader] < 0 for rank in ranks):
@@ -149,7 +149,7 @@ def grouped(
         if own_labels and isinstance(named[0], Categories):
             pieces: list[Piece] = [named[0].levels[named[0].codes[leader]]]
         elif stepped:
-            pieces = _ranges(features, name, values, members)
+            pieces = _ranges(features, name, values, members, extremes)
         else:
             pieces = [None if values[i] is None else label_of(values[i]) for i in members.tolist()]
         if len(pieces) == 1 and isinstance(pieces[0], str):
@@ -160,6 +160,12 @@ def grouped(
     return [group for *_, group in sorted(groups, key=lambda entry: entry[:2])]
 
 
+def _untold(column: Numbers) -> tuple[int, ...]:
+    """Gives the places of the least and greatest values, if they may be one person's."""
+    known = column.values[~column.missing()]
+    return () if is_short_scale(np.ptp(known), not (known % 1).any()) else (0, len(known) - 1)
+
+
 def _has_own_labels(feature: Node) -> bool:
     """It has none if they are the likes of "(40,60]", for which words read better."""
     if not isinstance(feature, Call) or feature.function != "cut":
@@ -168,7 +174,11 @@ def _has_own_labels(feature: Node) -> bool:
 
 
 def _ranges(
-    features: Sequence[Node], name: str, values: Sequence[Scalar], members: Integers
+    features: Sequence[Node],
+    name: str,
+    values: Sequence[Scalar],
+    members: Integers,
+    extremes: Sequence[int],
 ) -> list[Piece]:
     present = [member for member in members.tolist() if values[member] is not None]
     pieces: list[Piece] = []
@@ -182,10 +192,6 @@ def _ranges(
         runs = [run for run in _runs(np.flatnonzero(inside)) if np.isin(run, held).any()]
         pieces = [_interval(edges, run[0], run[-1]) for run in runs]
     elif present:
-        # The outermost steps stay open, since the least and greatest values may be one person's.
-        known = np.array([each for each in values if each is not None], float)
-        is_told = is_short_scale(np.ptp(known), not (known % 1).any())
-        extremes = () if is_told else (0, len(known) - 1)
         for run in _runs(np.array(present)):
             low, high = (
                 None if end in extremes and len(run) > 1 else End(f"{values[end]:.6g}")

@@ -97,7 +97,7 @@ function start(root) {
       .map((arm) => new Map(arm ? [...entered, [exposure, arm.value]] : entered));
     const risks = people.map((person) => predict(model, person));
     const wrong = fields.filter((_, i) => entries[i].problem && !elements[i].contains(typing ?? null)).map((field) => field.label);
-    const isBlank = lacking.length > Math.min(3, Math.max(fields.length - 1, 1));
+    const isBlank = lacking.length > 3 || (lacking.length > 1 && lacking.length === fields.length);
     const [prompt, named] = wrong.length ? [messages.mend, wrong] : [isBlank ? messages.blank : messages.empty, lacking];
     part("status").textContent = lacking.length ? filled(prompt, { fields: named.join("; ") }) : "";
     parts("result").forEach((element, i) => showRisk(element, risks[i], lacking.length ? "" : messages.no_estimate));

@@ -207,20 +207,13 @@ def _differences(scale: Scale, name: str, found: Sequence[Conclusion]) -> Table:
         Header(say("gap_axis"), "text", main=True),
         Header(say("verdict_axis"), "text"),
     ][: 3 if context.info.has("intervals") else 2]
-    rows = (
-        (
-            words.heading(context, name, each.contrast.high),
-            say("gap", **_gap(scale, each)),
-            say("verdict", **_gap(scale, each) | _number_needed(each)),
-        )
-        for each in found
-    )
-    return Table(
-        "differences",
-        say("gaps_caption"),
-        tuple(headers),
-        tuple(Row(x[: len(headers)]) for x in rows),
-    )
+    rows = []
+    for each in found:
+        about = _gap(scale, each)
+        arm = words.heading(context, name, each.contrast.high)
+        cells = arm, say("gap", **about), say("verdict", **about | _number_needed(each))
+        rows.append(Row(cells[: len(headers)]))
+    return Table("differences", say("gaps_caption"), tuple(headers), tuple(rows))
 
 
 def icons(scale: Scale) -> Section | None:

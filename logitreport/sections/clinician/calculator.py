@@ -8,13 +8,12 @@ from logitreport.document.cells import Capitalised, joined
 from logitreport.document.wording import Text
 from logitreport.formula.syntax import Scalar
 from logitreport.formula.values import label_of
-from logitreport.results import Group, Variable, in_order, usual_person
+from logitreport.results import Group, Variable, along_scale, is_short_scale, usual_person
 from logitreport.sections.clinician import words
 from logitreport.sections.clinician.frequencies import Scale
 from logitreport.sections.clinician.study import testing
 from logitreport.sections.context import Context
 
-_MOST_STEPS = 10
 _MOST_ARMS = 6
 
 
@@ -116,11 +115,10 @@ def _messages(scale: Scale) -> dict[str, Text]:
 def _choices(context: Context, variable: Variable) -> tuple[Scalar, ...]:
     """The levels, or the steps of a short scale that was only ever seen as whole numbers."""
     if variable.levels and (variable.kind == "categorical" or variable.holds != "number"):
-        groups = in_order(variable, [Group(label_of(x), x) for x in variable.levels])
+        groups = along_scale(variable, [Group(label_of(x), x) for x in variable.levels])
         return tuple(each.value for each in groups)
     ends, spread = context.results.known_range(variable.name), variable.spread
-    is_whole = spread and spread.whole and context.info.totals
-    if ends and is_whole and ends[1] - ends[0] <= _MOST_STEPS:
+    if ends and spread and context.info.totals and is_short_scale(ends[1] - ends[0], spread.whole):
         return tuple(map(float, range(int(ends[0]), int(ends[1]) + 1)))
     return ()
 
@@ -135,9 +133,10 @@ def _field(context: Context, variable: Variable, usual: Scalar) -> Field:
     # Where small values have decimals, 1,500 could as well be one and a half.
     is_coarse = bool(spread and (spread.whole or spread.lower_quartile >= 100))
     is_grouped = is_coarse and names.is_grouped(name)
+    low, high = words.range_studied(context, name) if ends else (None, None)
     about = {
-        "low": ends and names.number(variable.studied[0], name),
-        "high": ends and names.value(name, variable.studied[1]),
+        "low": low,
+        "high": high,
         "large": not is_grouped and (not ends or max(map(abs, ends)) >= 1000),
         "example": _as_typed(context, usual) if isinstance(usual, float) else None,
     }

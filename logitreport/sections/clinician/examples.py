@@ -9,7 +9,7 @@ from logitreport.document.cells import Capitalised, Count, joined
 from logitreport.document.wording import Text
 from logitreport.formula.syntax import Scalar
 from logitreport.plots.curves import Band, plain_curve
-from logitreport.results import Group, spanning_people
+from logitreport.results import Group, ProfileSet, spanning_people
 from logitreport.sections.clinician import words
 from logitreport.sections.clinician.frequencies import Scale
 from logitreport.sections.context import Context
@@ -17,6 +17,7 @@ from logitreport.sections.context import Context
 _MOST_LINES = 3
 _MOST_VARYING = 4
 _MOST_COLUMNS = 5
+_Column = tuple[Header, list[Text]]
 
 
 def _curve_variables(context: Context) -> tuple[str, str | None] | None:
@@ -46,20 +47,32 @@ def _people(scale: Scale, arms: Sequence[Group]) -> list[dict[str, Scalar]]:
     mixes = math.prod(len(panels[name].known) for name in clear)
     if not (chosen := clear if mixes > (1 if arms else 2) else names) or not results.typical:
         return []
-    risks = {name: panels[name].known for name in chosen[:_MOST_VARYING]}
     choices = {}
-    for name, own in risks.items():
+    for name in chosen[:_MOST_VARYING]:
+        own = panels[name].known
         real = [each for each in own if not factors.is_unknown(name, each)]
         choices[name] = sorted(real if real[1:] else own, key=lambda each: own[each].value)
     choices |= {str(exposure): [arms[-1]]} if arms else {}
-    found = spanning_people(results, choices, 0.5 / scale.out_of)
+    found = spanning_people(results, factors, choices, 0.5 / scale.out_of)
     counts = [scale.people(each.value) for each in results.examples(found).estimates()]
     return list(dict(zip(counts, found, strict=True)).values())
 
 
+def _names(scale: Scale, people: ProfileSet, each_arm: Sequence[ProfileSet]) -> _Column:
+    # One arm may be unusual for a person, though the others are not.
+    unusual = zip(*map(scale.factors.are_unusual, each_arm or [people]), strict=True)
+    about = zip(people.titles, people.outside, map(any, unusual), strict=True)
+    return Header(scale.say("column"), "text"), [
+        scale.say(
+            "person", title=title, number=Count(number), outside=is_outside, unusual=is_unusual
+        )
+        for number, (title, is_outside, is_unusual) in enumerate(about, 1)
+    ]
+
+
 def _details(
     context: Context, people: Sequence[Mapping[str, Scalar]], *, by_group: bool
-) -> list[tuple[Header, list[Text]]]:
+) -> list[_Column]:
     """Gives each variable a column or, if they are too many, all of them one."""
     if len(people[0]) > _MOST_COLUMNS:
         each = (words.settings(context, person, by_group=by_group) for person in people)
@@ -92,24 +105,14 @@ def profiles(scale: Scale) -> Section | None:
     if is_ours and not (arms or varying[1:] or options.sections):
         return None  # They would only repeat that variable's bars.
     values = [{name: person[name] for name in varying} for person in people.values]
-    columns = _details(context, values, by_group=is_ours)
     each_arm = [results.examples([x | {exposure: y.value} for x in people.values]) for y in arms]
-    headers = [Header(words.heading(context, exposure, each), main=True) for each in arms] or [
-        Header(say("curve_axis"), main=True)
-    ]
-    for header, each in zip(headers, each_arm or [people], strict=True):
-        risks = each.estimates()
-        columns.append(
-            (header, [scale.cell(x) if math.isfinite(x.value) else say("not_known") for x in risks])
-        )
-    # One arm may be unusual for a person, though the others are not.
-    unusual = zip(*map(scale.factors.are_unusual, each_arm or [people]), strict=True)
-    about = zip(people.titles, people.outside, map(any, unusual), strict=True)
-    names: list[Text] = [
-        say("person", title=title, number=Count(number), outside=is_outside, unusual=is_unusual)
-        for number, (title, is_outside, is_unusual) in enumerate(about, 1)
-    ]
-    columns.insert(0, (Header(say("column"), "text"), names))
+    columns = [_names(scale, people, each_arm), *_details(context, values, by_group=is_ours)]
+    headings = [words.heading(context, exposure, each) for each in arms] or [say("curve_axis")]
+    for heading, each in zip(headings, each_arm or [people], strict=True):
+        cells = [
+            scale.cell(x) if math.isfinite(x.value) else say("not_known") for x in each.estimates()
+        ]
+        columns.append((Header(heading, main=True), cells))
     shared = words.settings(context, {x: people.values[0][x] for x in own if x not in varying})
     table = Table(
         "profiles",

@@ -34,9 +34,8 @@ def factors(scale: Scale) -> Section | None:
     if not (panels or trends):
         return None
     # Odds ratios have a reference each, so they do not compare across panels.
-    blocks: list[Block] = [
-        _bars(scale, each, _longest(panels if found.are_risks else [each])) for each in panels
-    ]
+    shared = found.are_risks and _longest(panels)
+    blocks: list[Block] = [_bars(scale, each, shared or _longest([each])) for each in panels]
     rest = []
     for trend in dict.fromkeys(sorted(trends.values())):
         variables = words.labels(context, (name for name in trends if trends[name] == trend))

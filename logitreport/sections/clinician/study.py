@@ -101,14 +101,10 @@ def study(scale: Scale) -> Section:
 
 
 def limits(scale: Scale) -> Section:
-    context, names = scale.context, scale.context.names
-    ranges, unknown = [], []
+    context, ranges, unknown = scale.context, [], []
     for name, variable in context.variables.items():
         if context.results.known_range(name):
-            low, high = variable.studied
-            ranges.append(
-                (words.label(context, name), names.number(low, name), names.value(name, high))
-            )
+            ranges.append((words.label(context, name), *words.range_studied(context, name)))
         elif not variable.levels:
             unknown += words.labels(context, [name])
     text = joined(scale.say("limits_of_use", ranges=ranges, unknown=unknown), testing(scale))

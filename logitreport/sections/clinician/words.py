@@ -79,6 +79,12 @@ def value(context: Context, name: str, given: Scalar, *, by_group: bool = False)
     return _spaced(context.names.value(name, given), label_of(given))
 
 
+def range_studied(context: Context, name: str) -> tuple[str, str]:
+    """Words a measurement's two ends. Any unit follows the second."""
+    low, high = context.variables[name].studied
+    return context.names.number(low, name), context.names.value(name, high)
+
+
 def group(context: Context, name: str, chosen: Group) -> str:
     present = context.names.presence(name, chosen)
     if present is None:

@@ -20,8 +20,6 @@ each_model = pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
 
 
 def skeleton(text):
-    """Numbers and the page's title are ours, not the stored template's."""
-    text = re.sub("<title>.*</title>", "", text)
     return re.sub(r"[0-9·]+", "0", text.casefold()).split("\n\n")
 
 
@@ -88,5 +86,7 @@ def test_templates_give_what_they_gave(release, tmp_path):
     assert main(["build", str(copy / "reports.toml")]) == 0
     for name, own in {"custom.md": 5, "custom.html": None, "odds-ratios.csv": None}.items():
         then, now = ((each / "out" / name).read_text(encoding="utf-8") for each in (release, copy))
+        # The title is ours, not the stored template's, and has been reworded.
+        then = then.replace("Arm and the chance of illness", "The chance of illness, by “Arm”")
         # The later lines of the Markdown are a table with notes in our own words.
         assert skeleton(now)[:own] == skeleton(then)[:own]

@@ -1,5 +1,7 @@
 """What goes with higher or lower risk, as bars by level and grids of two variables."""
 
+import re
+
 from logitreport.document.blocks import Bars, Block, Header, Paragraph, Row, Section
 from logitreport.document.cells import Capitalised, Count, joined
 from logitreport.document.wording import Text
@@ -81,7 +83,8 @@ def _level(context: Context, name: str, group: Group) -> str:
     """Any unit is in the heading."""
     if context.variables[name].groups:
         text, unit = words.group(context, name, group), context.options.units.get(name)
-        return text.replace(f"\xa0{unit}", "") if unit else text
+        # After a 1, the unit may have lost its plural.
+        return re.sub(f"\xa0{re.escape(unit.removesuffix('s'))}s?", "", text) if unit else text
     return context.names.number(float(group.value or 0), name)
 
 

@@ -321,6 +321,12 @@ def test_a_number_whose_top_values_are_merged_by_name_has_bars_for_its_levels():
     assert "2+" in model.report().to_markdown("odds-ratios")
 
 
+def test_a_unit_in_the_heading_is_in_no_row():
+    model = lr.fit("low ~ factor(ftv)", pd.read_csv(BIRTHWT).query("ftv < 3"))
+    report = page(model, exposure="ftv", units={"ftv": "days"})
+    assert [row[0] for row in cells(report, "by-ftv")] == ["0", "1", "2"]
+
+
 def test_a_small_studys_range_leaves_no_one_out():
     data = pd.read_csv(BIRTHWT)[::6]
     low, high = lr.fit("low ~ lwt", data)._fit.variables["lwt"].studied

@@ -167,7 +167,8 @@ SAYS = {
     "harm": (
         "chance of stroke within 30 days is about 30 in 100 for “New drug: yes” and 20 in 100",
         "10 more in 100 for “New drug: yes” (plausible range: 5 to 15 more).",
-        "instead of “New drug: no”, we expect one more to have a stroke within 30 days",
+        "For every 10 people assigned to “New drug: yes” instead of “New drug: no”, we expect one "
+        "more to have a stroke within 30 days",
     ),
     "observed": ("This is only a link",),
     "unclear": ("The result is unclear", "9 fewer to 13 more", "does not show that there is no"),
@@ -192,7 +193,12 @@ SAYS = {
         "at a value of 3",
         "only a link",
     ),
-    "levels": ("in 100 with high dose", "Compared with “placebo”"),
+    "levels": (
+        "in 100 with high dose",
+        "Compared with “placebo”",
+        "High dose 12 fewer (9 to 13 fewer)",
+        "Low dose 0.5 fewer (3 fewer to 2 more) unclear",
+    ),
     "curved": ("The chance varies with “Body mass”",),
     "interaction": ("it depends on “Sex”", "by “New drug” and “Sex”"),
     "no interaction": ("may vary with “Sex”",),
@@ -200,7 +206,7 @@ SAYS = {
     "weighted": ("Overall, the estimated chance", "Chances are weighted"),
     "validated": ("tested on 332 people, in data supplied as separate", "found 33 in 100"),
     "overlap": ("untested in new patients", "share records with the study"),
-    "good": ("we expect one more to recover",),
+    "good": ("For every 13 people", "we expect one more to recover"),
     "participle": ("chance of “Discharged” is about 91 in 100",),
     "coded": ("survived", "for “Sex: 1” and"),
     "zero": ("chance of “Recovered: 0”",),
@@ -369,6 +375,8 @@ def test_a_difference_from_fewer_than_one_is_not_a_subtraction():
         ("quitting smoking", "had the outcome “quitting smoking”"),
         ("return to work", "had the outcome “return to work”"),
         ("death", "fewer than 5 survived"),
+        ("bleeding", "had bleeding"),
+        (" ", "did not have this outcome"),
     ],
 )
 def test_an_event_is_quoted_unless_one_can_have_it(event, said):

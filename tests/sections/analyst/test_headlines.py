@@ -20,6 +20,12 @@ def section(report, name):
     return " ".join(report.to_text(name).split())
 
 
+def test_a_label_that_is_a_statement_is_quoted():
+    labels = {"smoke": "Smoked during this pregnancy"}
+    text = words(lr.fit("low ~ smoke", BIRTHWT).report(exposure="smoke", labels=labels))
+    assert "with “Smoked during this pregnancy” than without “Smoked" in text
+
+
 def test_tied_quartiles_are_replaced_by_values_that_people_have(tmp_path):
     model = lr.fit("low ~ ptl + lwt", BIRTHWT)
     for each in (model, reloaded(model, tmp_path)):
